@@ -1,0 +1,34 @@
+# What the project's own targets have in common.
+
+function(tandem_set_warnings target)
+  set(host -Wall -Wextra -Wshadow)
+  set(gpu -Xcompiler=-Wall,-Wextra)
+  if(TANDEM_WARNINGS_AS_ERRORS)
+    list(APPEND host -Werror)
+    list(APPEND gpu -Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host}>" "$<$<COMPILE_LANGUAGE:CUDA>:${gpu}>")
+endfunction()
+
+# tandem_add_library(<name> <source>...): the library of the current folder, as tandem_<name> and Tandem::<name>.
+function(tandem_add_library name)
+  set(target tandem_${name})
+  add_library(${target} ${ARGN})
+  add_library(Tandem::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+    PRIVATE src)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
+  tandem_set_warnings(${target})
+  install(TARGETS ${target} EXPORT TandemTargets)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+# tandem_add_program(<target> <source>...): a sample, test, benchmark or tool.
+function(tandem_add_program target)
+  add_executable(${target} ${ARGN})
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  tandem_set_warnings(${target})
+endfunction()
