@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace tandem::haar {
+
+/// A width and a height in pixels.
+struct Size {
+    int width = 0;
+    int height = 0;
+
+    friend bool operator==(const Size&, const Size&) = default;
+};
+
+/// The channels of a pixel in memory order, 8 bits each. Alpha is ignored.
+enum class PixelFormat { gray, rgb, bgr, rgba, bgra };
+
+constexpr int bytes_per_pixel(PixelFormat format) {
+    if (format == PixelFormat::gray) return 1;
+    return format == PixelFormat::rgb || format == PixelFormat::bgr ? 3 : 4;
+}
+
+/// Pixels that someone else owns, top row first.
+struct ImageView {
+    const std::uint8_t* pixels = nullptr;
+    int width = 0;
+    int height = 0;
+    /// From one row to the next. Negative for an image that is stored bottom-up.
+    std::ptrdiff_t stride_bytes = 0;
+    PixelFormat format = PixelFormat::gray;
+
+    Size size() const { return {width, height}; }
+    const std::uint8_t* row(int y) const { return pixels + y * stride_bytes; }
+};
+
+/// Pixels with no padding between rows.
+class Image {
+public:
+    Image() = default;
+
+    /// All bytes zero. Throws UsageError for a negative size.
+    Image(Size size, PixelFormat format);
+
+    Size size() const { return size_; }
+    int width() const { return size_.width; }
+    int height() const { return size_.height; }
+    PixelFormat format() const { return format_; }
+    std::ptrdiff_t stride_bytes() const { return std::ptrdiff_t{size_.width} * bytes_per_pixel(format_); }
+
+    std::uint8_t* row(int y) { return pixels_.data() + y * stride_bytes(); }
+    const std::uint8_t* row(int y) const { return pixels_.data() + y * stride_bytes(); }
+
+    /// Valid until the image is destroyed or assigned to.
+    ImageView view() const { return {pixels_.data(), size_.width, size_.height, stride_bytes(), format_}; }
+
+private:
+    Size size_;
+    PixelFormat format_ = PixelFormat::gray;
+    std::vector<std::uint8_t> pixels_;
+};
+
+/// A gray copy, with the pixels of OpenCV's `cvtColor`.
+/// Throws UsageError for a view with a negative size, no pixels, or rows that overlap.
+Image to_gray(ImageView image);
+
+}  // namespace tandem::haar
