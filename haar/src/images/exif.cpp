@@ -1,0 +1,110 @@
+#include "exif.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <iterator>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+/// The numbers of a TIFF structure, in the byte order that it declares.
+class TiffReader {
+public:
+    explicit TiffReader(Bytes bytes) : bytes_(bytes), is_little_endian_(!bytes.empty() && bytes[0] == 'I') {}
+
+    /// 0 past the end, which is no valid count, tag or orientation.
+    std::uint32_t number(std::uint64_t offset, std::size_t size_bytes) const {
+        if (offset + size_bytes > bytes_.size()) return 0;
+        std::uint32_t value = 0;
+        for (std::size_t i = 0; i < size_bytes; ++i) {
+            value = value << 8 | bytes_[offset + (is_little_endian_ ? size_bytes - 1 - i : i)];
+        }
+        return value;
+    }
+
+private:
+    Bytes bytes_;
+    bool is_little_endian_;
+};
+
+std::uint32_t orientation_code(const TiffReader& tiff) {
+    constexpr std::uint32_t tiff_magic = 42;
+    constexpr std::uint32_t orientation_tag = 0x0112;
+    constexpr int entry_bytes = 12;
+    constexpr int value_offset = 8;
+
+    if (tiff.number(2, 2) != tiff_magic) return 0;
+    const std::uint64_t directory = tiff.number(4, 4);
+    std::uint64_t entry = directory + 2;
+    for (std::uint32_t left = tiff.number(directory, 2); left > 0; --left, entry += entry_bytes) {
+        if (tiff.number(entry, 2) == orientation_tag) return tiff.number(entry + value_offset, 2);
+    }
+    return 0;
+}
+
+/// Sets pixel (x, y) of `target` to the one at `origin + x * x_step_bytes + y * y_step_bytes`.
+template <int pixel_bytes>
+void gather(const std::uint8_t* origin, std::ptrdiff_t x_step_bytes, std::ptrdiff_t y_step_bytes, Image& target) {
+    // A transposition reads each pixel of a row from another cache line. A narrow strip reuses those lines in time.
+    constexpr int strip_width = 128;
+    for (int left = 0; left < target.width(); left += strip_width) {
+        const int right = std::min(left + strip_width, target.width());
+        for (int y = 0; y < target.height(); ++y) {
+            std::uint8_t* const row = target.row(y);
+            for (int x = left; x < right; ++x) {
+                std::memcpy(row + x * pixel_bytes, origin + x * x_step_bytes + y * y_step_bytes, pixel_bytes);
+            }
+        }
+    }
+}
+
+}  // namespace
+
+Orientation exif_orientation(Bytes exif) {
+    constexpr Orientation by_code[] = {
+        {},
+        {},
+        {.mirrors_x = true},
+        {.mirrors_x = true, .mirrors_y = true},
+        {.mirrors_y = true},
+        {.transposes = true},
+        {.transposes = true, .mirrors_x = true},
+        {.transposes = true, .mirrors_x = true, .mirrors_y = true},
+        {.transposes = true, .mirrors_y = true},
+    };
+    const std::uint32_t code = orientation_code(TiffReader{exif});
+    return code < std::size(by_code) ? by_code[code] : Orientation{};
+}
+
+Image turn_upright(Image stored, Orientation orientation) {
+    if (!orientation.transposes && !orientation.mirrors_x && !orientation.mirrors_y) return stored;
+
+    Size size = stored.size();
+    const std::uint8_t* origin = stored.row(0);
+    std::ptrdiff_t x_step_bytes = bytes_per_pixel(stored.format());
+    std::ptrdiff_t y_step_bytes = stored.stride_bytes();
+    if (orientation.transposes) {
+        std::swap(size.width, size.height);
+        std::swap(x_step_bytes, y_step_bytes);
+    }
+    if (orientation.mirrors_x) {
+        origin += (size.width - 1) * x_step_bytes;
+        x_step_bytes = -x_step_bytes;
+    }
+    if (orientation.mirrors_y) {
+        origin += (size.height - 1) * y_step_bytes;
+        y_step_bytes = -y_step_bytes;
+    }
+
+    Image upright{size, stored.format()};
+    if (stored.format() == PixelFormat::gray) {
+        gather<1>(origin, x_step_bytes, y_step_bytes, upright);
+    } else {
+        gather<3>(origin, x_step_bytes, y_step_bytes, upright);
+    }
+    return upright;
+}
+
+}  // namespace tandem::haar

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "codecs.hpp"
+
+namespace tandem::haar {
+
+/// How stored pixels become upright: first the transposition, then the mirrorings.
+struct Orientation {
+    bool transposes = false;
+    bool mirrors_x = false;
+    bool mirrors_y = false;
+};
+
+/// Takes EXIF data from its TIFF header on. Data that is absent or damaged means upright, as the pixels are still good.
+Orientation exif_orientation(Bytes exif);
+
+/// Takes a `gray` or `rgb` image that is not empty.
+Image turn_upright(Image stored, Orientation orientation);
+
+}  // namespace tandem::haar

@@ -1,0 +1,117 @@
+#include "codecs.hpp"
+#include "error_trap.hpp"
+#include "exif.hpp"
+#include "pixels.hpp"
+
+#include <png.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+enum class Direction { read, write };
+
+/// Owns libpng's two structures, whose errors it traps and whose warnings it drops.
+template <Direction direction>
+struct PngSession {
+    ErrorTrap trap{direction == Direction::read ? "cannot decode the PNG" : "cannot write the PNG"};
+    png_structp png = nullptr;
+    png_infop info = nullptr;
+
+    PngSession() = default;
+    ~PngSession() {
+        if constexpr (direction == Direction::read) {
+            png_destroy_read_struct(&png, &info, nullptr);
+        } else {
+            png_destroy_write_struct(&png, &info);
+        }
+    }
+
+    /// Not the constructor, so that the destructor frees what a failure leaves half made.
+    void open() {
+        const auto create = direction == Direction::read ? png_create_read_struct : png_create_write_struct;
+        const auto on_error = [](png_structp failed, png_const_charp reason) {
+            static_cast<ErrorTrap*>(png_get_error_ptr(failed))->spring(reason);
+        };
+        trap.run([&] {
+            png = create(PNG_LIBPNG_VER_STRING, &trap, on_error, [](png_structp, png_const_charp) {});
+            info = png_create_info_struct(png);
+            if (info == nullptr) trap.spring("libpng did not start");
+            // Lifted, since the refusal by checked_size says more than libpng's.
+            png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+        });
+    }
+};
+
+void take_bytes(png_structp png, png_bytep target, std::size_t count) {
+    Bytes& unread = *static_cast<Bytes*>(png_get_io_ptr(png));
+    if (count > unread.size()) png_error(png, "it is truncated");
+    std::copy_n(unread.data(), count, target);
+    unread = unread.subspan(count);
+}
+
+/// Texts and colour profiles change no pixel, and inflating them can take longer than the picture.
+void skip_metadata_but_exif(png_structp png) {
+    constexpr png_byte exif_chunk[] = "eXIf";
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, exif_chunk, 1);
+}
+
+Bytes find_exif(png_structp png, png_infop info) {
+    png_uint_32 size_bytes = 0;
+    png_bytep data = nullptr;
+    png_get_eXIf_1(png, info, &size_bytes, &data);
+    return {data, size_bytes};
+}
+
+}  // namespace
+
+Image decode_png(Bytes file) {
+    PngSession<Direction::read> reader;
+    reader.open();
+    png_structp png = reader.png;
+    png_infop info = reader.info;
+    Bytes unread = file;
+    reader.trap.run([&] {
+        png_set_read_fn(png, &unread, take_bytes);
+        skip_metadata_but_exif(png);
+        png_read_info(png, info);
+    });
+
+    const bool has_colour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
+    Image image{checked_size(png_get_image_width(png, info), png_get_image_height(png, info)),
+                has_colour ? PixelFormat::rgb : PixelFormat::gray};
+    reader.trap.run([&] {
+        png_set_expand(png);
+        png_set_strip_16(png);
+        png_set_strip_alpha(png);
+        const int passes = png_set_interlace_handling(png);
+        png_read_update_info(png, info);
+        for (int pass = 0; pass < passes; ++pass) {
+            for (int y = 0; y < image.height(); ++y) png_read_row(png, image.row(y), nullptr);
+        }
+        // The EXIF chunk may follow the pixels.
+        png_read_end(png, info);
+    });
+    return turn_upright(std::move(image), exif_orientation(find_exif(png, info)));
+}
+
+void encode_png(ImageView image, std::FILE* file) {
+    PngSession<Direction::write> writer;
+    writer.open();
+    writer.trap.run([&] {
+        png_init_io(writer.png, file);
+        png_set_IHDR(writer.png, writer.info, image.width, image.height, 8,
+                     image.format == PixelFormat::gray ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                     PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+        // Photos shrink little more at the slower levels.
+        png_set_compression_level(writer.png, 1);
+        png_write_info(writer.png, writer.info);
+        for (int y = 0; y < image.height; ++y) png_write_row(writer.png, image.row(y));
+        png_write_end(writer.png, nullptr);
+    });
+}
+
+}  // namespace tandem::haar
