@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace tandem {
+
+/// Is told of a failure that nobody waited for. It may be called on any thread, and must not call into Tandem or throw.
+using FailureHandler = std::function<void(const std::string& message)>;
+
+namespace detail {
+
+/// Why some work failed. One object is shared by the task that failed, the tasks skipped for it and the data that they
+/// left unwritten. If it dies without having been thrown to anyone, it reports itself.
+class Failure {
+public:
+    /// `origin` names what failed, as in "kernel Saxpy".
+    Failure(std::string_view origin, std::exception_ptr cause, FailureHandler unobserved);
+    ~Failure();
+    Failure(const Failure&) = delete;
+    Failure& operator=(const Failure&) = delete;
+
+    /// Throws the very exception that was the cause.
+    [[noreturn]] void rethrow();
+
+    /// Throws an Error that reads "<consequence>: <origin> failed: <cause>".
+    [[noreturn]] void throw_as(const std::string& consequence);
+
+    bool observed() const { return observed_.load(std::memory_order_relaxed); }
+
+private:
+    std::exception_ptr cause_;
+    std::string message_;
+    FailureHandler unobserved_;
+    /// Relaxed: the reference count orders it before the destructor, and it guards no data.
+    std::atomic<bool> observed_{false};
+};
+
+using SharedFailure = std::shared_ptr<Failure>;
+
+}  // namespace detail
+}  // namespace tandem
