@@ -1,0 +1,22 @@
+find_package(TBB REQUIRED)
+
+tandem_add_library(devices
+  src/binding.cpp
+  src/device_info.cpp
+  src/device_list.cpp
+  src/group.cpp
+  src/cpu/cpu_device.cpp
+  src/cpu/cpu_info.cpp
+  src/cpu/cpu_job.cpp
+  src/cpu/crew.cpp
+  src/cpu/scratch.cpp
+  src/emulated/emulated_device.cpp)
+target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb)
+
+if(TANDEM_GPU_BACKEND STREQUAL "cuda")
+  target_sources(tandem_devices PRIVATE src/gpu/gpu_device.cpp src/gpu/gpu_stream.cpp)
+  # The static runtime loads the driver on first use, so a program starts on a machine that has none.
+  target_link_libraries(tandem_devices PRIVATE CUDA::cudart_static)
+else()
+  target_sources(tandem_devices PRIVATE src/gpu/no_gpu.cpp)
+endif()

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <tandem/devices/kernel.hpp>
+#include <tandem/queues/range.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tandem::detail {
+
+/// What one CPU thread has appended to a list during one chunk. It grows, so the CPU never overflows.
+class Pile {
+public:
+    Pile() = default;
+    ~Pile();
+    Pile(Pile&& other) noexcept;
+    Pile& operator=(Pile&&) = delete;
+
+    /// Room for one more element. Throws std::bad_alloc.
+    void* extend(std::size_t bytes) {
+        if (capacity_ - size_ < bytes) grow(bytes);
+        size_ += bytes;
+        return data_ + size_ - bytes;
+    }
+
+    const std::byte* data() const { return data_; }
+    std::size_t bytes() const { return size_; }
+
+private:
+    void grow(std::size_t bytes);
+
+    std::byte* data_ = nullptr;
+    std::size_t size_ = 0;
+    std::size_t capacity_ = 0;
+};
+
+/// Where the data of one access lies for one chunk. A kernel's `View` or `Appender` is made from it, on the device.
+struct Binding {
+    /// The address of element `window.first`.
+    void* data = nullptr;
+    /// The elements at `data`: the chunk's footprint, or the room that an appender has.
+    Range window;
+    Index extents[3] = {0, 1, 1};
+    /// The length of a list, while only the device knows it. It exceeds the room after an overflow.
+    std::uint64_t* count = nullptr;
+    /// Where a CPU thread appends.
+    Pile* pile = nullptr;
+    bool appends = false;
+};
+
+/// The usable length of a list that has room for `room` elements: none after an overflow, which leaves gaps.
+TANDEM_INLINE Index list_length(const std::uint64_t* count, Index room) {
+    const auto length = static_cast<Index>(*count);
+    return length <= room ? length : 0;
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <tandem/devices/device_info.hpp>
+#include <tandem/devices/launch.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tandem::detail {
+
+/// Something that runs kernels.
+class Device {
+public:
+    virtual ~Device() = default;
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+
+    const DeviceInfo& info() const { return info_; }
+    DeviceId id() const { return info_.id; }
+
+    /// Whether `code` has a body for this device.
+    virtual bool can_run(const KernelCode& code) const = 0;
+
+protected:
+    explicit Device(DeviceInfo info) : info_(std::move(info)) {}
+
+private:
+    DeviceInfo info_;
+};
+
+class Accelerator;
+class Stream;
+
+/// The position of an operation in its stream, counted from 1.
+using Ticket = std::uint64_t;
+
+/// A point in a stream. Making one costs nothing: the device records an event only if another stream waits for it.
+struct Fence {
+    Stream* stream = nullptr;
+    Ticket ticket = 0;
+
+    /// As of the last `Accelerator::poll`. A fence without a stream is always reached.
+    bool reached() const;
+};
+
+/// Operations that an accelerator runs in order, while the caller goes on. Host memory given to them must be pinned.
+///
+/// Where `seconds` is not null, it has been set to the operation's duration by the time that its fence is reached.
+/// After a fault, operations do nothing, and their fences are never reached.
+class Stream {
+public:
+    virtual ~Stream() = default;
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+
+    /// Throws Error if the device refuses this launch but is otherwise well.
+    virtual Fence launch(const Launch& launch, double* seconds) = 0;
+    /// Between any two of host memory and this device's memory.
+    virtual Fence copy(void* to, const void* from, Index bytes, double* seconds) = 0;
+    virtual Fence fill(void* to, std::byte value, Index bytes) = 0;
+
+    /// Makes later operations wait for `fence`, which is of the same device.
+    void wait(Fence fence) {
+        if (fence.stream != this && !fence.reached()) wait_for_other(fence);
+    }
+
+    Accelerator& device() const { return device_; }
+    Ticket completed() const { return completed_; }
+    /// The fence of the newest operation.
+    Fence end() { return {this, issued_}; }
+    bool idle() const { return completed_ == issued_; }
+
+protected:
+    explicit Stream(Accelerator& device) : device_(device) {}
+
+    virtual void wait_for_other(Fence fence) = 0;
+
+    Fence next_fence() { return {this, ++issued_}; }
+    void complete_through(Ticket ticket) { completed_ = ticket; }
+
+private:
+    Accelerator& device_;
+    Ticket issued_ = 0;
+    Ticket completed_ = 0;
+};
+
+inline bool Fence::reached() const {
+    return stream == nullptr || stream->completed() >= ticket;
+}
+
+/// A device with streams and memory of its own: a GPU, or the emulation of one. One thread at a time may call it and
+/// its streams. No call waits for work on the device, apart from `release`, `unpin` and the destructor.
+class Accelerator : public Device {
+public:
+    /// Copies have streams of their own, so that they overlap with kernels.
+    static constexpr std::size_t upload_stream = 0;
+    static constexpr std::size_t download_stream = 1;
+    static constexpr std::size_t first_compute_stream = 2;
+
+    /// Null if the device is full.
+    virtual void* allocate(Index bytes) = 0;
+    virtual void release(void* memory, Index bytes) = 0;
+
+    /// Lets the device reach the given host pages, at their host address. What one GPU pins, all can reach.
+    /// Throws Error.
+    virtual void pin(void* pages, Index bytes) = 0;
+    virtual void unpin(void* pages) = 0;
+
+    /// Notes which operations have completed, and whether there was a fault.
+    virtual void poll() = 0;
+
+    /// Set once the device is lost, with all that its memory held. It then no longer touches host memory.
+    const std::optional<std::string>& fault() const { return fault_; }
+
+    const std::vector<std::unique_ptr<Stream>>& streams() const { return streams_; }
+
+protected:
+    using Device::Device;
+
+    void set_fault(std::string cause) {
+        if (!fault_) fault_ = std::move(cause);
+    }
+
+    std::vector<std::unique_ptr<Stream>>& own_streams() { return streams_; }
+
+private:
+    std::vector<std::unique_ptr<Stream>> streams_;
+    std::optional<std::string> fault_;
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <tandem/devices/launch.hpp>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace tandem::detail {
+
+struct CpuSettings {
+    /// 0: as many as the process may use.
+    int threads = 0;
+    /// The best that kernels may use.
+    InstructionSet instruction_set = InstructionSet::avx512;
+};
+
+struct GpuSettings {
+    /// The vendor's number for the card. None: every card.
+    std::optional<int> number;
+    /// The most device memory that Tandem takes. 0: all that there is.
+    Index capacity_bytes = 0;
+};
+
+struct EmulatedSettings {
+    int number = 0;
+    /// Relative to the host thread that runs the kernels.
+    double speed = 1;
+    /// 0: as fast as memcpy.
+    double link_bytes_per_second = 0;
+    Index capacity_bytes = Index{4} << 30;
+    int warp_size = 32;
+    /// The device is lost at this operation, counted from 1. 0: never.
+    Index fault_at_operation = 0;
+};
+
+/// A parsed device list, such as `cpu:threads=4,gpu0`.
+struct DeviceList {
+    /// Whether kernels may run on the CPU. Host tasks always do.
+    bool has_cpu = false;
+    CpuSettings cpu;
+    /// `all` was given: use whichever GPUs there are.
+    bool any_gpus = false;
+    /// The GPUs that must be there.
+    std::vector<GpuSettings> gpus;
+    std::vector<EmulatedSettings> emulated;
+
+    /// Throws UsageError, naming the part that is wrong.
+    static DeviceList parse(std::string_view text);
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+// The one place that names the GPU vendor's API: TANDEM_GPU_API(Malloc) is cudaMalloc.
+
+#include <cuda_runtime_api.h>
+
+#include <string>
+
+#define TANDEM_GPU_API(name) cuda##name
+
+namespace tandem::detail::gpu {
+
+using Status = cudaError_t;
+using StreamHandle = cudaStream_t;
+using EventHandle = cudaEvent_t;
+using Properties = cudaDeviceProp;
+
+inline std::string architecture(const Properties& properties) {
+    return "sm_" + std::to_string(properties.major * 10 + properties.minor);
+}
+
+inline int max_scratch_bytes(const Properties& properties) {
+    return static_cast<int>(properties.sharedMemPerBlockOptin);
+}
+
+}  // namespace tandem::detail::gpu

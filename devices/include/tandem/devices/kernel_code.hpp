@@ -1,0 +1,97 @@
+#pragma once
+
+// Builds the KernelCode of a kernel type or a host task.
+
+#include <tandem/devices/cpu/loops.hpp>
+#include <tandem/devices/gpu/entry.hpp>
+#include <tandem/devices/launch.hpp>
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+namespace tandem::detail {
+
+/// Makes what a GPU compiler instantiates differ in name from what the host compiler does. With one name the linker
+/// would keep either, and could drop the GPU code.
+using ThisCompiler = std::bool_constant<TANDEM_GPU_COMPILER>;
+
+template <class T>
+constexpr std::string_view type_name() {
+    // "... [with T = Name; ...]" from g++, "... [T = Name]" from clang.
+    const std::string_view signature = __PRETTY_FUNCTION__;
+    const std::size_t first = signature.find("T = ") + 4;
+    const std::size_t semicolon = signature.find(';', first);
+    return signature.substr(first, (semicolon != std::string_view::npos ? semicolon : signature.size() - 1) - first);
+}
+
+/// Whether the GPU compiler can build `Kernel`. It cannot build a lambda that lacks TANDEM_KERNEL, nor a template
+/// instantiated with one, and a kernel that owns memory cannot be copied to a GPU.
+template <class Kernel>
+constexpr bool can_have_gpu_code() {
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+    if (__nv_is_extended_host_device_lambda_closure_type(Kernel)) return true;
+#endif
+    constexpr std::string_view name = type_name<Kernel>();
+    constexpr auto mentions = [](std::string_view text, std::string_view word) { return text.find(word) != text.npos; };
+    return std::is_trivially_copyable_v<Kernel> && !mentions(name, "lambda [") && !mentions(name, "<lambda(") &&
+           !mentions(name, "(lambda at");
+}
+
+template <class Kernel, int Dimensions, class... Parameters>
+concept ItemKernel = std::invocable<const Kernel&, Item<Dimensions>, Parameters&...>;
+
+template <class Kernel, int Dimensions, class... Parameters>
+concept GroupKernel = std::invocable < const Kernel&,
+        Group<Dimensions>
+&, Parameters&... > ;
+
+template <class Kernel, class... Parameters>
+concept HasCpuBody = requires(const Kernel& kernel, const Chunk& chunk, Parameters&... parameters) {
+    kernel.cpu(chunk, parameters...);
+};
+
+template <class Compiler, int Dimensions, class Kernel, class... Parameters>
+constexpr KernelCode make_kernel_code() {
+    using Loops = HostLoops<Dimensions, Kernel, Parameters...>;
+    constexpr Body portable = ItemKernel<Kernel, Dimensions, Parameters...> ? Body::item : Body::group;
+    constexpr Body on_cpu = HasCpuBody<Kernel, Parameters...> ? Body::slices : portable;
+
+    KernelCode code{type_name<Kernel>(), portable, on_cpu, &Loops::template baseline<portable>};
+    code.cpu[0] = code.cpu[1] = code.cpu[2] = &Loops::template baseline<on_cpu>;
+#if defined(__x86_64__)
+    code.cpu[1] = &Loops::template avx2<on_cpu>;
+    code.cpu[2] = &Loops::template avx512<on_cpu>;
+#endif
+#if TANDEM_GPU_COMPILER
+    if constexpr (can_have_gpu_code<Kernel>()) {
+        using Entry = gpu::Entry<portable, Dimensions, Kernel, Parameters...>;
+        code.prepare_gpu = &Entry::prepare;
+        code.call_gpu = &Entry::call;
+    }
+#endif
+    return code;
+}
+
+template <class Compiler, int Dimensions, class Kernel, class... Parameters>
+const KernelCode& kernel_code() {
+    static constexpr KernelCode code = make_kernel_code<Compiler, Dimensions, Kernel, Parameters...>();
+    return code;
+}
+
+/// A host task is a kernel of one item that only the CPU can run. It is given its views if it takes them.
+template <class Callable, class... Parameters>
+const KernelCode& host_task_code() {
+    constexpr HostEntry entry = [](const Launch& launch, Range, const HostThread& thread) {
+        Callable& callable = *static_cast<Callable*>(launch.kernel);
+        if constexpr (std::invocable<Callable&, Parameters&...>) {
+            with_parameters<Parameters...>(thread.bindings, [&](Parameters... parameters) { callable(parameters...); });
+        } else {
+            callable();
+        }
+    };
+    static constexpr KernelCode code{type_name<Callable>(), Body::item, Body::item, nullptr, {entry, entry, entry}};
+    return code;
+}
+
+}  // namespace tandem::detail

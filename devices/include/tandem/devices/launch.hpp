@@ -1,0 +1,100 @@
+#pragma once
+
+// How a kernel of any type reaches a device that was compiled without knowing it.
+
+#include <tandem/devices/binding.hpp>
+#include <tandem/devices/item.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace tandem::detail {
+
+/// The most accesses that one task may declare.
+inline constexpr int max_accesses = 32;
+
+struct Launch;
+
+/// What a kernel's body is called for, and thus the *unit* in which host threads share a chunk.
+enum class Body {
+    item,
+    group,
+    slices,  ///< A `cpu` body.
+};
+
+/// The instruction sets that host code is compiled for.
+enum class InstructionSet { baseline, avx2, avx512 };
+
+/// What a host thread brings to a launch.
+struct HostThread {
+    const Binding* bindings;
+    std::byte* scratch;
+    int warp_width;
+};
+
+/// Runs the given units of a launch on the calling thread.
+using HostEntry = void (*)(const Launch&, Range units, const HostThread&);
+
+/// One call of a GPU kernel. The grid's size limits can make a launch take several.
+struct GpuCall {
+    /// The index of the first item.
+    Index origin[3];
+    unsigned blocks[3];
+    void* stream;
+};
+
+/// The entry points of one kernel type, as one compiler built it. Each is a static object, whose address identifies it.
+struct KernelCode {
+    std::string_view name;
+    Body portable_body = Body::item;
+    Body cpu_body = Body::item;
+    /// The body that a GPU would run, for the emulated device.
+    HostEntry portable = nullptr;
+    /// By InstructionSet.
+    HostEntry cpu[3] = {};
+    /// Both are null without GPU code, and return the vendor's error code. The first loads the code on the current
+    /// device and lets it use up to the given scratch size.
+    int (*prepare_gpu)(int max_scratch_bytes) = nullptr;
+    int (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
+
+    constexpr bool is_host_task() const { return portable == nullptr; }
+};
+
+/// One chunk of a dispatch, ready to run. What it points to stays untouched until it has completed.
+struct Launch {
+    const KernelCode* code = nullptr;
+    void* kernel = nullptr;
+    /// With the workgroup chosen.
+    Geometry geometry;
+    Range slices;
+    /// The length of a one-dimensional grid, while only the device knows it. `slices` is then the most it can be.
+    const std::uint64_t* length_on_device = nullptr;
+    const Binding* bindings = nullptr;
+    int binding_count = 0;
+    /// Expected to take microseconds, so not worth waking threads or recording events for.
+    bool brief = false;
+
+    constexpr Chunk chunk() const { return {geometry.grid, slices}; }
+
+    /// The workgroups that the chunk spans along `dimension`.
+    constexpr Index groups(int dimension) const {
+        return divide_up(chunk()[dimension].size(), geometry.workgroup[dimension]);
+    }
+
+    /// A `cpu` body is given whole workgroups, if the kernel is written in workgroups.
+    constexpr Index slices_per_unit() const {
+        return code->portable_body == Body::group ? geometry.workgroup[geometry.grid.dimensions - 1] : 1;
+    }
+
+    constexpr Index units(Body body) const {
+        switch (body) {
+            case Body::item: return chunk().size();
+            case Body::group: return groups(0) * groups(1) * groups(2);
+            case Body::slices: return divide_up(slices.size(), slices_per_unit());
+        }
+        return 0;
+    }
+};
+
+}  // namespace tandem::detail

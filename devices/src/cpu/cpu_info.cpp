@@ -1,0 +1,72 @@
+#include "cpu/cpu_info.hpp"
+
+#include <oneapi/tbb/info.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+namespace tandem::detail {
+namespace {
+
+InstructionSet best_instruction_set() {
+#if defined(__x86_64__)
+    // A static Runtime may be built before the constructor that does this has run.
+    __builtin_cpu_init();
+    // These are the features that the loops in cpu/loops.hpp are compiled for.
+    if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))) {
+        return InstructionSet::baseline;
+    }
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    return has_avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+#else
+    return InstructionSet::baseline;
+#endif
+}
+
+std::string model_name() {
+#if defined(__x86_64__)
+    constexpr unsigned first_name_leaf = 0x80000002;
+    std::array<unsigned, 13> words{};  // Three leaves of text, and a zero to end it.
+    for (unsigned leaf = 0; leaf < 3; ++leaf) {
+        unsigned* part = &words[4 * leaf];
+        __get_cpuid(first_name_leaf + leaf, part, part + 1, part + 2, part + 3);
+    }
+    std::string name{reinterpret_cast<const char*>(words.data())};
+    name.erase(name.find_last_not_of(' ') + 1);
+    name.erase(0, name.find_first_not_of(' '));
+    if (!name.empty()) return name;
+#endif
+    return "CPU";
+}
+
+}  // namespace
+
+InstructionSet choose_instruction_set(const CpuSettings& settings) {
+    return std::min(settings.instruction_set, best_instruction_set());
+}
+
+int available_cores() {
+    return tbb::info::default_concurrency();
+}
+
+DeviceInfo describe_cpu(const CpuSettings& settings) {
+    constexpr std::array names{"baseline", "avx2", "avx512"};
+    return {.id = cpu_device,
+            .name = "cpu",
+            .kind = DeviceKind::cpu,
+            .model = model_name(),
+            .architecture = names[static_cast<std::size_t>(choose_instruction_set(settings))],
+            .compute_units = settings.threads != 0 ? settings.threads : available_cores(),
+            .warp_size = cpu_warp_size,
+            .memory_bytes = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
+            .max_scratch_bytes = Geometry::max_scratch_bytes,
+            .integrated = true};
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,99 @@
+#include <tandem/devices/cpu/cpu_job.hpp>
+
+#include "cpu/cpu_info.hpp"
+#include "cpu/piece_runner.hpp"
+
+#include <algorithm>
+
+namespace tandem::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto longest_piece = 200us;
+constexpr auto shortest_piece = 4us;
+/// One fast piece may not be typical, so pieces grow in steps.
+constexpr double max_growth = 8;
+/// The item loops vectorise whole blocks of this many.
+constexpr Index block_items = 64;
+
+}  // namespace
+
+void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by) {
+    launch_ = &launch;
+    wanted_by_ = &wanted_by;
+    units_ = launch.units(launch.code->cpu_body);
+    failure_ = nullptr;
+    busy_seconds_ = 0;
+    appended_.clear();
+    cursor_.store(0, std::memory_order_relaxed);
+}
+
+PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads)
+    : job_(job),
+      launch_(*job.launch_),
+      entry_(launch_.code->cpu[static_cast<int>(instruction_set)]),
+      threads_(threads),
+      scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
+      thread_{launch_.bindings, scratch_.data(), cpu_warp_size} {
+    const Index cautious = launch_.code->cpu_body == Body::item ? block_items : 1;
+    piece_units_ = launch_.brief ? std::max(cautious, job.units_ / 4)
+                                 : std::clamp<Index>(job.units_ / (32 * threads_), 1, cautious);
+    bind_piles();
+}
+
+void PieceRunner::bind_piles() {
+    for (int position = 0; position < launch_.binding_count; ++position) {
+        if (launch_.bindings[position].appends) appended_.push_back({position, Pile{}});
+    }
+    if (appended_.empty()) return;
+    own_bindings_.assign(launch_.bindings, launch_.bindings + launch_.binding_count);
+    for (CpuJob::Appended& appended : appended_) own_bindings_[appended.binding].pile = &appended.pile;
+    thread_.bindings = own_bindings_.data();
+}
+
+bool PieceRunner::run_piece() {
+    if (launch_.code->is_host_task()) {  // Nothing is planned from its time, so it is spared the clock.
+        entry_(launch_, {0, 1}, thread_);
+        return false;
+    }
+    const Index first = job_.cursor_.fetch_add(piece_units_, std::memory_order_relaxed);
+    if (first >= job_.units_) return false;
+    const Range piece{first, std::min(first + piece_units_, job_.units_)};
+
+    const Clock::time_point start = Clock::now();
+    entry_(launch_, piece, thread_);
+    const Clock::duration took = Clock::now() - start;
+
+    busy_time_ += took;
+    if (piece.last == job_.units_) return false;
+    resize_piece(piece.size(), took);
+    return true;
+}
+
+void PieceRunner::resize_piece(Index units, Clock::duration took) {
+    const auto units_in = [&](std::chrono::duration<double> time) {
+        const double growth = std::min(time / std::max(took, Clock::duration{1}), max_growth);
+        return static_cast<Index>(std::min(static_cast<double>(units) * growth, static_cast<double>(job_.units_)));
+    };
+    const Index fair_share = (job_.units_ - job_.cursor_.load(std::memory_order_relaxed)) / (2 * threads_);
+    piece_units_ = std::max<Index>(1, std::clamp(fair_share, units_in(shortest_piece), units_in(longest_piece)));
+    if (launch_.code->cpu_body == Body::item && piece_units_ > block_items) piece_units_ -= piece_units_ % block_items;
+}
+
+void PieceRunner::leave() {
+    if (busy_time_ == Clock::duration::zero() && appended_.empty()) return;
+    const std::lock_guard lock{job_.results_mutex_};
+    job_.busy_seconds_ += std::chrono::duration<double>{busy_time_}.count();
+    for (CpuJob::Appended& appended : appended_) {
+        if (appended.pile.bytes() != 0) job_.appended_.push_back(std::move(appended));
+    }
+}
+
+void PieceRunner::fail(CpuJob& job) {
+    job.cursor_.store(job.units_, std::memory_order_relaxed);
+    const std::lock_guard lock{job.results_mutex_};
+    if (!job.failure_) job.failure_ = std::current_exception();
+}
+
+}  // namespace tandem::detail

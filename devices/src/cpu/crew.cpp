@@ -1,0 +1,237 @@
+#include "cpu/crew.hpp"
+
+#include <tandem/queues/backoff.hpp>
+
+#include "cpu/cpu_info.hpp"
+#include "cpu/piece_runner.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <system_error>
+
+namespace tandem::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// About the cost of waking a thread: looking for longer wastes more than it can save.
+constexpr auto linger_time = 50us;
+/// A job that was expected to be brief is opened to other threads after this long.
+constexpr auto brief_time = 15us;
+/// How far from each end of the ready list a helper looks, unless it is about to sleep.
+constexpr int short_reach = 16;
+constexpr int max_stand_ins = 256;
+
+thread_local CpuDevice::Frame* innermost_frame = nullptr;
+
+}  // namespace
+
+Crew::Crew(int threads, InstructionSet instruction_set, CpuDevice::Client& client)
+    : threads_(threads),
+      // oneTBB leaves one core to the application, but always runs an enqueued task.
+      max_workers_(std::clamp(available_cores() - 1, 1, threads)),
+      instruction_set_(instruction_set),
+      client_(client),
+      arena_(max_workers_, 0) {}
+
+Crew::Frame* Crew::current_frame() {
+    return innermost_frame;
+}
+
+bool Crew::caller_has_place() const {
+    return innermost_frame != nullptr && &innermost_frame->crew == this && innermost_frame->at_work;
+}
+
+void Crew::post(CpuJob& job) {
+    const Lock lock{mutex_};
+    ready_.open(job, job.launch_->brief ? 1 : static_cast<int>(std::min<Index>(job.units_, threads_)));
+}
+
+void Crew::recruit() {
+    if (ready_.openings() != 0) recruit(Lock{mutex_});
+}
+
+void Crew::recruit(Lock lock) {
+    const int wanted = static_cast<int>(std::min<Index>(ready_.openings(), free_places())) - seeking_;
+    if (wanted <= 0 || stopping_) return;
+
+    std::erase_if(sleepers_, [&](const Sleeper& sleeper) {
+        if (ready_.find(sleeper.wait, short_reach) == nullptr) return false;
+        sleeper.doorbell->wake();
+        return true;
+    });
+    // An unstarted worker does not count here: it may be waiting for the very thread that stepped aside.
+    while (stand_ins_.unstarted < wanted && stand_ins_.total < std::min(stepped_aside_, max_stand_ins)) call_stand_in();
+
+    const int new_workers =
+        std::clamp(wanted - stand_ins_.unstarted - workers_.unstarted, 0, max_workers_ - workers_.total);
+    workers_.total += new_workers;
+    workers_.unstarted += new_workers;
+    lock.unlock();
+    for (int worker = 0; worker < new_workers; ++worker) {
+        arena_.enqueue([crew = shared_from_this()] { crew->serve(crew->workers_, Lock{crew->mutex_}); });
+    }
+}
+
+void Crew::call_stand_in() {
+    ++stand_ins_.total;
+    ++stand_ins_.unstarted;
+    if (static_cast<int>(stand_in_threads_.size()) >= stand_ins_.total) return stand_in_called_.notify_one();
+    try {
+        stand_in_threads_.emplace_back([this] { stand_in(); });
+    } catch (const std::system_error&) {
+        // The process may start no more threads. The call stays open for the next stand-in that comes free.
+    }
+}
+
+void Crew::stand_in() {
+    while (true) {
+        Lock lock{mutex_};
+        stand_in_called_.wait(lock, [&] { return stopping_ || stand_ins_.unstarted > 0; });
+        if (stopping_) return;
+        serve(stand_ins_, std::move(lock));
+    }
+}
+
+void Crew::serve(Called& kind, Lock lock) {
+    --kind.unstarted;
+    if (!stopping_) {
+        ++seeking_;
+        lock.unlock();
+        while (CpuJob* job = seek()) run(*job, Role::seeker);
+        lock.lock();
+    }
+    --kind.total;
+    // Work that came while this thread was leaving could not call in another.
+    recruit(std::move(lock));
+}
+
+CpuJob* Crew::seek() {
+    for (Backoff backoff;; client_.poll()) {
+        if (const bool last_look = backoff.waited() > linger_time; last_look || ready_.openings() != 0) {
+            Lock lock{mutex_};
+            if (CpuJob* job = ready_.oldest(); job != nullptr && free_places() > 0) {
+                ready_.join(*job);
+                --seeking_;
+                ++at_work_;
+                recruit(std::move(lock));
+                return job;
+            }
+            if (last_look) {
+                --seeking_;
+                return nullptr;
+            }
+        }
+        backoff.pause();
+    }
+}
+
+bool Crew::help(WaitId wait) {
+    if (ready_.openings() == 0) return false;
+    const bool has_place = caller_has_place();
+    Lock lock{mutex_};
+    CpuJob* job = has_place || free_places() > 0 ? ready_.find(wait, short_reach) : nullptr;
+    if (job != nullptr) {
+        ready_.join(*job);
+        if (!has_place) ++at_work_;
+    }
+    recruit(std::move(lock));
+    if (job == nullptr) return false;
+    if (!has_place) step_aside();  // The caller may be inside a job of another runtime.
+    run(*job, has_place ? Role::helper_with_place : Role::helper);
+    return true;
+}
+
+void Crew::run(CpuJob& job, Role role) {
+    Frame frame{job, *this, innermost_frame, true};
+    innermost_frame = &frame;
+    try {
+        run_pieces(job);
+    } catch (...) {
+        PieceRunner::fail(job);
+    }
+    innermost_frame = frame.outer;
+
+    Lock lock{mutex_};
+    const bool finished = ready_.leave(job);
+    if (role == Role::seeker) ++seeking_;
+    if (role != Role::helper_with_place) {
+        --at_work_;
+        if (resuming_ > 0) place_freed_.notify_one();
+    }
+    lock.unlock();
+    if (finished) client_.finished(job);
+}
+
+void Crew::run_pieces(CpuJob& job) {
+    PieceRunner runner{job, instruction_set_, threads_};
+    bool alone = job.launch_->brief;
+    while (runner.run_piece()) {
+        if (alone && runner.busy_time() < brief_time) continue;
+        if (std::exchange(alone, false)) {
+            const Lock lock{mutex_};
+            ready_.open(job, threads_ - 1);
+        }
+        client_.poll();
+        recruit();
+    }
+    runner.leave();
+}
+
+void Crew::sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout) {
+    Lock lock{mutex_};
+    if (caller_has_place() || free_places() > 0) {
+        if (CpuJob* job = ready_.find(wait, std::numeric_limits<int>::max())) {
+            return ready_.open(*job, ready_.close(*job));  // To the new end, where help() looks.
+        }
+    }
+    sleepers_.push_back({wait, &doorbell});
+    lock.unlock();
+    step_aside();
+    doorbell.doze(timeout);
+    lock.lock();
+    std::erase_if(sleepers_, [&](const Sleeper& sleeper) { return sleeper.doorbell == &doorbell; });
+}
+
+void Crew::step_aside() {
+    Frame* frame = innermost_frame;
+    if (frame == nullptr || !std::exchange(frame->at_work, false)) return;
+    Crew& crew = frame->crew;
+    Lock lock{crew.mutex_};
+    --crew.at_work_;
+    ++crew.stepped_aside_;
+    if (crew.resuming_ > 0) crew.place_freed_.notify_one();
+    crew.recruit(std::move(lock));
+}
+
+void Crew::resume() {
+    Frame* frame = innermost_frame;
+    if (frame == nullptr || std::exchange(frame->at_work, true)) return;
+    Crew& crew = frame->crew;
+    Lock lock{crew.mutex_};
+    ++crew.resuming_;
+    crew.place_freed_.wait(lock, [&] { return crew.at_work_ < crew.threads_; });
+    --crew.resuming_;
+    --crew.stepped_aside_;
+    ++crew.at_work_;
+}
+
+bool Crew::is_idle() {
+    const Lock lock{mutex_};
+    return at_work_ == 0 && workers_.total == 0 && stand_ins_.total == 0;
+}
+
+void Crew::stop() {
+    Lock lock{mutex_};
+    stopping_ = true;
+    stand_in_called_.notify_all();
+    for (Backoff backoff; workers_.total > workers_.unstarted; lock.lock()) {
+        lock.unlock();
+        backoff.pause();
+    }
+    std::vector<std::thread> threads = std::move(stand_in_threads_);
+    lock.unlock();
+    for (std::thread& thread : threads) thread.join();
+}
+
+}  // namespace tandem::detail

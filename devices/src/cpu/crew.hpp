@@ -1,0 +1,92 @@
+#pragma once
+
+#include <tandem/devices/cpu/cpu_device.hpp>
+
+#include "cpu/ready_list.hpp"
+
+#include <oneapi/tbb/spin_mutex.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace tandem::detail {
+
+/// The threads that serve the ready list, as CpuDevice describes them. There are three kinds:
+///
+/// - *Workers* are tasks in the oneTBB arena. They take any job, linger a moment for the next, and end.
+/// - *Helpers* are waiting threads.
+/// - *Stand-ins* work in place of threads that sleep inside a job. oneTBB has a fixed number of threads, so without
+///   them a few sleeping tasks would stop all other work.
+class Crew : public std::enable_shared_from_this<Crew> {
+public:
+    using Frame = CpuDevice::Frame;
+
+    Crew(int threads, InstructionSet instruction_set, CpuDevice::Client& client);
+
+    void post(CpuJob& job);
+    void recruit();
+    bool help(WaitId wait);
+    void sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout);
+    bool is_idle();
+    void stop();
+
+    /// Gives the calling thread its place at work back, if it gave it up.
+    static void resume();
+    static Frame* current_frame();
+
+private:
+    using Lock = std::unique_lock<tbb::spin_mutex>;
+
+    enum class Role { seeker, helper, helper_with_place };
+
+    struct Sleeper {
+        WaitId wait;
+        Doorbell* doorbell;
+    };
+
+    /// Threads of one kind that have been called in and have not ended yet.
+    struct Called {
+        int total = 0;
+        int unstarted = 0;
+    };
+
+    int free_places() const { return threads_ - at_work_ - resuming_; }
+    bool caller_has_place() const;
+    static void step_aside();
+
+    void recruit(Lock lock);
+    void call_stand_in();
+    void stand_in();
+    void serve(Called& kind, Lock lock);
+    CpuJob* seek();
+    void run(CpuJob& job, Role role);
+    void run_pieces(CpuJob& job);
+
+    const int threads_;
+    const int max_workers_;
+    const InstructionSet instruction_set_;
+    CpuDevice::Client& client_;
+    tbb::task_arena arena_;
+
+    tbb::spin_mutex mutex_;
+    std::condition_variable_any place_freed_;
+    std::condition_variable_any stand_in_called_;
+    ReadyList ready_;
+    int at_work_ = 0;
+    /// Threads inside a job that have given up their place, and those of them that want it back.
+    int stepped_aside_ = 0;
+    int resuming_ = 0;
+    /// Workers and stand-ins that have started, but have no job.
+    int seeking_ = 0;
+    Called workers_;
+    Called stand_ins_;
+    std::vector<std::thread> stand_in_threads_;
+    std::vector<Sleeper> sleepers_;
+    bool stopping_ = false;
+};
+
+}  // namespace tandem::detail

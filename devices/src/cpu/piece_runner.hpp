@@ -1,0 +1,47 @@
+#pragma once
+
+#include <tandem/devices/cpu/cpu_job.hpp>
+
+#include "cpu/scratch.hpp"
+
+#include <chrono>
+#include <vector>
+
+namespace tandem::detail {
+
+/// One thread's part in a job. It sizes its pieces by the clock: long enough to hide the cost of claiming them, short
+/// enough that the threads finish together and the runtime gets a word in.
+class PieceRunner {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads);
+
+    /// Claims and runs one piece. False if none is left after it. Throws what the kernel throws.
+    bool run_piece();
+
+    /// Hands the results to the job.
+    void leave();
+
+    /// Notes the exception in flight as the job's failure, and withdraws the pieces that nobody has claimed.
+    static void fail(CpuJob& job);
+
+    Clock::duration busy_time() const { return busy_time_; }
+
+private:
+    void bind_piles();
+    void resize_piece(Index units, Clock::duration took);
+
+    CpuJob& job_;
+    const Launch& launch_;
+    HostEntry entry_;
+    Index threads_;
+    Scratch scratch_;
+    HostThread thread_;
+    std::vector<Binding> own_bindings_;
+    std::vector<CpuJob::Appended> appended_;
+    Index piece_units_;
+    Clock::duration busy_time_{};
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,229 @@
+#include <tandem/devices/emulated/emulated_device.hpp>
+#include <tandem/queues/error.hpp>
+
+#include "cpu/scratch.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+
+namespace tandem::detail {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+constexpr std::size_t compute_streams = 2;
+/// As much as most GPUs have.
+constexpr Index max_scratch_bytes = Index{64} << 10;
+constexpr std::align_val_t alignment{256};
+/// A NaN as a float, -1 as an integer.
+constexpr int poison = 0xff;
+
+/// What the threads of one device share.
+struct Board {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::optional<std::string> fault;
+    int running = 0;
+    bool stopping = false;
+};
+
+class EmulatedStream;
+
+class EmulatedDevice final : public Accelerator {
+public:
+    EmulatedDevice(DeviceId id, const EmulatedSettings& settings);
+    ~EmulatedDevice() override;
+
+    bool can_run(const KernelCode& code) const override { return !code.is_host_task(); }
+
+    void* allocate(Index bytes) override {
+        if (bytes > settings_.capacity_bytes - used_bytes_) return nullptr;
+        void* memory = ::operator new(bytes, alignment, std::nothrow);
+        if (memory == nullptr) return nullptr;
+        std::memset(memory, poison, bytes);
+        used_bytes_ += bytes;
+        pin(memory, bytes);
+        return memory;
+    }
+
+    void release(void* memory, Index bytes) override {
+        unpin(memory);
+        used_bytes_ -= bytes;
+        ::operator delete(memory, alignment);
+    }
+
+    void pin(void* pages, Index bytes) override { reachable_[static_cast<const std::byte*>(pages)] = bytes; }
+    void unpin(void* pages) override { reachable_.erase(static_cast<const std::byte*>(pages)); }
+    void poll() override;
+
+private:
+    friend class EmulatedStream;
+
+    bool can_reach(const void* address, Index bytes) const {
+        const auto* first = static_cast<const std::byte*>(address);
+        const auto after = reachable_.upper_bound(first);
+        return after != reachable_.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
+    }
+
+    EmulatedSettings settings_;
+    Board board_;
+    std::map<const std::byte*, Index> reachable_;
+    Index used_bytes_ = 0;
+    Index operations_ = 0;
+};
+
+class EmulatedStream final : public Stream {
+public:
+    explicit EmulatedStream(EmulatedDevice& device)
+        : Stream(device), device_(device), board_(device.board_), thread_([this] { serve(); }) {}
+
+    void join() { thread_.join(); }
+
+    Fence launch(const Launch& launch, double* seconds) override {
+        const bool reachable = std::all_of(
+            launch.bindings, launch.bindings + launch.binding_count,
+            [&](const Binding& binding) { return binding.window.empty() || device_.can_reach(binding.data, 1); });
+        const auto run = [launch = launch, warp_size = device_.settings_.warp_size]() mutable {
+            if (launch.length_on_device != nullptr) {
+                launch.slices.last = list_length(launch.length_on_device, launch.slices.last);
+                launch.geometry.grid.extents[0] = launch.slices.last;
+            }
+            Scratch scratch{launch.geometry.scratch_bytes};
+            if (scratch.data() != nullptr) std::memset(scratch.data(), poison, launch.geometry.scratch_bytes);
+            launch.code->portable(launch, {0, launch.units(launch.code->portable_body)},
+                                  {launch.bindings, scratch.data(), warp_size});
+        };
+        return enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .seconds = seconds});
+    }
+
+    Fence copy(void* to, const void* from, Index bytes, double* seconds) override {
+        const double link = device_.settings_.link_bytes_per_second;
+        return enqueue(device_.can_reach(to, bytes) && device_.can_reach(from, bytes),
+                       {.run = [=] { std::memcpy(to, from, bytes); },
+                        .least_time = Seconds{link > 0 ? static_cast<double>(bytes) / link : 0},
+                        .seconds = seconds});
+    }
+
+    Fence fill(void* to, std::byte value, Index bytes) override {
+        return enqueue(device_.can_reach(to, bytes), {.run = [=] { std::memset(to, static_cast<int>(value), bytes); }});
+    }
+
+    /// Under the board's lock.
+    void note_progress() { complete_through(done_); }
+
+private:
+    struct Operation {
+        std::function<void()> run;
+        double slowdown = 1;
+        Seconds least_time{};
+        double* seconds = nullptr;
+        std::vector<Fence> after = {};
+    };
+
+    void wait_for_other(Fence fence) override { awaited_.push_back(fence); }
+
+    Fence enqueue(bool reachable, Operation operation) {
+        if (!reachable) operation.run = [] { throw Error("illegal address"); };
+        if (++device_.operations_ == device_.settings_.fault_at_operation) {
+            operation.run = [] { throw Error("injected fault"); };
+        }
+        operation.after = std::exchange(awaited_, {});
+        const std::lock_guard lock{board_.mutex};
+        operations_.push_back(std::move(operation));
+        board_.changed.notify_all();
+        return next_fence();
+    }
+
+    bool can_start() const {
+        const auto done = [](Fence fence) { return static_cast<EmulatedStream*>(fence.stream)->done_ >= fence.ticket; };
+        return !board_.fault && !operations_.empty() && std::ranges::all_of(operations_.front().after, done);
+    }
+
+    void serve() {
+        std::unique_lock lock{board_.mutex};
+        while (true) {
+            board_.changed.wait(lock, [&] { return board_.stopping || can_start(); });
+            if (board_.stopping) return;
+            const Operation operation = std::move(operations_.front());
+            operations_.pop_front();
+            ++board_.running;
+            lock.unlock();
+            std::optional<std::string> fault = perform(operation);
+            lock.lock();
+            --board_.running;
+            if (!fault) ++done_;
+            if (!board_.fault) board_.fault = std::move(fault);
+            board_.changed.notify_all();
+        }
+    }
+
+    static std::optional<std::string> perform(const Operation& operation) {
+        const auto start = std::chrono::steady_clock::now();
+        try {
+            operation.run();
+        } catch (const std::exception& error) {
+            return error.what();
+        } catch (...) {
+            return "a kernel threw";
+        }
+        const Seconds took = std::chrono::steady_clock::now() - start;
+        const Seconds modelled = std::max(took * operation.slowdown, operation.least_time);
+        if (modelled > took) std::this_thread::sleep_for(modelled - took);
+        if (operation.seconds != nullptr) *operation.seconds = modelled.count();
+        return std::nullopt;
+    }
+
+    EmulatedDevice& device_;
+    Board& board_;
+    std::vector<Fence> awaited_;
+    // Under the board's lock.
+    std::deque<Operation> operations_;
+    Ticket done_ = 0;
+
+    std::thread thread_;
+};
+
+EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
+    : Accelerator({.id = id,
+                   .name = "emulated" + std::to_string(settings.number),
+                   .kind = DeviceKind::emulated,
+                   .model = "Emulated accelerator",
+                   .architecture = "host",
+                   .warp_size = settings.warp_size,
+                   .memory_bytes = settings.capacity_bytes,
+                   .max_scratch_bytes = max_scratch_bytes}),
+      settings_(settings) {
+    while (streams().size() < first_compute_stream + compute_streams) {
+        own_streams().push_back(std::make_unique<EmulatedStream>(*this));
+    }
+}
+
+EmulatedDevice::~EmulatedDevice() {
+    {
+        const std::lock_guard lock{board_.mutex};
+        board_.stopping = true;
+    }
+    board_.changed.notify_all();
+    for (const auto& stream : streams()) static_cast<EmulatedStream&>(*stream).join();
+}
+
+void EmulatedDevice::poll() {
+    const std::lock_guard lock{board_.mutex};
+    for (const auto& stream : streams()) static_cast<EmulatedStream&>(*stream).note_progress();
+    if (board_.fault && board_.running == 0) set_fault(*board_.fault);
+}
+
+}  // namespace
+
+std::unique_ptr<Accelerator> make_emulated_device(DeviceId id, const EmulatedSettings& settings) {
+    return std::make_unique<EmulatedDevice>(id, settings);
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,110 @@
+#include <tandem/devices/gpu/gpu_device.hpp>
+
+#include "gpu/gpu_stream.hpp"
+
+#include <algorithm>
+
+namespace tandem::detail {
+namespace gpu {
+namespace {
+
+constexpr std::size_t compute_streams = 4;
+
+DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
+    Properties properties{};
+    check(TANDEM_GPU_API(GetDeviceProperties)(&properties, *settings.number), "read its properties");
+    const auto memory_bytes = static_cast<Index>(properties.totalGlobalMem);
+    return {
+        .id = id,
+        .name = "gpu" + std::to_string(*settings.number),
+        .kind = DeviceKind::gpu,
+        .model = properties.name,
+        .architecture = architecture(properties),
+        .compute_units = properties.multiProcessorCount,
+        .warp_size = properties.warpSize,
+        .memory_bytes = settings.capacity_bytes > 0 ? std::min(settings.capacity_bytes, memory_bytes) : memory_bytes,
+        .max_scratch_bytes = max_scratch_bytes(properties),
+        .integrated = properties.integrated != 0};
+}
+
+class GpuDevice final : public Accelerator {
+public:
+    GpuDevice(DeviceId id, const GpuSettings& settings) : Accelerator(describe(id, settings)), card_{*settings.number} {
+        const CurrentDevice current{card_.number};
+        while (streams().size() < first_compute_stream + compute_streams) {
+            own_streams().push_back(std::make_unique<GpuStream>(*this, card_));
+        }
+    }
+
+    ~GpuDevice() override {
+        const CurrentDevice current{card_.number};
+        own_streams().clear();
+    }
+
+    bool can_run(const KernelCode& code) const override { return code.call_gpu != nullptr; }
+
+    void* allocate(Index bytes) override {
+        if (bytes > info().memory_bytes - used_bytes_) return nullptr;
+        const CurrentDevice current{card_.number};
+        void* memory = nullptr;
+        ignore(TANDEM_GPU_API(Malloc)(&memory, bytes));
+        if (memory != nullptr) used_bytes_ += bytes;
+        return memory;
+    }
+
+    void release(void* memory, Index bytes) override {
+        const CurrentDevice current{card_.number};
+        ignore(TANDEM_GPU_API(Free)(memory));
+        used_bytes_ -= bytes;
+    }
+
+    void pin(void* pages, Index bytes) override {
+        const CurrentDevice current{card_.number};
+        const unsigned flags = TANDEM_GPU_API(HostRegisterPortable) | TANDEM_GPU_API(HostRegisterMapped);
+        check(TANDEM_GPU_API(HostRegister)(pages, bytes, flags), "pin host memory");
+        void* seen_by_device = nullptr;
+        ignore(TANDEM_GPU_API(HostGetDevicePointer)(&seen_by_device, pages, 0));
+        if (seen_by_device == pages) return;
+        unpin(pages);
+        throw Error(info().name + " cannot reach pinned host memory at its host address");
+    }
+
+    void unpin(void* pages) override {
+        const CurrentDevice current{card_.number};
+        ignore(TANDEM_GPU_API(HostUnregister)(pages));
+    }
+
+    void poll() override {
+        for (const auto& stream : streams()) static_cast<GpuStream&>(*stream).poll();
+        if (!card_.fault || fault()) return;
+        // Not every error stops the card, and what is still running may write to host memory.
+        const CurrentDevice current{card_.number};
+        for (const auto& stream : streams()) static_cast<GpuStream&>(*stream).drain();
+        set_fault(*card_.fault);
+    }
+
+private:
+    Card card_;
+    Index used_bytes_ = 0;
+};
+
+}  // namespace
+}  // namespace gpu
+
+int count_gpus() {
+    int driver_version = 0;
+    gpu::ignore(TANDEM_GPU_API(DriverGetVersion)(&driver_version));
+    if (driver_version == 0) throw Error("no GPU driver is installed");
+    int count = 0;
+    if (const gpu::Status status = TANDEM_GPU_API(GetDeviceCount)(&count); status != gpu::success) {
+        throw Error(gpu::take_error(status));
+    }
+    if (count == 0) throw Error("the driver shows no GPU");
+    return count;
+}
+
+std::unique_ptr<Accelerator> make_gpu_device(DeviceId id, const GpuSettings& settings) {
+    return std::make_unique<gpu::GpuDevice>(id, settings);
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,149 @@
+#include "gpu/gpu_stream.hpp"
+
+#include <algorithm>
+
+namespace tandem::detail::gpu {
+namespace {
+
+/// A completion stays hidden behind at most this many brief operations.
+constexpr Ticket max_unmarked = 32;
+constexpr Index max_brief_bytes = Index{512} << 10;
+
+/// The workgroups of one call. HIP counts the items along a dimension in 32 bits.
+constexpr Index max_blocks[3] = {(Index{1} << 32) / Geometry::max_workgroup_size - 1, 65535, 65535};
+/// For a grid whose length only the device knows: enough to fill it, and few enough to cost little if they are idle.
+constexpr Index blocks_per_unit = 8;
+
+}  // namespace
+
+GpuStream::GpuStream(Accelerator& device, Card& card) : Stream(device), card_(card) {
+    StreamHandle stream = nullptr;
+    check(TANDEM_GPU_API(StreamCreateWithFlags)(&stream, TANDEM_GPU_API(StreamNonBlocking)), "create a stream");
+    stream_.reset(stream);
+}
+
+bool GpuStream::succeeded(Status status) {
+    if (status != success && !card_.fault) card_.fault = take_error(status);
+    return status == success;
+}
+
+OwnedEvent GpuStream::record(bool timed) {
+    std::vector<OwnedEvent>& spare = spare_events_[timed ? 1 : 0];
+    OwnedEvent event;
+    if (spare.empty()) {
+        EventHandle created = nullptr;
+        succeeded(TANDEM_GPU_API(EventCreateWithFlags)(&created, timed ? 0 : TANDEM_GPU_API(EventDisableTiming)));
+        event.reset(created);
+    } else {
+        event = std::move(spare.back());
+        spare.pop_back();
+    }
+    if (event) succeeded(TANDEM_GPU_API(EventRecord)(event.get(), stream_.get()));
+    return event;
+}
+
+void GpuStream::mark() {
+    if (unmarked() > 0) marks_.push_back({end().ticket, record(false), nullptr, nullptr});
+}
+
+template <class Operation>
+Fence GpuStream::issue(bool brief, double* seconds, Operation operation) {
+    if (card_.fault) return next_fence();
+    const CurrentDevice current{card_.number};
+    if (!brief || unmarked() >= max_unmarked) mark();
+    OwnedEvent start = seconds != nullptr ? record(true) : nullptr;
+    operation();
+    const Fence fence = next_fence();
+    if (seconds != nullptr) marks_.push_back({fence.ticket, record(true), std::move(start), seconds});
+    return fence;
+}
+
+Fence GpuStream::launch(const Launch& launch, double* seconds) {
+    prepare(*launch.code);
+    return issue(launch.brief, seconds, [&] { call(launch); });
+}
+
+// Loading the code here keeps it out of the first launch's time.
+void GpuStream::prepare(const KernelCode& code) {
+    if (card_.fault || card_.prepared.contains(&code)) return;
+    const CurrentDevice current{card_.number};
+    check(static_cast<Status>(code.prepare_gpu(static_cast<int>(device().info().max_scratch_bytes))),
+          "load its code on the GPU");
+    card_.prepared.insert(&code);
+}
+
+void GpuStream::call(const Launch& launch) {
+    const Index* workgroup = launch.geometry.workgroup;
+    const auto call_from = [&](const Index(&first)[3], Index most_across) {
+        GpuCall gpu_call{.origin = {}, .blocks = {}, .stream = stream_.get()};
+        for (int dimension = 0; dimension < 3; ++dimension) {
+            const Index most = dimension == 0 ? most_across : max_blocks[dimension];
+            gpu_call.origin[dimension] = launch.chunk()[dimension].first + first[dimension] * workgroup[dimension];
+            gpu_call.blocks[dimension] = std::min(launch.groups(dimension) - first[dimension], most);
+        }
+        const auto status = static_cast<Status>(launch.code->call_gpu(launch, gpu_call));
+        if (status == success) return;
+        // An error that the stream reports too is an earlier kernel's, and final. Any other concerns this launch alone.
+        const Status lasting = TANDEM_GPU_API(StreamQuery)(stream_.get());
+        if (lasting != not_ready && !succeeded(lasting)) return;
+        drain();  // The calls before this one have no fence that the caller could wait for.
+        check(status, "launch it on the GPU");
+    };
+
+    if (launch.geometry.grid.dimensions == 1) {  // These kernels stride, so one call covers any length.
+        const bool length_known = launch.length_on_device == nullptr;
+        return call_from({0, 0, 0}, length_known ? max_blocks[0] : blocks_per_unit * device().info().compute_units);
+    }
+    for (Index z = 0; z < launch.groups(2); z += max_blocks[2]) {
+        for (Index y = 0; y < launch.groups(1); y += max_blocks[1]) {
+            for (Index x = 0; x < launch.groups(0); x += max_blocks[0]) call_from({x, y, z}, max_blocks[0]);
+        }
+    }
+}
+
+Fence GpuStream::copy(void* to, const void* from, Index bytes, double* seconds) {
+    return issue(bytes <= max_brief_bytes, seconds, [&] {
+        succeeded(TANDEM_GPU_API(MemcpyAsync)(to, from, bytes, TANDEM_GPU_API(MemcpyDefault), stream_.get()));
+    });
+}
+
+Fence GpuStream::fill(void* to, std::byte value, Index bytes) {
+    return issue(bytes <= max_brief_bytes, nullptr,
+                 [&] { succeeded(TANDEM_GPU_API(MemsetAsync)(to, static_cast<int>(value), bytes, stream_.get())); });
+}
+
+void GpuStream::wait_for_other(Fence fence) {
+    if (card_.fault) return;
+    const CurrentDevice current{card_.number};
+    auto& other = static_cast<GpuStream&>(*fence.stream);
+    if (other.marks_.empty() || other.marks_.back().ticket < fence.ticket) other.mark();
+    const auto awaited = std::ranges::lower_bound(other.marks_, fence.ticket, {}, &Mark::ticket);
+    mark();
+    if (!card_.fault) succeeded(TANDEM_GPU_API(StreamWaitEvent)(stream_.get(), awaited->event.get(), 0));
+}
+
+void GpuStream::poll() {
+    if (idle() || card_.fault) return;
+    const CurrentDevice current{card_.number};
+    const auto has_ended = [&](Status status) { return status != not_ready && succeeded(status); };
+    while (!marks_.empty()) {
+        if (!has_ended(TANDEM_GPU_API(EventQuery)(marks_.front().event.get()))) return;
+        pass_oldest_mark();
+    }
+    if (!idle() && has_ended(TANDEM_GPU_API(StreamQuery)(stream_.get()))) complete_through(end().ticket);
+}
+
+void GpuStream::pass_oldest_mark() {
+    Mark passed = std::move(marks_.front());
+    marks_.pop_front();
+    if (passed.seconds != nullptr) {
+        float milliseconds = 0;
+        succeeded(TANDEM_GPU_API(EventElapsedTime)(&milliseconds, passed.start.get(), passed.event.get()));
+        *passed.seconds = milliseconds * 1e-3;
+        spare_events_[1].push_back(std::move(passed.start));
+    }
+    spare_events_[passed.seconds != nullptr ? 1 : 0].push_back(std::move(passed.event));
+    complete_through(passed.ticket);
+}
+
+}  // namespace tandem::detail::gpu
