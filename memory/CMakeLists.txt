@@ -1,0 +1,8 @@
+tandem_add_library(memory
+  src/allocator.cpp
+  src/footprint.cpp
+  src/memory.cpp
+  src/pool.cpp
+  src/storage.cpp
+  src/transfers.cpp)
+target_link_libraries(tandem_memory PUBLIC tandem_devices)

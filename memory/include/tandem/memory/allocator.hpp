@@ -1,0 +1,56 @@
+#pragma once
+
+#include <tandem/devices/device.hpp>
+#include <tandem/memory/pool.hpp>
+
+#include <array>
+#include <optional>
+#include <vector>
+
+namespace tandem::detail {
+
+/// The pools of one runtime: one for the host, and one for each accelerator. One thread at a time.
+/// It must outlive its blocks, and the accelerators must outlive it.
+class Allocator {
+public:
+    Allocator();
+
+    void add(Accelerator& device);
+    Accelerator& device(DeviceId id) const { return *devices_[id]; }
+
+    /// The pages of a fresh block are zero. Throws Error if the host has no more.
+    Block on_host(Index bytes);
+
+    /// An empty block if the device is full.
+    Block on_device(DeviceId device, Index bytes) { return device_pools_[device]->allocate(bytes); }
+
+    /// What is left of the device's memory, as far as this runtime knows.
+    Index free_bytes(DeviceId id) const { return device(id).info().memory_bytes - device_pools_[id]->used_bytes(); }
+
+    /// Lets `device` reach a block of host memory. Pinning costs less than one copy from pageable memory loses, and
+    /// keeps copies from blocking the caller. Throws Error.
+    void pin(const Block& block, DeviceId device);
+
+    /// Frees `block` once `users` are over.
+    void retire(Block block, std::vector<Fence> users);
+
+    /// Frees the retired blocks whose users are over.
+    void collect();
+
+private:
+    class HostSource;
+    class DeviceSource;
+
+    struct Retired {
+        Block block;
+        std::vector<Fence> users;
+    };
+
+    std::array<Accelerator*, DeviceSet::capacity> devices_{};
+    DeviceSet gpus_;
+    Pool host_pool_;
+    std::array<std::optional<Pool>, DeviceSet::capacity> device_pools_;
+    std::vector<Retired> retired_;
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <tandem/devices/device.hpp>
+#include <tandem/memory/placement.hpp>
+#include <tandem/memory/pool.hpp>
+#include <tandem/memory/range_map.hpp>
+#include <tandem/queues/failure.hpp>
+
+#include <vector>
+
+namespace tandem::detail {
+
+/// A memory: that of an accelerator, by its number, or the host's.
+using Space = DeviceId;
+inline constexpr Space host_space = cpu_device;
+
+/// Some bytes of a buffer in one space, and whether they are written.
+struct Touch {
+    Space space;
+    Range bytes;
+    bool writes;
+
+    friend bool operator==(const Touch&, const Touch&) = default;
+};
+
+/// The copies and kernels in flight on accelerators that touch one buffer.
+class Activities {
+public:
+    void note(const Touch& touch, Fence fence);
+
+    /// Whether an operation on `device` can be put behind all that conflicts with `touch`. It cannot while some of that
+    /// is on another device; the CPU can wait only for nothing.
+    bool can_order(const Touch& touch, DeviceId device) const;
+
+    /// Puts the next operation of `stream` behind all that conflicts with `touch`.
+    void order(const Touch& touch, Stream& stream) const;
+
+    /// What must end before the memory of `bytes` in `space` can be reused.
+    std::vector<Fence> users_of(Space space, Range bytes) const;
+
+    /// Calls `function(Range, DeviceId)` for each copy to the host that has not arrived.
+    template <class Function>
+    void visit_downloads(Function function) const {
+        for (const auto& [touch, fence] : entries_) {
+            if (fence.reached() || touch.space != host_space || !touch.writes) continue;
+            function(touch.bytes, fence.stream->device().id());
+        }
+    }
+
+private:
+    struct Entry {
+        Touch touch;
+        Fence fence;
+    };
+
+    std::vector<Entry> entries_;
+};
+
+/// The part of a buffer that one allocation on an accelerator has room for. Those of one device never overlap.
+struct Window {
+    DeviceId device;
+    Range bytes;
+    Block block;
+
+    std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
+};
+
+/// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it.
+struct Storage {
+    Index bytes = 0;
+    Placement placement = Placement::automatic;
+    /// Empty until the host first uses it.
+    Block host = {};
+    std::vector<Window> windows = {};
+    /// The spaces that are valid once the activities have ended. With none, the bytes are still zero.
+    RangeMap<DeviceSet> holders = {};
+    /// Where a failure left the bytes without a value.
+    RangeMap<SharedFailure> failures = {};
+    Activities activities = {};
+
+    /// The first failure within `range`, or null.
+    SharedFailure failure_in(Range range) const;
+
+    /// How many bytes of `range` would have to be copied to `space`.
+    Index missing_bytes(Range range, Space space) const;
+
+    /// The window on `device` that contains `range`, or null.
+    const Window* window_for(DeviceId device, Range range) const;
+};
+
+/// Whether the operation can no longer touch memory, because it has completed or its device is lost.
+inline bool is_over(Fence fence) {
+    return fence.reached() || fence.stream->device().fault();
+}
+
+}  // namespace tandem::detail

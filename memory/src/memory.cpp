@@ -1,0 +1,112 @@
+// The half of Memory that looks after the life of a storage. transfers.cpp has the other.
+
+#include <tandem/memory/memory.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace tandem::detail {
+namespace {
+
+constexpr Range everything = RangeMap<DeviceSet>::everything;
+
+void remove_holder(Storage& storage, Range bytes, Space space) {
+    storage.holders.update(bytes, [&](Range, DeviceSet& holders) { holders = holders.without(space); });
+}
+
+}  // namespace
+
+void Memory::add(Accelerator& device) {
+    allocator_.add(device);
+    if (device.info().kind == DeviceKind::emulated) emulated_.insert(device.id());
+}
+
+Space Memory::home_of(const Storage& storage, DeviceId device) const {
+    if (device == cpu_device || storage.placement == Placement::zero_copy) return host_space;
+    return storage.placement == Placement::automatic && allocator_.device(device).info().integrated ? host_space
+                                                                                                    : device;
+}
+
+std::byte* Memory::host_pages(Storage& storage) {
+    if (storage.host.bytes() >= storage.bytes) return storage.host.data();
+    Block old = std::exchange(storage.host, allocator_.on_host(std::max(storage.bytes, 2 * storage.host.bytes())));
+    if (old) {  // A list has grown. Downloads that nobody waits for any more would arrive in the old pages.
+        storage.activities.visit_downloads([&](Range bytes, DeviceId) { remove_holder(storage, bytes, host_space); });
+        storage.holders.visit({0, old.bytes()}, [&](Range run, DeviceSet holders) {
+            if (!holders.contains(host_space)) return;
+            std::memcpy(storage.host.data() + run.first, old.data() + run.first, run.size());
+        });
+        allocator_.retire(std::move(old), storage.activities.users_of(host_space, everything));
+    }
+    return storage.host.data();
+}
+
+void Memory::retire(Storage& storage, Window window) {
+    allocator_.retire(std::move(window.block), storage.activities.users_of(window.device, window.bytes));
+}
+
+void Memory::lose(DeviceId device, const SharedFailure& failure) {
+    for (Storage* storage : mirrored_) {
+        storage->activities.visit_downloads([&](Range bytes, DeviceId from) {
+            // Without the device among the holders this was a zero-copy kernel, whose task marks its own failure.
+            storage->holders.update(bytes, [&](Range, DeviceSet& holders) {
+                if (from == device && holders.contains(device)) holders = holders.without(host_space);
+            });
+        });
+        storage->holders.update(everything, [&](Range run, DeviceSet& holders) {
+            if (holders == DeviceSet{device}) storage->failures.assign(run, failure);
+            holders = holders.without(device);
+        });
+        std::erase_if(storage->windows, [&](const Window& window) { return window.device == device; });
+    }
+}
+
+void Memory::clear(Storage& storage) {
+    for (Window& window : storage.windows) retire(storage, std::move(window));
+    storage.windows.clear();
+    if (std::vector<Fence> users = storage.activities.users_of(host_space, everything); !users.empty()) {
+        allocator_.retire(std::move(storage.host), std::move(users));
+    }
+    storage.bytes = 0;
+    storage.holders.assign(everything, {});
+    storage.failures.assign(everything, nullptr);
+}
+
+void Memory::release(Storage& storage) {
+    clear(storage);
+    storage.host = {};
+    mirrored_.erase(&storage);
+}
+
+void Memory::append(Storage& storage, std::span<const std::byte> bytes) {
+    const Range added{storage.bytes, storage.bytes + static_cast<Index>(bytes.size())};
+    if (added.empty()) return;
+    storage.bytes = added.last;
+    std::memcpy(host_pages(storage) + added.first, bytes.data(), bytes.size());
+    storage.holders.assign(added, {host_space});
+}
+
+void Memory::append(Storage& storage, Block block, Index bytes, Fence writer) {
+    const Range added{storage.bytes, storage.bytes + bytes};
+    if (added.empty()) return;
+    const DeviceId device = writer.stream->device().id();
+    storage.bytes = added.last;
+    storage.windows.push_back({device, added, std::move(block)});
+    storage.holders.assign(added, {device});
+    storage.activities.note({device, added, true}, writer);
+    mirrored_.insert(&storage);
+}
+
+void Memory::truncate(Storage& storage, Index bytes) {
+    storage.bytes = bytes;
+    storage.holders.assign({bytes, everything.last}, {});
+    for (Window& window : storage.windows) {
+        if (window.bytes.last <= bytes) continue;
+        const Range kept = window.bytes.intersection({0, bytes});
+        if (kept.empty()) retire(storage, {window.device, window.bytes, std::move(window.block)});
+        window.bytes = kept;
+    }
+    std::erase_if(storage.windows, [](const Window& window) { return !window.block; });
+}
+
+}  // namespace tandem::detail
