@@ -1,0 +1,12 @@
+# What find_package(Tandem) finds after `cmake --install`.
+include(CMakePackageConfigHelpers)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Tandem")
+configure_package_config_file(cmake/TandemConfig.cmake.in TandemConfig.cmake INSTALL_DESTINATION "${package_folder}")
+write_basic_package_version_file(TandemConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT TandemTargets NAMESPACE Tandem:: DESTINATION "${package_folder}")
+install(FILES
+  "${PROJECT_BINARY_DIR}/TandemConfig.cmake"
+  "${PROJECT_BINARY_DIR}/TandemConfigVersion.cmake"
+  cmake/TandemKernels.cmake
+  DESTINATION "${package_folder}")

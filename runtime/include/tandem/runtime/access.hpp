@@ -1,0 +1,71 @@
+#pragma once
+
+// Accesses say what a task touches. They order it among other tasks, tell Tandem what to move, and become the
+// parameters of its kernel, in the order given.
+
+#include <tandem/devices/appender.hpp>
+#include <tandem/devices/view.hpp>
+#include <tandem/memory/footprint.hpp>
+#include <tandem/queues/error.hpp>
+#include <tandem/runtime/append_list.hpp>
+#include <tandem/runtime/buffer.hpp>
+#include <tandem/runtime/submission.hpp>
+
+namespace tandem {
+
+/// One declared access, which the kernel receives as a `Parameter`. It refers to its buffer, so pass it on at once.
+template <class Parameter>
+struct Access {
+    const detail::BufferHandle& buffer;
+    AccessMode mode;
+    Footprint footprint = whole;
+    Index most_per_item = 0;
+
+    void apply(detail::Submission& submission) const { submission.add_access(buffer, mode, footprint, most_per_item); }
+};
+
+template <class T>
+Access<View<const T>> reads(const Buffer<T>& buffer, const Footprint& footprint = whole) {
+    return {buffer.handle(), AccessMode::read, footprint};
+}
+
+template <class T>
+Access<View<const T>> reads(const AppendList<T>& list, const Footprint& footprint = whole) {
+    return {list.handle(), AccessMode::read, footprint};
+}
+
+/// The task sets every element of its footprint, and reads none before it has set it.
+template <class T>
+Access<View<T>> writes(Buffer<T>& buffer, const Footprint& footprint = whole) {
+    return {buffer.handle(), AccessMode::write, footprint};
+}
+
+/// The task reads its footprint, or sets only some of it.
+template <class T>
+Access<View<T>> updates(Buffer<T>& buffer, const Footprint& footprint = whole) {
+    return {buffer.handle(), AccessMode::update, footprint};
+}
+
+template <class T>
+Access<Appender<T>> appends(AppendList<T>& list) {
+    return {list.handle(), AccessMode::append};
+}
+
+/// A promise that a dispatch appends no more than `per_item` elements for each of its items.
+struct AppendBound {
+    Index per_item;
+};
+
+inline AppendBound at_most(Index per_item) {
+    if (per_item < 1) throw UsageError("at_most needs a bound of 1 or more");
+    return {per_item};
+}
+
+/// With a bound the list cannot overflow, so work that reads it follows on the same GPU without a trip to the host.
+/// Breaking the promise fails the dispatch.
+template <class T>
+Access<Appender<T>> appends(AppendList<T>& list, AppendBound bound) {
+    return {list.handle(), AccessMode::append, whole, bound.per_item};
+}
+
+}  // namespace tandem

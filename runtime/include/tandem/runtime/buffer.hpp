@@ -1,0 +1,102 @@
+#pragma once
+
+#include <tandem/memory/placement.hpp>
+#include <tandem/queues/grid.hpp>
+#include <tandem/runtime/host_access.hpp>
+
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
+#include <type_traits>
+
+namespace tandem {
+
+class Runtime;
+
+namespace detail {
+
+struct BufferState;
+
+/// What Buffer and AppendList have in common, without the element type.
+class BufferHandle {
+public:
+    BufferHandle() = default;
+    BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list);
+
+    /// Throws UsageError if this handle is empty or was moved from.
+    const std::shared_ptr<BufferState>& state() const;
+    Shape shape() const;
+
+    /// Without `elements`, all of them.
+    HostTurn take_turn(AccessMode mode, std::optional<Range> elements = {}) const;
+    void fill(Runtime& runtime, const void* element) const;
+    void clear_list() const;
+    GridSource* grid_source() const;
+
+private:
+    std::shared_ptr<BufferState> state_;
+};
+
+/// What a buffer or a list can hold: something that can be moved between devices as bytes.
+template <class T>
+concept Element = std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 256;
+
+}  // namespace detail
+
+/// An array in 1 to 3 dimensions that every device can use. Tandem tracks where each part is valid and moves what a
+/// task needs. Destroying it does not wait: the memory lives until the work that uses it has completed.
+/// Any thread may call any member.
+template <detail::Element T>
+class Buffer {
+public:
+    /// Holds nothing, and can only be assigned to.
+    Buffer() = default;
+
+    /// All bytes are zero. No memory is taken anywhere until it is used there.
+    /// Throws UsageError for a negative or overflowing shape.
+    Buffer(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
+        : handle_(runtime, shape, sizeof(T), placement, false) {}
+
+    /// Every element is `value`, in host memory.
+    Buffer(Runtime& runtime, Shape shape, const T& value, Placement placement = Placement::automatic)
+        : Buffer(runtime, shape, placement) {
+        handle_.fill(runtime, &value);
+    }
+
+    /// A copy of `values`, in host memory.
+    Buffer(Runtime& runtime, std::span<const T> values, Placement placement = Placement::automatic)
+        : Buffer(runtime, static_cast<Index>(values.size()), placement) {
+        if (!values.empty()) std::memcpy(overwrite().data(), values.data(), values.size_bytes());
+    }
+
+    Buffer(Buffer&&) noexcept = default;
+    Buffer& operator=(Buffer&&) noexcept = default;
+
+    Shape shape() const { return handle_.shape(); }
+    Index size() const { return shape().size(); }
+
+    /// `read` and `write` wait for the earlier work that they conflict with, and give the current values. They throw
+    /// Error, with the cause, if a failed task left any of them unwritten.
+    HostAccess<const T> read() const { return access<const T>(AccessMode::read, {}); }
+    HostAccess<const T> read(Range elements) const { return access<const T>(AccessMode::read, elements); }
+    HostAccess<T> write() { return access<T>(AccessMode::update, {}); }
+    HostAccess<T> write(Range elements) { return access<T>(AccessMode::update, elements); }
+
+    /// As `write`, for a caller that sets every element: nothing is fetched, and an earlier failure does not matter.
+    HostAccess<T> overwrite() { return access<T>(AccessMode::write, {}); }
+    HostAccess<T> overwrite(Range elements) { return access<T>(AccessMode::write, elements); }
+
+    /// For Tandem's own classes.
+    const detail::BufferHandle& handle() const { return handle_; }
+
+private:
+    template <class Exposed>
+    HostAccess<Exposed> access(AccessMode mode, std::optional<Range> elements) const {
+        return HostAccess<Exposed>{handle_.take_turn(mode, elements)};
+    }
+
+    detail::BufferHandle handle_;
+};
+
+}  // namespace tandem

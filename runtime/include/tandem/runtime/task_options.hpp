@@ -1,0 +1,65 @@
+#pragma once
+
+// Options of one task. They may stand anywhere among its accesses, and are not passed to the kernel.
+
+#include <tandem/queues/signal.hpp>
+#include <tandem/runtime/submission.hpp>
+
+#include <concepts>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace tandem {
+
+/// What the functions below return. It refers to their arguments, so pass it on at once.
+template <class Function>
+struct TaskOption {
+    Function apply;
+};
+template <class Function>
+TaskOption(Function) -> TaskOption<Function>;
+
+/// Start after these events, of any runtime. If one of them failed, the task is skipped.
+template <std::same_as<Event>... Events>
+auto after(const Events&... events) {
+    return TaskOption{[&](detail::Submission& submission) { (submission.add_dependency(events), ...); }};
+}
+
+inline auto after(std::span<const Event> events) {
+    return TaskOption{[=](detail::Submission& submission) {
+        for (const Event& event : events) submission.add_dependency(event);
+    }};
+}
+
+/// The barrier bit: start after all earlier work of the queue has completed, well or not. Later work may overtake.
+inline auto barrier_bit() {
+    return TaskOption{[](detail::Submission& submission) { submission.set_barrier_bit(); }};
+}
+
+/// Subtract 1 from `signal` when the task has completed, well or not. The signal must live until then.
+inline auto decrements(Signal& signal) {
+    return TaskOption{[&](detail::Submission& submission) { submission.set_completion(signal); }};
+}
+
+/// Use only these of the runtime's devices. The CPU may be named even if the runtime's list leaves it out.
+inline auto on(DeviceSet devices) {
+    return TaskOption{[=](detail::Submission& submission) { submission.set_devices(devices); }};
+}
+
+/// Share this dispatch by `policy`, not by the runtime's.
+inline auto with_policy(const std::shared_ptr<const Policy>& policy) {
+    return TaskOption{[&](detail::Submission& submission) { submission.set_policy(policy); }};
+}
+
+/// How much work an item is, in any unit, for a kernel whose cost depends on its arguments. The default is 1.
+inline auto work(double per_item) {
+    return TaskOption{[=](detail::Submission& submission) { submission.set_work(per_item); }};
+}
+
+/// What messages call the task, in place of its type's name. The text is copied.
+inline auto named(std::string_view name) {
+    return TaskOption{[=](detail::Submission& submission) { submission.set_name(name); }};
+}
+
+}  // namespace tandem

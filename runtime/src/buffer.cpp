@@ -1,0 +1,157 @@
+#include <tandem/runtime/buffer.hpp>
+#include <tandem/runtime/queue.hpp>
+#include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/task_options.hpp>
+
+#include "engine/buffer_state.hpp"
+#include "engine/waiting.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+namespace tandem::detail {
+namespace {
+
+/// Sets elements of any size to one value. Its view counts elements, but points to bytes.
+struct Fill {
+    const void* element;
+    Index element_bytes;
+
+    void fill(std::byte* first, Index count) const {
+        // Copying from what is already filled doubles it, up to a block that stays in the cache.
+        const Index block_bytes = divide_up(4096, element_bytes) * element_bytes;
+        const Index bytes = count * element_bytes;
+        if (count > 0) std::memcpy(first, element, element_bytes);
+        for (Index filled = element_bytes; filled < bytes;) {
+            const Index step = std::min({filled, bytes - filled, block_bytes});
+            std::memcpy(first + filled, first, step);
+            filled += step;
+        }
+    }
+
+    void cpu(const Chunk& chunk, View<std::byte> view) const {
+        fill(view.data() + (chunk.slices.first - view.window().first) * element_bytes, chunk.slices.size());
+    }
+
+    void operator()(Item<1> item, View<std::byte> view) const { cpu({{}, {item[0], item[0] + 1}}, view); }
+};
+
+/// A smaller buffer is filled by the calling thread.
+constexpr Index parallel_fill_bytes = Index{4} << 20;
+
+/// What the host task that the calling thread is inside has declared already. A turn of its own would wait for that
+/// task.
+struct Declared {
+    Shape shape;
+    std::byte* data;
+    Index size;
+};
+
+std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode, std::optional<Range> elements) {
+    const CpuDevice::Frame* frame = CpuDevice::current_frame();
+    if (frame == nullptr) return std::nullopt;
+    const auto& run = static_cast<const Run&>(frame->job);
+    if (run.task->kind != TaskKind::host_task) return std::nullopt;
+    for (std::size_t position = 0; position < run.bindings.size(); ++position) {
+        const TaskAccess& access = run.task->accesses[position];
+        const Binding& binding = run.bindings[position];
+        const Range wanted = elements.value_or(Range{0, access.shape.size()});
+        const bool allowed = !binding.appends && (mode == AccessMode::read || access.mode != AccessMode::read);
+        if (access.buffer.get() != &buffer || !allowed || !binding.window.contains(wanted)) continue;
+        const Index offset = wanted.empty() ? 0 : (wanted.first - binding.window.first) * buffer.element_bytes;
+        return Declared{access.shape, static_cast<std::byte*>(binding.data) + offset, wanted.size()};
+    }
+    return std::nullopt;
+}
+
+/// Waits for the host's turn. `shape` is set to the buffer's at that time.
+HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
+                    Shape& shape) {
+    if (const std::optional<Declared> declared = find_declared(*buffer, mode, elements)) {
+        shape = declared->shape;
+        HostTurn borrowed;
+        borrowed.expose(declared->data, declared->size);
+        return borrowed;
+    }
+    const TaskHandle handle{buffer->engine, &buffer->engine->tasks().take()};
+    Task& task = handle.task();
+    task.kind = TaskKind::host_turn;
+    task.turn_holder = std::this_thread::get_id();
+    task.accesses.push_back({buffer, mode, elements ? Footprint{*elements} : whole});
+
+    HostTurn turn{handle};  // Made before the wait, so that it withdraws the task if that throws.
+    admit_and_await(task, {.grid = {1, 1, 1}}, turn_granted);
+    if (task.progress.load() == task_completed) throw_if_failed(task);
+    shape = task.accesses[0].shape;
+    turn.expose(task.turn_data, elements ? elements->size() : shape.size());
+    return turn;
+}
+
+}  // namespace
+
+BufferState::BufferState(std::shared_ptr<Engine> owner, Shape extents, Index bytes_each, Placement placement,
+                         bool appendable)
+    : engine(std::move(owner)),
+      shape(extents),
+      element_bytes(bytes_each),
+      is_list(appendable),
+      storage{.bytes = extents.size() * bytes_each, .placement = placement} {}
+
+BufferState::~BufferState() {
+    const Engine::Lock lock{*engine};
+    lock.memory().release(storage);
+}
+
+HostTurn::~HostTurn() {
+    if (task_) Engine::Lock{task_.engine()}.executor().end_host_turn(task_.task());
+}
+
+BufferHandle::BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list) {
+    shape.validate("buffer", element_bytes);
+    state_ = std::make_shared<BufferState>(runtime.engine(), shape, element_bytes, placement, is_list);
+}
+
+const std::shared_ptr<BufferState>& BufferHandle::state() const {
+    if (!state_)
+        throw UsageError("this buffer or list holds nothing: it is default-constructed or has been moved from");
+    return state_;
+}
+
+Shape BufferHandle::shape() const {
+    if (!state_) return {};
+    Shape shape = state_->shape;
+    if (state_->is_list) await_turn(state_, AccessMode::read, Range{}, shape);
+    return shape;
+}
+
+HostTurn BufferHandle::take_turn(AccessMode mode, std::optional<Range> elements) const {
+    Shape shape = state()->shape;
+    if (elements && !(0 <= elements->first && elements->first <= elements->last && elements->last <= shape.size())) {
+        throw UsageError("elements " + std::to_string(elements->first) + " to " + std::to_string(elements->last) +
+                         " are no range within a buffer of " + std::to_string(shape.size()));
+    }
+    return await_turn(state_, mode, elements, shape);
+}
+
+void BufferHandle::fill(Runtime& runtime, const void* element) const {
+    const Fill fill{element, state_->element_bytes};
+    const Index size = state_->shape.size();
+    if (size * fill.element_bytes < parallel_fill_bytes) {
+        return fill.fill(static_cast<std::byte*>(take_turn(AccessMode::write).data()), size);
+    }
+    Queue queue{runtime, {.capacity = 1}};
+    queue.dispatch(Grid{size}, fill, Access<View<std::byte>>{*this, AccessMode::write, each}, on({cpu_device})).wait();
+}
+
+void BufferHandle::clear_list() const {
+    const Engine::Lock lock{*state()->engine};
+    lock.catch_up();
+    state_->cleared = true;
+}
+
+GridSource* BufferHandle::grid_source() const {
+    return state().get();
+}
+
+}  // namespace tandem::detail

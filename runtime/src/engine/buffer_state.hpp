@@ -1,0 +1,55 @@
+#pragma once
+
+#include <tandem/memory/range_map.hpp>
+#include <tandem/memory/storage.hpp>
+
+#include "engine/task.hpp"
+
+#include <memory>
+
+namespace tandem {
+
+class GridSource {};
+
+namespace detail {
+
+/// Stands for all the elements of a list, however many it will have.
+inline constexpr Range all_elements = RangeMap<DeviceSet>::everything;
+
+/// A buffer or an append list. Its handle and the tasks that access it share it.
+struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
+    /// The tasks that the next access to some elements may have to wait for.
+    struct Users {
+        TaskRef writer;
+        /// Since the writer.
+        TaskSet readers;
+
+        friend bool operator==(const Users&, const Users&) = default;
+    };
+
+    BufferState(std::shared_ptr<Engine> owner, Shape extents, Index bytes_each, Placement placement, bool appendable);
+    /// Takes the engine's lock.
+    ~BufferState();
+
+    Range bytes_of(Range elements) const {
+        return elements == all_elements ? elements : elements.scaled(element_bytes);
+    }
+
+    const std::shared_ptr<Engine> engine;
+    const Shape shape;
+    const Index element_bytes;
+    const bool is_list;
+
+    // Under the engine's lock.
+    Storage storage;
+    RangeMap<Users> users;
+    /// The tasks that are admitted next find the list empty.
+    bool cleared = false;
+    /// The segment that is the whole list, while only its device knows how full it is.
+    std::shared_ptr<Segment> uncounted;
+    /// The most that one chunk has appended, which sizes the next segment.
+    Index most_appended = 0;
+};
+
+}  // namespace detail
+}  // namespace tandem

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "engine/device_table.hpp"
+#include "engine/planner.hpp"
+#include "engine/run.hpp"
+
+#include <deque>
+#include <exception>
+#include <vector>
+
+namespace tandem::detail {
+
+/// Takes chunks from the plan to their device and back: makes their memory valid, launches them, and notices their end.
+/// Under the engine's lock.
+class ChunkRunner {
+public:
+    /// Hears what becomes of the chunks. It must not start any from within these calls.
+    class Client {
+    public:
+        virtual ~Client() = default;
+        /// All of the task is in one stream, and work may be chained behind `fence`.
+        virtual void issued(Task& task, Fence fence) = 0;
+        /// The task has a chunk fewer running.
+        virtual void chunk_ended(Task& task) = 0;
+        virtual SharedFailure make_failure(const std::string& origin, std::exception_ptr cause) = 0;
+    };
+
+    ChunkRunner(DeviceTable& devices, Memory& memory, Planner& planner, Client& client)
+        : devices_(devices), memory_(memory), planner_(planner), client_(client) {}
+
+    /// `slot` is the device's in the task's split, if the task is a kernel.
+    void start(Task& task, DeviceId device, std::size_t slot, Range slices);
+
+    void ended_on_cpu(Run& run);
+
+    /// Asks the accelerators what they have completed. False if they had nothing new.
+    bool poll();
+
+    /// Whether an accelerator has operations in flight, or a chunk waits for one, so that `poll` is needed.
+    bool needs_polling() const;
+
+private:
+    /// The chunks of one accelerator.
+    struct Lane {
+        /// By stream, oldest first.
+        std::vector<std::deque<Run*>> in_flight;
+        std::size_t in_flight_count = 0;
+        /// Chunks that wait until fewer are in flight.
+        std::deque<Run*> backlog;
+        std::size_t last_stream = 0;
+        bool lost = false;
+    };
+
+    void try_issue(Run& run);
+    void describe_uses(Run& run) const;
+    void bind(Run& run) const;
+    bool issue_on_host(Run& run);
+    bool issue_on_accelerator(Run& run);
+    std::size_t choose_stream(const Run& run);
+
+    bool poll(Accelerator& device);
+    void lose(Accelerator& device);
+    void complete(Run& run);
+    void fail(Run& run, std::exception_ptr cause);
+    void end(Run& run);
+
+    Lane& lane_of(DeviceId device);
+
+    DeviceTable& devices_;
+    Memory& memory_;
+    Planner& planner_;
+    Client& client_;
+    std::deque<Lane> lanes_;
+    /// Chunks that wait for data to reach the host.
+    std::vector<Run*> parked_;
+    std::vector<Run*> retried_;
+    std::deque<Run> runs_;
+    std::vector<Run*> free_runs_;
+};
+
+}  // namespace tandem::detail

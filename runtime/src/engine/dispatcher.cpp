@@ -1,0 +1,61 @@
+#include "engine/dispatcher.hpp"
+
+#include "engine/engine.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace tandem::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// After activity, it stays up this long if no other thread is watching: more work is likely, and a wake-up costs as
+/// much.
+constexpr auto linger_time = 50us;
+/// While work keeps coming it dozes, deaf to the doorbell, so that submitting makes no system call. Work that no other
+/// thread notices starts at most about this much later.
+constexpr auto doze_time = 100us;
+/// It polls a long kernel at this part of the time that has passed, within the limits below.
+constexpr int poll_divisor = 8;
+constexpr Clock::duration shortest_poll = 50us;
+constexpr Clock::duration longest_poll = 1ms;
+
+}  // namespace
+
+Dispatcher::~Dispatcher() {
+    stopping_.store(true, std::memory_order_relaxed);
+    engine_.mailbox()->doorbell().wake();
+    thread_.join();
+}
+
+void Dispatcher::run() {
+    Doorbell& doorbell = engine_.mailbox()->doorbell();
+    std::uint64_t activity = 0;
+    Clock::time_point last_active;
+    while (!stopping_.load(std::memory_order_relaxed)) {
+        engine_.try_turn();
+        engine_.cpu().recruit();
+
+        const Clock::time_point now = Clock::now();
+        if (const std::uint64_t latest = engine_.activity(); latest != activity) {
+            activity = latest;
+            last_active = now;
+        }
+        const Clock::duration quiet = now - last_active;
+
+        if (quiet < linger_time && engine_.watchers().load(std::memory_order_relaxed) == 0 && engine_.cpu().is_idle()) {
+            std::this_thread::yield();
+        } else if (quiet < doze_time || engine_.has_news()) {
+            doorbell.doze(doze_time);
+        } else if (engine_.is_polling()) {
+            doorbell.sleep(std::clamp(quiet / poll_divisor, shortest_poll, longest_poll),
+                           [&] { return engine_.has_news(); });
+        } else {
+            doorbell.sleep(Doorbell::forever, [&] { return engine_.has_news() || engine_.is_polling(); });
+        }
+    }
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,154 @@
+#include "engine/engine.hpp"
+
+#include <tandem/queues/backoff.hpp>
+
+#include <cstdio>
+
+namespace tandem::detail {
+namespace {
+
+using News = Mailbox::Letter::News;
+
+/// The packets that one turn admits, so that the tasks among them get to run while more keep coming.
+constexpr int max_packets_per_turn = 256;
+
+void print_failure(const std::string& message) {
+    std::fprintf(stderr, "tandem: nobody waited for this failure: %s\n", message.c_str());
+}
+
+}  // namespace
+
+Engine::Engine(const DeviceList& list, RuntimeOptions options)
+    : devices_(list, *this),
+      executor_(devices_, memory_, intake_, options.policy ? std::move(options.policy) : adaptive(),
+                options.on_unobserved_failure ? std::move(options.on_unobserved_failure) : print_failure),
+      starting_(list.any_gpus ? 1 : 0) {
+    for (const auto& device : devices_.accelerators()) memory_.add(*device);
+    if (list.any_gpus) gpu_starter_ = std::jthread{[this, list] { start_other_gpus(list); }};
+    dispatcher_.emplace(*this);
+}
+
+Engine::~Engine() = default;
+
+void Engine::start_other_gpus(const DeviceList& list) {
+    const auto join = [this](std::unique_ptr<Accelerator> device) {
+        const Lock lock{*this};
+        memory_.add(*device);
+        devices_.add(std::move(device));
+    };
+    const auto note = [this](MissingDevice device) { Lock{*this}.devices().add(std::move(device)); };
+    const DeviceId first_id = Lock{*this}.devices().next_id();
+    detail::start_other_gpus(list, first_id, join, note);
+    starting_.store(0);
+}
+
+void Engine::shut_down() {
+    if (gpu_starter_.joinable()) gpu_starter_.join();
+    const auto try_close = [&] {
+        const Lock lock{*this};
+        lock.catch_up();
+        advance();
+        // Copies that no task waits for any more must end too, since their memory may be freed next.
+        if (!executor_.is_idle() || intake_.has_packets() || polling_.load()) return false;
+        executor_.refuse_work();
+        shut_down_.store(true, std::memory_order_relaxed);
+        return true;
+    };
+    {
+        constexpr std::chrono::microseconds look_period{200};
+        const CpuDevice::Wait wait;
+        Doorbell unheard;
+        while (!try_close()) {
+            if (!cpu().help(CpuDevice::any_job)) cpu().sleep(CpuDevice::any_job, unheard, look_period);
+        }
+    }
+    dispatcher_.reset();
+    cpu().stop();
+}
+
+Engine::Lock::~Lock() {
+    engine_.take_turns_and_unlock();
+    if (then_ == Then::recruit) engine_.cpu().recruit();
+}
+
+void Engine::Lock::catch_up() const {
+    const std::uint64_t submitted = engine_.intake_.stamped();
+    for (Backoff backoff; engine_.intake_.taken() < submitted;) {
+        // A producer between taking its number and publishing needs nothing that this thread holds.
+        if (!engine_.admit_next()) backoff.pause();
+    }
+}
+
+void Engine::try_turn() {
+    if ((has_news() || is_polling()) && lock_.try_lock()) take_turns_and_unlock();
+}
+
+void Engine::finished(CpuJob& job) {
+    Run& run = static_cast<Run&>(job);
+    if (run.task->kind == TaskKind::host_task) run.task->body.destroy();
+    if (lock_.try_lock()) {
+        executor_.chunks().ended_on_cpu(run);
+        return take_turns_and_unlock();
+    }
+    mailbox_->post({News::chunk_ended, run.task, &run});
+    try_turn();
+}
+
+void Engine::take_turns_and_unlock() {
+    do {
+        advance();
+        const Executor::Leftovers leftovers = executor_.take_leftovers();
+        lock_.unlock();
+        clean_up(leftovers);
+    } while (mailbox_->has_letters() && lock_.try_lock());
+}
+
+void Engine::advance() {
+    read_mail();
+    executor_.run_scheduled();
+    int admitted = 0;
+    while (admitted < max_packets_per_turn && intake_.has_packets() && admit_next()) ++admitted;
+
+    ChunkRunner& chunks = executor_.chunks();
+    if (polling_.load(std::memory_order_relaxed) && chunks.poll()) {
+        completions_.store(completions_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        executor_.run_scheduled();
+    }
+    if (const bool polling = chunks.needs_polling(); polling != polling_.load(std::memory_order_relaxed)) {
+        polling_.store(polling);
+        if (polling) mailbox_->doorbell().ring();
+    }
+}
+
+bool Engine::admit_next() {
+    Packet packet;
+    if (!intake_.take(packet)) return false;
+    executor_.admit(*static_cast<Task*>(packet.record), packet);
+    executor_.run_scheduled();
+    return true;
+}
+
+void Engine::read_mail() {
+    for (Mailbox::Letter letter{}; mailbox_->has_letters() && mailbox_->take(letter);) {
+        switch (letter.news) {
+            case News::chunk_ended: executor_.chunks().ended_on_cpu(*letter.run); break;
+            case News::gate_opened: executor_.gate_opened(*letter.task); break;
+            case News::body_destroyed: executor_.body_destroyed(*letter.task); break;
+        }
+    }
+}
+
+void Engine::clean_up(Executor::Leftovers leftovers) {
+    while (Task* task = leftovers.to_destroy) {
+        leftovers.to_destroy = task->next_leftover;
+        task->body.destroy();
+        mailbox_->post({News::body_destroyed, task, nullptr});
+    }
+    while (Task* task = leftovers.to_release) {
+        leftovers.to_release = task->next_leftover;
+        task->drop_inputs();
+        tasks_.release(*task);
+    }
+}
+
+}  // namespace tandem::detail

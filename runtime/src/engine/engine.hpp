@@ -1,0 +1,110 @@
+#pragma once
+
+#include <tandem/runtime/runtime.hpp>
+
+#include "engine/device_table.hpp"
+#include "engine/dispatcher.hpp"
+#include "engine/executor.hpp"
+#include "engine/intake.hpp"
+#include "engine/mailbox.hpp"
+#include "engine/task_pool.hpp"
+#include "engine/turn_lock.hpp"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <thread>
+
+namespace tandem::detail {
+
+/// What stands behind a Runtime, and lives on for as long as a buffer, event or queue refers to it.
+///
+/// The engine has no thread of its own. Its state is behind one lock, and whichever thread holds that lock takes a
+/// *turn*: it admits packets, reads the mail, polls the accelerators and moves tasks on. Waiting threads and CPU
+/// workers take turns as they pass; the dispatcher takes those that nobody else does.
+class Engine final : private CpuDevice::Client {
+public:
+    /// Holds the lock, and takes a turn as it lets go. Only through this can the locked state be reached.
+    class Lock {
+    public:
+        /// Whether the turn calls in threads for the CPU work that it made ready, or the caller goes on to help.
+        enum class Then { recruit, help };
+
+        explicit Lock(Engine& engine, Then then = Then::recruit) : engine_(engine), then_(then) { engine.lock_.lock(); }
+        ~Lock();
+        Lock(const Lock&) = delete;
+        Lock& operator=(const Lock&) = delete;
+
+        DeviceTable& devices() const { return engine_.devices_; }
+        Memory& memory() const { return engine_.memory_; }
+        Intake& intake() const { return engine_.intake_; }
+        Executor& executor() const { return engine_.executor_; }
+        WaitId new_wait() const { return ++engine_.last_wait_; }
+
+        /// Admits all that has been submitted so far.
+        void catch_up() const;
+
+    private:
+        Engine& engine_;
+        Then then_;
+    };
+
+    Engine(const DeviceList& list, RuntimeOptions options);
+    ~Engine() override;
+
+    /// Waits for all work and ends the threads. Afterwards, waiting threads alone take turns.
+    void shut_down();
+    bool is_shut_down() const { return shut_down_.load(std::memory_order_relaxed); }  // It guards no data.
+
+    /// Blocks until every GPU has joined, or failed to.
+    void await_devices() const { starting_.wait(Condition::equal, 0); }
+
+    /// Takes a turn if one is needed and the lock is free. The caller then helps or recruits.
+    void try_turn();
+
+    /// Whether there are packets or letters, and whether accelerators need polling.
+    bool has_news() const { return intake_.has_packets() || mailbox_->has_letters(); }
+    bool is_polling() const { return polling_.load(); }
+    /// Grows with each packet and each completion on an accelerator.
+    std::uint64_t activity() const { return intake_.taken() + completions_.load(std::memory_order_relaxed); }
+    /// The threads that are waiting, and awake. Relaxed: it only tells the dispatcher whether to stay up.
+    std::atomic<int>& watchers() { return watchers_; }
+
+    std::uint64_t stamp() { return intake_.stamp(); }
+    TaskPool& tasks() { return tasks_; }
+    CpuDevice& cpu() { return devices_.cpu(); }
+    const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
+
+private:
+    void finished(CpuJob& job) override;
+    void poll() override { try_turn(); }
+
+    void take_turns_and_unlock();
+    void advance();
+    bool admit_next();
+    void read_mail();
+    void clean_up(Executor::Leftovers leftovers);
+    void start_other_gpus(const DeviceList& list);
+
+    // In the order in which they depend on each other.
+    std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
+    DeviceTable devices_;
+    Memory memory_;
+    TaskPool tasks_{*this};
+    Intake intake_;
+    Executor executor_;
+    WaitId last_wait_ = 0;
+    TurnLock lock_;
+
+    /// Sequentially consistent: it announces work to a dispatcher on its way to sleep.
+    alignas(64) std::atomic<bool> polling_{false};
+    std::atomic<bool> shut_down_{false};
+    alignas(64) std::atomic<std::uint64_t> completions_{0};
+    std::atomic<int> watchers_{0};
+
+    Signal starting_;
+    std::jthread gpu_starter_;
+    std::optional<Dispatcher> dispatcher_;
+};
+
+}  // namespace tandem::detail

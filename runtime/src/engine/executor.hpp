@@ -1,0 +1,73 @@
+#pragma once
+
+#include "engine/chunk_runner.hpp"
+#include "engine/intake.hpp"
+
+#include <vector>
+
+namespace tandem::detail {
+
+/// Carries each task from admission to completion. Whatever may let a task move on schedules it, and `run_scheduled`
+/// then takes it as far as it can go. Under the engine's lock.
+///
+/// A task starts once its predecessors have finished. A kernel may start sooner, *chained*, if they are all in the
+/// streams of one accelerator and its own plan is for that device alone.
+class Executor final : private ChunkRunner::Client {
+public:
+    /// Tasks that need something done outside the lock, each a list through `next_leftover`.
+    struct Leftovers {
+        /// To have their body destroyed, and then be reported with `body_destroyed`.
+        Task* to_destroy = nullptr;
+        /// Finished: to have their inputs dropped and the engine's reference released.
+        Task* to_release = nullptr;
+    };
+
+    Executor(DeviceTable& devices, Memory& memory, Intake& intake, std::shared_ptr<const Policy> policy,
+             FailureHandler unobserved);
+
+    /// Takes over one reference to `task`.
+    void admit(Task& task, const Packet& packet);
+
+    /// Only a hint: the gate may have opened before its task was admitted, and the record be in other use by now.
+    void gate_opened(Task& task);
+    void body_destroyed(Task& task) { schedule(task); }
+    void end_host_turn(Task& task);
+
+    void run_scheduled();
+    ChunkRunner& chunks() { return chunks_; }
+    Leftovers take_leftovers() { return std::exchange(leftovers_, {}); }
+
+    /// Whether all the tasks that are left are host turns, or are held back by one.
+    bool is_idle() const { return active_ == 0; }
+    /// From now on only host turns start. Other tasks fail.
+    void refuse_work() { refusing_ = true; }
+
+private:
+    void issued(Task& task, Fence fence) override;
+    void chunk_ended(Task& task) override { schedule(task); }
+    SharedFailure make_failure(const std::string& origin, std::exception_ptr cause) override;
+
+    void schedule(Task& task);
+    void step(Task& task);
+    void pass_gate(Task& task);
+    bool try_chain(Task& task);
+    void start(Task& task);
+    void note_start(Task& task);
+    void hand_out_chunks(Task& task);
+    void finish(Task& task);
+
+    Memory& memory_;
+    Intake& intake_;
+    FailureHandler unobserved_;
+    Planner planner_;
+    ChunkRunner chunks_;
+    std::vector<Task*> scheduled_;
+    std::vector<Task*> stepping_;
+    Leftovers leftovers_;
+    std::uint64_t last_serial_ = 0;
+    /// The tasks that wait at a gate or have started, host turns apart.
+    std::size_t active_ = 0;
+    bool refusing_ = false;
+};
+
+}  // namespace tandem::detail

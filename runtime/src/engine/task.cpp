@@ -1,0 +1,59 @@
+#include "engine/task.hpp"
+
+#include <utility>
+
+namespace tandem::detail {
+
+void TaskSet::insert(TaskRef task) {
+    if (!tasks_.empty() && tasks_.back() == task) return;
+    if (tasks_.size() == tasks_.capacity()) {
+        std::erase_if(tasks_, [](TaskRef other) { return other.unfinished() == nullptr; });
+        // With half of the room free after each sweep, an insertion stays O(1) on average.
+        tasks_.reserve(2 * tasks_.size());
+    }
+    tasks_.push_back(task);
+}
+
+void* TaskBody::allocate(std::size_t bytes, std::size_t alignment) {
+    if (bytes <= sizeof(small_) && alignment <= alignof(std::max_align_t)) return object_ = small_;
+    if (large_.size() < bytes + alignment) large_.resize(bytes + alignment);
+    object_ = large_.data();
+    std::size_t room = large_.size();
+    return std::align(alignment, bytes, object_, room);
+}
+
+void TaskBody::destroy() {
+    if (destructor_ != nullptr) std::exchange(destructor_, nullptr)(object_);
+}
+
+std::string Task::description() const {
+    const auto called = [&](const std::string& noun, std::string_view fallback) {
+        const std::string_view label = name.empty() ? fallback : name;
+        return label.empty() ? "a " + noun : noun + " " + std::string{label};
+    };
+    switch (kind) {
+        case TaskKind::kernel: return called("kernel", code->name);
+        case TaskKind::host_task: return called("host task", {});
+        case TaskKind::host_turn: return "a host access";
+        case TaskKind::barrier:
+        case TaskKind::marker: break;
+    }
+    return "a barrier";
+}
+
+void Task::drop_inputs() {
+    body.destroy();
+    accesses.clear();
+    after.clear();
+    policy.reset();
+    gate.reset();
+}
+
+void throw_if_failed(const Task& task) {
+    if (!task.failure) return;
+    if (!task.skipped) task.failure->rethrow();
+    const bool is_turn = task.kind == TaskKind::host_turn;
+    task.failure->throw_as(is_turn ? "the data has no valid value" : task.description() + " was skipped");
+}
+
+}  // namespace tandem::detail

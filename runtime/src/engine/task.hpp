@@ -1,0 +1,204 @@
+#pragma once
+
+#include <tandem/devices/cpu/cpu_job.hpp>
+#include <tandem/devices/device.hpp>
+#include <tandem/memory/footprint.hpp>
+#include <tandem/memory/placement.hpp>
+#include <tandem/queues/failure.hpp>
+#include <tandem/queues/packet.hpp>
+#include <tandem/queues/signal.hpp>
+#include <tandem/runtime/event.hpp>
+#include <tandem/scheduler/split.hpp>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace tandem::detail {
+
+struct BufferState;
+class Gate;
+struct QueueState;
+struct Segment;
+
+enum class TaskKind {
+    kernel,
+    host_task,
+    /// A HostAccess. It runs for as long as the host keeps it.
+    host_turn,
+    /// Holds the later work of its queue.
+    barrier,
+    /// Does nothing, and so completes with the work that it depends on.
+    marker,
+};
+
+/// The values of `Task::progress`.
+inline constexpr Signal::Value task_pending = 2;
+inline constexpr Signal::Value turn_granted = 1;
+inline constexpr Signal::Value task_completed = 0;
+
+/// Refers to a task without keeping it. Records are reused but never freed, so it is safe to ask whether it still runs.
+struct TaskRef {
+    Task* task = nullptr;
+    std::uint64_t serial = 0;
+
+    /// The task if it has not finished, else null. Under the engine's lock.
+    Task* unfinished() const;
+
+    friend bool operator==(const TaskRef&, const TaskRef&) = default;
+};
+
+/// Some tasks, of which the finished ones may be forgotten.
+class TaskSet {
+public:
+    void insert(TaskRef task);
+    void clear() { tasks_.clear(); }
+    auto begin() const { return tasks_.begin(); }
+    auto end() const { return tasks_.end(); }
+
+    friend bool operator==(const TaskSet&, const TaskSet&) = default;
+
+private:
+    std::vector<TaskRef> tasks_;
+};
+
+/// A task's kernel or callable: inside the record if it is small.
+class TaskBody {
+public:
+    TaskBody() = default;
+    TaskBody(const TaskBody&) = delete;
+    TaskBody& operator=(const TaskBody&) = delete;
+
+    void* allocate(std::size_t bytes, std::size_t alignment);
+    /// `destructor` may be null.
+    void set_destructor(void (*destructor)(void*)) { destructor_ = destructor; }
+    void* object() const { return object_; }
+
+    /// The destructor is the user's code, so it must not run under the engine's lock.
+    bool needs_destroying() const { return destructor_ != nullptr; }
+    void destroy();
+
+private:
+    void* object_ = nullptr;
+    void (*destructor_)(void*) = nullptr;
+    alignas(std::max_align_t) std::byte small_[128];
+    /// Kept for the record's next use.
+    std::vector<std::byte> large_;
+};
+
+struct TaskAccess {
+    std::shared_ptr<BufferState> buffer;
+    AccessMode mode;
+    Footprint footprint;
+    Index most_per_item = 0;
+
+    /// The elements by which it is ordered: its footprint, or all of them if that is not known yet.
+    Range ordered_elements = {};
+    /// The list was cleared since it was last appended to.
+    bool finds_list_cleared = false;
+    /// Set when the task starts: the buffer's shape, and the segment that holds a list's length if only a device knows
+    /// it.
+    Shape shape = {};
+    std::shared_ptr<Segment> uncounted = {};
+
+    bool reads_values() const { return mode != AccessMode::write && !finds_list_cleared; }
+};
+
+/// What the submitter says of a task. It does not change once the task is submitted.
+struct TaskSpecification {
+    TaskKind kind = TaskKind::marker;
+    QueueState* queue = nullptr;
+    const KernelCode* code = nullptr;
+    /// The last access is to the list that gives the grid its length, and is no parameter of the kernel.
+    bool grid_from_list = false;
+    /// None: the devices of the runtime's list.
+    std::optional<DeviceSet> devices;
+    std::shared_ptr<const Policy> policy;
+    double work_per_item = 1;
+    /// Opened by signals and by events that have no edge in this engine's graph.
+    std::shared_ptr<Gate> gate;
+    std::thread::id turn_holder;
+};
+
+/// Where a task stands in the engine. Under the engine's lock.
+struct TaskState {
+    Geometry geometry;
+    bool barrier_bit = false;
+    Signal* completion = nullptr;
+
+    /// A closed gate counts in both.
+    int unfinished_predecessors = 0;
+    int unissued_predecessors = 0;
+    bool gated = false;
+    bool scheduled = false;
+    bool started = false;
+    /// `split` holds its plan.
+    bool is_split = false;
+    /// Chunks that have been handed out and have not ended.
+    int chunks_running = 0;
+    /// Set once all of the task is in one stream and cannot need to run again: work may be chained behind this fence.
+    Fence issued;
+    /// The last wait that came by in its search.
+    WaitId visited_by = 0;
+
+    bool turn_ended = false;
+    void* turn_data = nullptr;
+};
+
+/// The pooled record that a packet points to. Its vectors keep their memory from one use to the next.
+struct Task : TaskSpecification, TaskState {
+    struct Edge {
+        Task* successor;
+        /// The successor named this task's event.
+        bool is_explicit;
+        bool reads_result;
+    };
+
+    explicit Task(Engine& owner) : engine(owner) {}
+
+    TaskRef ref() { return {this, serial}; }
+    int parameter_count() const { return static_cast<int>(accesses.size()) - (grid_from_list ? 1 : 0); }
+    /// As messages call it: "kernel Saxpy".
+    std::string description() const;
+
+    /// Drops what the task was given. Not under the engine's lock, since this may free a buffer.
+    void drop_inputs();
+
+    Engine& engine;
+    /// The engine's and the handles'. The last release acquires, and so sees all that the others did to the record.
+    std::atomic<int> references{0};
+    Signal progress{task_pending};
+    /// Relaxed: it only steers which thread runs the task.
+    std::atomic<WaitId> wanted_by{0};
+
+    TaskBody body;
+    std::string name;
+    std::vector<TaskAccess> accesses;
+    /// The events of this runtime that it starts after.
+    std::vector<TaskHandle> after;
+
+    /// Not 0 from admission until it finishes. Under the engine's lock, as are the next four.
+    std::uint64_t serial = 0;
+    std::vector<TaskRef> predecessors;
+    std::vector<Edge> successors;
+    Split split;
+    Task* next_leftover = nullptr;
+
+    /// The results. Anyone may read them once `progress` is `task_completed`.
+    SharedFailure failure;
+    /// The failure is that of something that it needed.
+    bool skipped = false;
+    std::vector<ChunkRecord> chunks;
+};
+
+inline Task* TaskRef::unfinished() const {
+    return task != nullptr && task->serial == serial ? task : nullptr;
+}
+
+/// Throws the failure of a completed task, if it has one.
+void throw_if_failed(const Task& task);
+
+}  // namespace tandem::detail

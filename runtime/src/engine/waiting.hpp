@@ -1,0 +1,36 @@
+#pragma once
+
+#include <tandem/queues/error.hpp>
+
+#include "engine/engine.hpp"
+
+#include <chrono>
+
+namespace tandem::detail {
+
+/// A wait was refused because it could never end.
+class Deadlock : public Error {
+public:
+    using Error::Error;
+};
+
+/// Blocks until the progress of `task`, which has been submitted, is down to `level`. Meanwhile it takes the engine's
+/// turns, and runs the CPU work that `task` depends on and nothing else: other work might wait for the very task that
+/// this thread has put aside. Throws Deadlock.
+void await(Task& task, Signal::Value level = task_completed);
+
+/// As `await`, for a task that comes through no ring and is admitted here. The engine takes a reference of its own.
+void admit_and_await(Task& task, const Packet& packet, Signal::Value level);
+
+/// Blocks until `task` has completed, running no work. False once `timeout` has passed.
+bool await_for(Task& task, std::chrono::nanoseconds timeout);
+
+/// Calls `function(Run&)` for each chunk that the calling thread is inside, innermost first.
+template <class Function>
+void visit_running(Function function) {
+    for (const auto* frame = CpuDevice::current_frame(); frame != nullptr; frame = frame->outer) {
+        function(static_cast<Run&>(frame->job));
+    }
+}
+
+}  // namespace tandem::detail

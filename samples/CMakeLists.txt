@@ -1,0 +1,4 @@
+# saxpy/ is also a project of its own, which builds against an installed Tandem.
+tandem_add_program(sample_saxpy saxpy/main.cpp)
+target_link_libraries(sample_saxpy PRIVATE Tandem::tandem)
+tandem_compile_kernels(sample_saxpy saxpy/main.cpp)

@@ -1,0 +1,5 @@
+add_library(tandem_test_support STATIC devices.cpp test_data.cpp)
+target_include_directories(tandem_test_support PUBLIC ..)
+target_compile_definitions(tandem_test_support PRIVATE TANDEM_TEST_DATA="${TANDEM_TEST_DATA}")
+target_link_libraries(tandem_test_support PUBLIC Tandem::tandem)
+tandem_set_warnings(tandem_test_support)
