@@ -1,4 +1,26 @@
-tandem_add_library(haar src/image.cpp)
-target_link_libraries(tandem_haar PUBLIC Tandem::runtime)
+find_package(hwy 1.0 CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+
+tandem_add_library(haar
+  src/boxes.cpp
+  src/cascade.cpp
+  src/cpu/simd_search.cpp
+  src/detector.cpp
+  src/dispatch_finish.cpp
+  src/dispatch_search.cpp
+  src/grouping.cpp
+  src/image.cpp
+  src/model/quick_model.cpp
+  src/model/read_model.cpp
+  src/model/xml_values.cpp
+  src/plan/plan.cpp
+  src/plan/pyramid.cpp)
+tandem_compile_kernels(tandem_haar src/dispatch_search.cpp)
+target_link_libraries(tandem_haar PUBLIC Tandem::runtime PRIVATE hwy::hwy pugixml::pugixml)
+
+# A fused multiply-add rounds once where OpenCV rounds twice, which would change boxes.
+target_compile_options(tandem_haar PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 
 include(src/images/images.cmake OPTIONAL)

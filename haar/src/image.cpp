@@ -1,6 +1,7 @@
 #include <tandem/haar/image.hpp>
 
 #include "gray.hpp"
+#include "text.hpp"
 
 #include <tandem/queues/error.hpp>
 
@@ -12,10 +13,7 @@ namespace tandem::haar {
 namespace {
 
 void check_size(Size size) {
-    if (size.width < 0 || size.height < 0) {
-        throw UsageError("an image cannot be " + std::to_string(size.width) + "x" + std::to_string(size.height) +
-                         " pixels");
-    }
+    if (size.width < 0 || size.height < 0) throw UsageError("an image cannot be " + to_string(size) + " pixels");
 }
 
 template <PixelFormat format>

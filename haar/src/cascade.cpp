@@ -1,0 +1,102 @@
+#include <tandem/haar/cascade.hpp>
+
+#include "model/read_model.hpp"
+
+#include <tandem/queues/error.hpp>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> model_folders() {
+    std::vector<fs::path> folders;
+    if (const char* list = std::getenv("TANDEM_CASCADE_PATH")) {
+        std::istringstream stream{list};
+        for (std::string folder; std::getline(stream, folder, ':');) folders.emplace_back(folder);
+    }
+    std::vector<fs::path> prefixes{"/usr/local", "/usr"};
+    if (const char* conda = std::getenv("CONDA_PREFIX")) prefixes.insert(prefixes.begin(), conda);
+    for (const fs::path& prefix : prefixes) {
+        for (const char* package : {"opencv4", "opencv"})
+            folders.push_back(prefix / "share" / package / "haarcascades");
+    }
+    return folders;
+}
+
+bool is_file(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+fs::path find_model(const fs::path& name_or_file) {
+    if (is_file(name_or_file)) return name_or_file;
+    const std::string name = name_or_file.string();
+    if (name_or_file.has_parent_path()) throw Error("there is no cascade file '" + name + "'");
+
+    for (const fs::path& folder : model_folders()) {
+        for (const std::string& file : {"haarcascade_" + name + ".xml", name + ".xml", name}) {
+            if (is_file(folder / file)) return folder / file;
+        }
+    }
+    throw Error("there is no cascade '" + name +
+                "': it is neither a file nor a model in TANDEM_CASCADE_PATH or OpenCV's data (package opencv-data)");
+}
+
+std::string read_text(const fs::path& file) {
+    const std::ifstream stream{file, std::ios::binary};
+    if (!stream) throw Error("cannot read '" + file.string() + "': " + std::generic_category().message(errno));
+    std::ostringstream text;
+    text << stream.rdbuf();
+    return std::move(text).str();
+}
+
+std::shared_ptr<const Model> read_named_model(std::string_view text, const std::string& name) {
+    try {
+        return std::make_shared<const Model>(read_model(text));
+    } catch (const Error& error) {
+        throw Error(name + " is not a usable Haar cascade: " + error.what());
+    }
+}
+
+}  // namespace
+
+Cascade::Cascade(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
+
+Cascade Cascade::load(const fs::path& name_or_file) {
+    const fs::path file = find_model(name_or_file);
+    return Cascade{read_named_model(read_text(file), "'" + file.string() + "'")};
+}
+
+Cascade Cascade::parse(std::string_view xml) {
+    return Cascade{read_named_model(xml, "the text")};
+}
+
+Cascade Cascade::first_stages(int count) const {
+    if (count < 1 || count > stage_count()) {
+        throw UsageError("a cascade of " + std::to_string(stage_count()) + " stages cannot be cut to " +
+                         std::to_string(count));
+    }
+    auto cut = std::make_shared<Model>(*model_);
+    cut->stages.resize(count);
+    cut->nodes.resize(cut->stages.back().end_node);
+    return Cascade{std::move(cut)};
+}
+
+Size Cascade::window() const {
+    return model_->window;
+}
+
+int Cascade::stage_count() const {
+    return static_cast<int>(model_->stages.size());
+}
+
+}  // namespace tandem::haar

@@ -1,0 +1,252 @@
+// Highway includes this file once for each instruction set.
+#if defined(TANDEM_HAAR_SIMD_TABLES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TANDEM_HAAR_SIMD_TABLES_INL
+#undef TANDEM_HAAR_SIMD_TABLES_INL
+#else
+#define TANDEM_HAAR_SIMD_TABLES_INL
+#endif
+
+#include "model/reference.hpp"
+#include "plan/plan.hpp"
+#include "search_job.hpp"
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+HWY_BEFORE_NAMESPACE();
+namespace tandem::haar::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The pixels, summed-area tables and normalisers of one tile at a time. They are small enough to stay in cache.
+///
+/// Loops run in whole vectors, and so past the end of a row. What they write there is either never used, or is
+/// written again afterwards.
+class SimdTables {
+public:
+    explicit SimdTables(const SearchJob& job)
+        : job_(job),
+          row_length_(pixels_covered(Tile::max_columns, 2, job.window.width) + spare),
+          blended_(job.image_width + spare),
+          row_sums_(row_length_),
+          upright_(row_length_),
+          rising_(row_length_ + max_height()),
+          falling_(row_length_ + max_height()),
+          arranged_(row_length_ + spare),
+          column_squares_(row_length_ * (max_height() + 1)),
+          table_(job.layouts[1].pitch * (max_height() + 1) + spare),
+          normalizers_(job.tile_rows * Tile::max_columns) {}
+
+    void build(const Tile& tile) {
+        layout_ = job_.layout(tile);
+        entries_ = tile.width + 1;
+        for (auto* sums : {&row_sums_, &upright_, &rising_, &falling_}) std::fill(sums->begin(), sums->end(), 0);
+        for (int y = 0; y <= tile.height; ++y) {
+            if (y > 0) sample_row(tile, y - 1);
+            store_upright_row(y);
+            if (layout_.tilted != 0) store_tilted_row(y, tile.height);
+        }
+    }
+
+    /// Computes the normalisers in one row of windows, and returns those that are not flat.
+    /// It is `normalizer`, a vector at a time.
+    RowMask normalize_row(int row, int columns) {
+        const Rectangle inner = interior(job_.window);
+        sum_squares(row * layout_.step + inner.y, inner.height);
+        const Corners at = corners(inner, false, layout_);
+        const std::uint32_t* const squares_left = arranged_.data() + layout_.offset(inner.x, 0);
+        const std::uint32_t* const squares_right = arranged_.data() + layout_.offset(inner.x + inner.width, 0);
+
+        const hn::CappedTag<double, 8> doubles;
+        const hn::Rebind<std::uint32_t, decltype(doubles)> sums;
+        const hn::Rebind<std::int32_t, decltype(doubles)> signed_sums;
+        const hn::Rebind<float, decltype(doubles)> floats;
+        const auto area = hn::Set(doubles, inner.width * inner.height);
+        RowMask textured = 0;
+        for (int column = 0; column < columns; column += hn::Lanes(doubles)) {
+            const std::uint32_t* const window = this->window(column, row);
+            const auto pixels = hn::LoadU(sums, window + at.added[0]) + hn::LoadU(sums, window + at.added[1]) -
+                                hn::LoadU(sums, window + at.subtracted[0]) - hn::LoadU(sums, window + at.subtracted[1]);
+            const auto squares = hn::LoadU(sums, squares_right + column) - hn::LoadU(sums, squares_left + column);
+            const auto sum = hn::PromoteTo(doubles, hn::BitCast(signed_sums, pixels));
+            const auto spread = area * hn::PromoteTo(doubles, hn::BitCast(signed_sums, squares)) - sum * sum;
+            // A spread of 0 gives infinity, which counts as flat.
+            const auto factor = hn::DemoteTo(floats, hn::Set(doubles, 1) / hn::Sqrt(spread));
+            hn::StoreU(factor, floats, &normalizers_[row * Tile::max_columns + column]);
+            textured |= to_bits(doubles, area * hn::PromoteTo(doubles, factor) < hn::Set(doubles, flatness_limit))
+                        << column;
+        }
+        return textured & (~RowMask{0} >> (Tile::max_columns - columns));
+    }
+
+    const TableLayout& layout() const { return layout_; }
+    const std::uint32_t* window(int column, int row) const { return &table_[layout_.window_offset(column, row)]; }
+    const float* normalizers(int column, int row) const { return &normalizers_[row * Tile::max_columns + column]; }
+
+    /// A bit for each lane, the first lowest.
+    template <class Tag>
+    static RowMask to_bits(Tag tag, hn::Mask<Tag> mask) {
+        std::uint8_t bytes[8] = {};
+        hn::StoreMaskBits(tag, mask, bytes);
+        return bytes[0] | bytes[1] << 8;
+    }
+
+private:
+    using Words = hn::CappedTag<std::uint32_t, 16>;
+    using Integers = hn::RebindToSigned<Words>;
+    static constexpr Words words{};
+    static constexpr Integers integers{};
+    static constexpr int lanes = hn::MaxLanes(words);
+    static constexpr int spare = 64;
+    static_assert(lanes < Plan::spare_taps && 2 * lanes <= SearchSettings::spare_pixels);
+
+    int max_height() const { return pixels_covered(job_.tile_rows, 2, job_.window.height); }
+
+    /// Each lane plus all before it.
+    template <int distance = 1>
+    static hn::Vec<Words> running_sums(hn::Vec<Words> values) {
+        if constexpr (distance >= lanes) {
+            return values;
+        } else {
+            const auto from = (hn::Iota(integers, 0) - hn::Set(integers, distance)) & hn::Set(integers, lanes - 1);
+            const auto moved = hn::TableLookupLanes(values, hn::IndicesFromVec(words, from));
+            return running_sums<2 * distance>(values + hn::IfThenZeroElse(hn::FirstN(words, distance), moved));
+        }
+    }
+
+    /// For each lane, the sum of all before it in the row. `carry` is that of the vectors before, and is advanced.
+    static hn::Vec<Words> sums_before(hn::Vec<Words> values, hn::Vec<Words>& carry) {
+        const auto sums = running_sums(values);
+        const auto before = carry + sums - values;
+        carry += hn::TableLookupLanes(sums, hn::IndicesFromVec(words, hn::Set(integers, lanes - 1)));
+        return before;
+    }
+
+    /// Blends two rows of the image, from column `first` to `last`.
+    void blend_rows(Tap tap, int first, int last) {
+        const hn::CappedTag<std::uint16_t, 32> halves;
+        const hn::Rebind<std::uint8_t, decltype(halves)> bytes;
+        const std::uint8_t* const upper = job_.pixels + tap.first() * job_.image_width + first;
+        const std::uint8_t* const lower = upper + job_.image_width;
+        const auto upper_weight = hn::Set(halves, Tap::full_weight - tap.second_weight());
+        const auto lower_weight = hn::Set(halves, tap.second_weight());
+        std::uint16_t* const blended = blended_.data();
+        for (int x = 0; x <= last - first; x += hn::Lanes(halves)) {
+            hn::StoreU(hn::PromoteTo(halves, hn::LoadU(bytes, upper + x)) * upper_weight +
+                           hn::PromoteTo(halves, hn::LoadU(bytes, lower + x)) * lower_weight,
+                       halves, blended + x);
+        }
+    }
+
+    /// Samples row `y` of the tile. Leaves its running sums in `row_sums_`, and adds its squares to their columns.
+    void sample_row(const Tile& tile, int y) {
+        const Tap* const taps = job_.taps + tile.first_column_tap;
+        const int first = taps[0].first();
+        blend_rows(job_.taps[tile.first_row_tap + y], first, taps[tile.width - 1].first() + 1);
+
+        const auto* const tap_bits = reinterpret_cast<const std::uint32_t*>(taps);
+        const auto* const pairs = reinterpret_cast<const std::uint32_t*>(blended_.data());
+        const std::uint32_t* const squares_above = &column_squares_[y * row_length_];
+        std::uint32_t* const squares = &column_squares_[(y + 1) * row_length_];
+        std::uint32_t* const row_sums = row_sums_.data();
+        auto carry = hn::Zero(words);
+        for (int x = 0, end = entries_; x < end; x += lanes) {
+            const auto tap = hn::LoadU(words, tap_bits + x);
+            const auto index = hn::ShiftRight<Tap::index_shift>(tap) - hn::Set(words, first);
+            const auto weight = tap & hn::Set(words, (1 << Tap::index_shift) - 1);
+            // One gather fetches both neighbours.
+            const auto pair = hn::GatherOffset(words, pairs, hn::BitCast(integers, index + index));
+            const auto left = pair & hn::Set(words, UINT16_MAX);
+            const auto blend = hn::ShiftLeft<Tap::weight_bits>(left) + (hn::ShiftRight<16>(pair) - left) * weight;
+            const auto pixel = hn::ShiftRight<Tap::blend_bits>(blend + hn::Set(words, Tap::blend_half));
+            hn::StoreU(hn::LoadU(words, squares_above + x) + pixel * pixel, words, squares + x);
+            hn::StoreU(sums_before(pixel, carry), words, row_sums + x);
+        }
+    }
+
+    /// Adds `row_sums_` to a row of sums.
+    void accumulate(std::uint32_t* sums) const {
+        const std::uint32_t* const row_sums = row_sums_.data();
+        for (int x = 0, end = entries_; x < end; x += lanes) {
+            hn::StoreU(hn::LoadU(words, sums + x) + hn::LoadU(words, row_sums + x), words, sums + x);
+        }
+    }
+
+    /// Copies a row of entries into the order of the table's layout.
+    void arrange(const std::uint32_t* from, std::uint32_t* to) const {
+        const int end = entries_;
+        if (layout_.step == 1) {
+            for (int x = 0; x < end; x += lanes) hn::StoreU(hn::LoadU(words, from + x), words, to + x);
+            return;
+        }
+        for (const int parity : {0, 1}) {
+            std::uint32_t* const plane = to + layout_.offset(parity, 0);
+            for (int x = 0; x < end; x += 2 * lanes) hn::StoreU(every_other(from + parity + x), words, plane + x / 2);
+        }
+    }
+
+    static hn::Vec<Words> every_other(const std::uint32_t* from) {
+#if HWY_TARGET == HWY_SCALAR
+        return hn::LoadU(words, from);
+#else
+        return hn::ConcatEven(words, hn::LoadU(words, from + lanes), hn::LoadU(words, from));
+#endif
+    }
+
+    void store_upright_row(int y) {
+        accumulate(upright_.data());
+        arrange(upright_.data(), &table_[layout_.offset(0, y)]);
+    }
+
+    /// The sum over a cone is that of the row sums along its right edge, less those along its left edge. Each edge
+    /// keeps its place in `rising_` or `falling_` from row to row. Where an edge enters the tile does not matter: the
+    /// corners of a tilted rectangle lie on its edges in pairs of opposite sign.
+    void store_tilted_row(int y, int height) {
+        std::uint32_t* const right_edges = &rising_[y];
+        std::uint32_t* const left_edges = &falling_[height - y];
+        accumulate(right_edges);
+        accumulate(left_edges + 1);
+        std::uint32_t* const cones = arranged_.data();
+        for (int x = 0, end = entries_; x < end; x += lanes) {
+            hn::StoreU(hn::LoadU(words, right_edges + x) - hn::LoadU(words, left_edges + x), words, cones + x);
+        }
+        arrange(cones, &table_[layout_.offset(0, y) + layout_.tilted]);
+    }
+
+    /// Leaves the running sums of the squares in the pixel rows from `top` on in `arranged_`.
+    void sum_squares(int top, int height) {
+        const std::uint32_t* const above = &column_squares_[top * row_length_];
+        const std::uint32_t* const below = above + height * row_length_;
+        std::uint32_t* const row_sums = row_sums_.data();
+        auto carry = hn::Zero(words);
+        for (int x = 0, end = entries_; x < end; x += lanes) {
+            const auto squares = hn::LoadU(words, below + x) - hn::LoadU(words, above + x);
+            hn::StoreU(sums_before(squares, carry), words, row_sums + x);
+        }
+        arrange(row_sums, arranged_.data());
+    }
+
+    const SearchJob& job_;
+    int row_length_;
+    TableLayout layout_;
+    /// In a row of this tile's tables.
+    int entries_ = 0;
+    std::vector<std::uint16_t> blended_;
+    std::vector<std::uint32_t> row_sums_;
+    std::vector<std::uint32_t> upright_;
+    std::vector<std::uint32_t> rising_;
+    std::vector<std::uint32_t> falling_;
+    std::vector<std::uint32_t> arranged_;
+    /// For each pixel, the squares of those above it.
+    std::vector<std::uint32_t> column_squares_;
+    std::vector<std::uint32_t> table_;
+    std::vector<float> normalizers_;
+};
+
+}  // namespace tandem::haar::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,221 @@
+#include <tandem/haar/detector.hpp>
+
+#include "boxes.hpp"
+#include "dispatch.hpp"
+#include "gray.hpp"
+#include "model/quick_model.hpp"
+#include "plan/plan.hpp"
+#include "text.hpp"
+#include "tuning.hpp"
+
+#include <tandem/queues/error.hpp>
+#include <tandem/runtime/runtime.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+template <class T>
+Buffer<T> to_buffer(Runtime& runtime, const std::vector<T>& values) {
+    return Buffer<T>{runtime, std::span<const T>{values}};
+}
+
+/// What a plan is made for.
+struct Request {
+    Size image;
+    DetectOptions options;
+    DeviceSet devices;
+
+    friend bool operator==(const Request&, const Request&) = default;
+};
+
+/// Bands that are dispatched together, and what comes of them.
+struct Slab {
+    Bands bands;
+    Event searched;
+    AppendList<Survivors> found;
+    /// Only with stages left after the cut: what the search hands over to the CPU, and the CPU's work space.
+    AppendList<Survivors> handed_over;
+    Buffer<RowMask> rows;
+};
+
+}  // namespace
+
+class Detector::Search {
+public:
+    Search(Runtime& runtime, std::shared_ptr<const Model> model)
+        : runtime_(runtime), model_(std::move(model)), queue_(runtime) {
+        const QuickModel quick = compile(*model_);
+        settings_ = {.window = model_->window,
+                     .layouts = {quick.layouts[0], quick.layouts[1]},
+                     .stage_count = static_cast<int>(model_->stages.size())};
+        buffers_.stages = to_buffer(runtime, quick.stages);
+        buffers_.quick_nodes = to_buffer(runtime, quick.nodes);
+        buffers_.exact_nodes = to_buffer(runtime, model_->nodes);
+    }
+
+    DetectResult detect(ImageView image, const DetectOptions& options) {
+        // Only a cut is worth waiting for GPUs that are still starting.
+        const std::vector<DeviceInfo> devices = options.gpu_stages ? runtime_.devices() : runtime_.started_devices();
+        Request request{image.size(), options, {}};
+        for (const DeviceInfo& device : devices) request.devices.insert(device.id);
+        if (request != planned_) {
+            planned_.reset();
+            make_plan_for(request, devices);
+            planned_ = request;
+        }
+
+        if (!slabs_.empty()) {
+            upload(image);
+            for (Slab& slab : slabs_) dispatch(slab);
+            queue_.wait();
+        }
+
+        std::vector<Survivors> found;
+        for (const Slab& slab : slabs_) {
+            const HostAccess<const Survivors> rows = slab.found.read();
+            found.insert(found.end(), rows.begin(), rows.end());
+        }
+        return {to_detections(found, plan_, image.size(), options.min_neighbors), count_work(devices)};
+    }
+
+private:
+    bool cpu_finishes() const { return settings_.cut < settings_.stage_count; }
+
+    void make_plan_for(const Request& request, const std::vector<DeviceInfo>& devices) {
+        settings_.cut = request.options.gpu_stages.value_or(settings_.stage_count);
+        if (settings_.cut > settings_.stage_count) {
+            throw UsageError("cannot run " + std::to_string(settings_.cut) + " stages on the GPU: the cascade has " +
+                             std::to_string(settings_.stage_count));
+        }
+        choose_searchers(devices, request.options.gpu_stages.has_value());
+        plan_ = make_plan(request.image, model_->window, request.options, settings_.tile_rows);
+        settings_.image_width = request.image.width;
+        settings_.tiles_per_band = plan_.tiles_per_band;
+
+        const Index pixel_bytes = Index{request.image.width} * request.image.height + SearchSettings::spare_pixels;
+        buffers_.pixels = Buffer<std::uint8_t>{runtime_, pixel_bytes};
+        buffers_.tiles = to_buffer(runtime_, plan_.tiles);
+        buffers_.taps = to_buffer(runtime_, plan_.taps);
+        make_slabs();
+    }
+
+    /// Sets the devices that search, and the tallest tiles that all of them have the scratch for.
+    void choose_searchers(const std::vector<DeviceInfo>& devices, bool accelerators_only) {
+        searchers_ = {};
+        std::string too_small;
+        int rows = tuning::tile_rows;
+        for (const DeviceInfo& device : devices) {
+            if (device.kind == DeviceKind::cpu) {
+                if (!accelerators_only) searchers_.insert(device.id);
+            } else if (const int fitting = rows_that_fit(device, rows); fitting > 0) {
+                searchers_.insert(device.id);
+                rows = fitting;
+            } else {
+                too_small = device.name;
+            }
+        }
+        settings_.tile_rows = rows;
+
+        if (!searchers_.empty()) return;
+        if (too_small.empty()) throw UsageError("a stage cut needs a GPU or an emulated device, and there is none");
+        throw Error("the cascade's " + to_string(model_->window) + " window needs more scratch memory than " +
+                    too_small + " has; use the CPU");
+    }
+
+    int rows_that_fit(const DeviceInfo& device, int most) const {
+        SearchSettings trial = settings_;
+        trial.tile_rows = most;
+        while (trial.tile_rows > 0 && search_scratch_bytes(trial) > device.max_scratch_bytes) --trial.tile_rows;
+        return trial.tile_rows;
+    }
+
+    void make_slabs() {
+        const Index bands = plan_.band_count();
+        const Index count = std::min<Index>(bands, cpu_finishes() ? tuning::slabs_per_cut : 1);
+        slabs_.clear();
+        for (Index index = 0; index < count; ++index) {
+            Slab& slab = slabs_.emplace_back();
+            slab.bands = {settings_, {bands * index / count, bands * (index + 1) / count}};
+            slab.found = AppendList<Survivors>{runtime_, Placement::zero_copy};
+            if (!cpu_finishes()) continue;
+            slab.handed_over = AppendList<Survivors>{runtime_, Placement::zero_copy};
+            slab.rows = Buffer<RowMask>{runtime_, slab.bands.range.size() * plan_.tiles_per_band * settings_.tile_rows};
+        }
+    }
+
+    void upload(ImageView image) {
+        const HostAccess<std::uint8_t> pixels = buffers_.pixels.overwrite();
+        write_gray(image, pixels.data(), image.width);
+        std::fill(pixels.end() - SearchSettings::spare_pixels, pixels.end(), 0);
+    }
+
+    void dispatch(Slab& slab) {
+        slab.found.clear();
+        if (!cpu_finishes()) {
+            slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_, slab.found);
+            return;
+        }
+        slab.handed_over.clear();
+        slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_, slab.handed_over);
+        dispatch_finish(queue_, slab.bands, buffers_, slab.handed_over, slab.rows, slab.found);
+    }
+
+    std::vector<DeviceWork> count_work(const std::vector<DeviceInfo>& devices) const {
+        std::int64_t windows[DeviceSet::capacity] = {};
+        for (const Slab& slab : slabs_) {
+            const auto band_windows = plan_.band_windows.begin() + slab.bands.range.first;
+            for (const auto& [device, slices] : slab.searched.chunks()) {
+                windows[device] =
+                    std::accumulate(band_windows + slices.first, band_windows + slices.last, windows[device]);
+            }
+            if (!cpu_finishes()) continue;
+            for (const Survivors& row : slab.handed_over.read()) windows[cpu_device] += std::popcount(row.columns);
+        }
+
+        std::vector<DeviceWork> work;
+        // The CPU finishes after a cut even if the runtime's list leaves it out.
+        if (cpu_finishes() && devices.front().id != cpu_device) work.push_back({"cpu", windows[cpu_device]});
+        for (const DeviceInfo& device : devices) work.push_back({device.name, windows[device.id]});
+        return work;
+    }
+
+    Runtime& runtime_;
+    std::shared_ptr<const Model> model_;
+    Queue queue_;
+    SearchSettings settings_;
+    SearchBuffers buffers_;
+
+    /// What the members below, and the image's part of those above, were made for.
+    std::optional<Request> planned_;
+    DeviceSet searchers_;
+    Plan plan_;
+    std::vector<Slab> slabs_;
+};
+
+void validate(const DetectOptions& options) {
+    if (!(options.scale_factor > 1)) throw UsageError("the scale factor must be above 1");
+    if (options.min_neighbors < 0) throw UsageError("the minimum number of neighbors must not be negative");
+    for (const Size size : {options.min_size, options.max_size}) {
+        if (size.width < 0 || size.height < 0) throw UsageError("a size limit cannot be " + to_string(size));
+    }
+    if (options.gpu_stages && *options.gpu_stages < 1) throw UsageError("the number of GPU stages must be at least 1");
+}
+
+Detector::Detector(Runtime& runtime, const Cascade& cascade)
+    : search_(std::make_unique<Search>(runtime, cascade.model_)) {}
+Detector::Detector(Detector&&) noexcept = default;
+Detector& Detector::operator=(Detector&&) noexcept = default;
+Detector::~Detector() = default;
+
+DetectResult Detector::detect(ImageView image, const DetectOptions& options) {
+    validate(image);
+    validate(options);
+    return search_->detect(image, options);
+}
+
+}  // namespace tandem::haar

@@ -1,0 +1,47 @@
+// The only file of the detector that the GPU compiler sees.
+#include "cpu/simd_search.hpp"
+#include "dispatch.hpp"
+#include "tuning.hpp"
+#include "workgroup/scratch.hpp"
+#include "workgroup/tile_search.hpp"
+
+#include <tandem/runtime/task_options.hpp>
+
+namespace tandem::haar {
+namespace {
+
+struct SearchBands {
+    Bands bands;
+
+    /// A workgroup takes one tile.
+    template <class... Views>
+    TANDEM_KERNEL void operator()(Group<2>& group, const Appender<Survivors>& found, const Views&... views) const {
+        const SearchJob job{bands.settings, views.data()...};
+        workgroup::TileSearch{group, job, bands.first_tile_of(group[1]) + static_cast<int>(group[0])}.run(found);
+    }
+
+    template <class... Views>
+    void cpu(const Chunk& chunk, const Appender<Survivors>& found, const Views&... views) const {
+        const SearchJob job{bands.settings, views.data()...};
+        const int first_tile = bands.first_tile_of(chunk.slices.first);
+        for (const Survivors& row : cpu::search(job, first_tile, bands.first_tile_of(chunk.slices.last)))
+            found.push(row);
+    }
+};
+
+}  // namespace
+
+int search_scratch_bytes(const SearchSettings& settings) {
+    return workgroup::Scratch::bytes(settings);
+}
+
+Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buffers, DeviceSet devices,
+                      AppendList<Survivors>& found) {
+    const bool needs_scratch = devices != DeviceSet{cpu_device};
+    const auto grid = Grid{bands.settings.tiles_per_band * tuning::workgroup_items, bands.range.size()}
+                          .workgroup(tuning::workgroup_items, 1)
+                          .scratch(needs_scratch ? search_scratch_bytes(bands.settings) : 0);
+    return buffers.dispatch(queue, grid, SearchBands{bands}, appends(found), on(devices), named("haar search"));
+}
+
+}  // namespace tandem::haar

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "model/model.hpp"
+#include "plan/tile.hpp"
+
+#include <tandem/devices/kernel.hpp>
+
+#include <cmath>
+#include <cstdint>
+
+// What it means for one window to pass a stage, in OpenCV's own arithmetic. The quick stages give the same verdicts,
+// and fall back on this where they cannot be sure. It needs a compiler that does not fuse multiplies with adds.
+namespace tandem::haar {
+
+/// A window is flat, and never searched, unless its area times its normaliser is below this.
+inline constexpr double flatness_limit = 0.1;
+
+/// The pixels that count towards a window's contrast: all but its border.
+TANDEM_INLINE Rectangle interior(Size window) {
+    return {1, 1, static_cast<std::uint8_t>(window.width - 2), static_cast<std::uint8_t>(window.height - 2), 1};
+}
+
+/// The factor that makes a window's features independent of its contrast, or 0 if it is flat.
+TANDEM_INLINE float normalizer(double area, double sum, double sum_of_squares) {
+    const double spread = area * sum_of_squares - sum * sum;
+    if (spread <= 0) return 0;
+    const auto factor = static_cast<float>(1 / std::sqrt(spread));
+    return area * factor < flatness_limit ? factor : 0;
+}
+
+/// The table entries, relative to the window's own, whose sum with these signs is that of a rectangle's pixels.
+struct Corners {
+    int added[2];
+    int subtracted[2];
+};
+
+TANDEM_INLINE Corners corners(const Rectangle& rectangle, bool tilted, const TableLayout& layout) {
+    const int x = rectangle.x;
+    const int y = rectangle.y;
+    const int width = rectangle.width;
+    const int height = rectangle.height;
+    if (!tilted) {
+        return {{layout.offset(x, y), layout.offset(x + width, y + height)},
+                {layout.offset(x + width, y), layout.offset(x, y + height)}};
+    }
+    const int table = layout.tilted;
+    return {{table + layout.offset(x, y), table + layout.offset(x + width - height, y + width + height)},
+            {table + layout.offset(x - height, y + height), table + layout.offset(x + width, y + width)}};
+}
+
+TANDEM_INLINE std::int32_t pixel_sum(const std::uint32_t* window, const Corners& at) {
+    return static_cast<std::int32_t>(window[at.added[0]] + window[at.added[1]] - window[at.subtracted[0]] -
+                                     window[at.subtracted[1]]);
+}
+
+TANDEM_INLINE float feature_sum(const Feature& feature, const std::uint32_t* window, const TableLayout& layout) {
+    float sum = 0;
+    for (const Rectangle& rectangle : feature.rectangles) {
+        if (rectangle.weight == 0) continue;
+        sum += rectangle.weight * static_cast<float>(pixel_sum(window, corners(rectangle, feature.tilted, layout)));
+    }
+    return sum;
+}
+
+/// `window` points at the table entry of the window's top left corner.
+TANDEM_INLINE bool passes(const Stage& stage, const Node* nodes, const std::uint32_t* window, const TableLayout& layout,
+                          float normalizer) {
+    double total = 0;
+    for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size) {
+        Branch branch;
+        do {
+            const Node& node = nodes[root + branch.node];
+            branch = feature_sum(node.feature, window, layout) * normalizer < node.threshold ? node.left : node.right;
+        } while (branch.node != 0);
+        total += branch.leaf;
+    }
+    // A total that is not a number passes.
+    return !(total < stage.threshold);
+}
+
+}  // namespace tandem::haar
