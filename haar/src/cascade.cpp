@@ -32,6 +32,10 @@ std::vector<fs::path> model_folders() {
     return folders;
 }
 
+std::string in_quotes(const fs::path& path) {
+    return std::string{"'"}.append(path.string()).append("'");
+}
+
 bool is_file(const fs::path& path) {
     std::error_code ignored;
     return fs::is_regular_file(path, ignored);
@@ -40,20 +44,20 @@ bool is_file(const fs::path& path) {
 fs::path find_model(const fs::path& name_or_file) {
     if (is_file(name_or_file)) return name_or_file;
     const std::string name = name_or_file.string();
-    if (name_or_file.has_parent_path()) throw Error("there is no cascade file '" + name + "'");
+    if (name_or_file.has_parent_path()) throw Error("there is no cascade file " + in_quotes(name));
 
     for (const fs::path& folder : model_folders()) {
         for (const std::string& file : {"haarcascade_" + name + ".xml", name + ".xml", name}) {
             if (is_file(folder / file)) return folder / file;
         }
     }
-    throw Error("there is no cascade '" + name +
-                "': it is neither a file nor a model in TANDEM_CASCADE_PATH or OpenCV's data (package opencv-data)");
+    throw Error("there is no cascade " + in_quotes(name) +
+                ": it is neither a file nor a model in TANDEM_CASCADE_PATH or OpenCV's data (package opencv-data)");
 }
 
 std::string read_text(const fs::path& file) {
     const std::ifstream stream{file, std::ios::binary};
-    if (!stream) throw Error("cannot read '" + file.string() + "': " + std::generic_category().message(errno));
+    if (!stream) throw Error("cannot read " + in_quotes(file) + ": " + std::generic_category().message(errno));
     std::ostringstream text;
     text << stream.rdbuf();
     return std::move(text).str();
@@ -73,7 +77,7 @@ Cascade::Cascade(std::shared_ptr<const Model> model) : model_(std::move(model)) 
 
 Cascade Cascade::load(const fs::path& name_or_file) {
     const fs::path file = find_model(name_or_file);
-    return Cascade{read_named_model(read_text(file), "'" + file.string() + "'")};
+    return Cascade{read_named_model(read_text(file), in_quotes(file))};
 }
 
 Cascade Cascade::parse(std::string_view xml) {

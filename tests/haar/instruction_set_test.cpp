@@ -1,0 +1,35 @@
+#include "models.hpp"
+#include "oracle.hpp"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cstdint>
+
+namespace tandem::haar {
+namespace {
+
+/// Makes Highway believe that the CPU has just one instruction set.
+class InstructionSet : public testing::TestWithParam<std::int64_t> {
+protected:
+    InstructionSet() { hwy::SetSupportedTargetsForTest(GetParam()); }
+    ~InstructionSet() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+TEST_P(InstructionSet, GivesTheSameBoxes) {
+    Runtime runtime{"cpu"};
+    for (const char* name : {"frontalface_default", "eye_tree_eyeglasses", "smile"}) {
+        SCOPED_TRACE(name);
+        const auto file = stock_model_file(name);
+        EXPECT_GT(Comparison(runtime, file).check(face(), ungrouped), 0U);
+        EXPECT_GT(Comparison(runtime, ModelFile{cut_model(file, 2)}.path()).check(face(), ungrouped), 1000U);
+    }
+    const ModelFile fractional{random_model(8, {.fractional_weights = true}).xml()};
+    EXPECT_GT(Comparison(runtime, fractional.path()).check(face(), {.scale_factor = 1.5, .min_neighbors = 0}), 100U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Haar, InstructionSet, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+}  // namespace
+}  // namespace tandem::haar

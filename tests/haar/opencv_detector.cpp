@@ -1,0 +1,65 @@
+#include "opencv_detector.hpp"
+
+#include <opencv2/core/ocl.hpp>
+#include <opencv2/imgproc.hpp>
+#include <opencv2/objdetect.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace tandem::haar {
+namespace {
+
+cv::Mat to_matrix(ImageView image) {
+    return {image.height, image.width, CV_8UC(bytes_per_pixel(image.format)), const_cast<std::uint8_t*>(image.pixels),
+            static_cast<std::size_t>(image.stride_bytes)};
+}
+
+}  // namespace
+
+OpenCvDetector::OpenCvDetector(const std::filesystem::path& model)
+    : classifier_(std::make_shared<cv::CascadeClassifier>(model.string())) {
+    if (classifier_->empty()) throw std::runtime_error("OpenCV cannot load " + model.string());
+    // Its OpenCL code gives other boxes.
+    cv::ocl::setUseOpenCL(false);
+}
+
+std::vector<Detection> OpenCvDetector::detect(ImageView image, const DetectOptions& options) const {
+    std::vector<cv::Rect> boxes;
+    std::vector<int> neighbors;
+    classifier_->detectMultiScale(to_matrix(image), boxes, neighbors, options.scale_factor, options.min_neighbors, 0,
+                                  {options.min_size.width, options.min_size.height},
+                                  {options.max_size.width, options.max_size.height});
+    std::vector<Detection> found;
+    for (std::size_t index = 0; index < boxes.size(); ++index) {
+        const cv::Rect& box = boxes[index];
+        found.push_back({box.x, box.y, box.width, box.height, neighbors.at(index)});
+    }
+    std::sort(found.begin(), found.end());
+    return found;
+}
+
+void OpenCvDetector::set_threads(int threads) {
+    cv::setNumThreads(threads);
+}
+
+Image opencv_gray(ImageView image) {
+    Image gray{image.size(), PixelFormat::gray};
+    cv::Mat pixels = to_matrix(gray.view());
+    switch (image.format) {
+        case PixelFormat::gray: to_matrix(image).copyTo(pixels); break;
+        case PixelFormat::rgb: cv::cvtColor(to_matrix(image), pixels, cv::COLOR_RGB2GRAY); break;
+        case PixelFormat::bgr: cv::cvtColor(to_matrix(image), pixels, cv::COLOR_BGR2GRAY); break;
+        case PixelFormat::rgba: cv::cvtColor(to_matrix(image), pixels, cv::COLOR_RGBA2GRAY); break;
+        case PixelFormat::bgra: cv::cvtColor(to_matrix(image), pixels, cv::COLOR_BGRA2GRAY); break;
+    }
+    return gray;
+}
+
+std::filesystem::path stock_model_file(const std::string& name) {
+    const char* const folder = std::getenv("TANDEM_CASCADE_PATH");
+    return std::filesystem::path{folder != nullptr ? folder : OPENCV_CASCADE_DIR} / ("haarcascade_" + name + ".xml");
+}
+
+}  // namespace tandem::haar

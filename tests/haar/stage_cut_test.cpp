@@ -1,0 +1,59 @@
+#include "models.hpp"
+#include "oracle.hpp"
+
+#include <tandem/queues/error.hpp>
+
+#include <support/errors.hpp>
+
+#include <gmock/gmock.h>
+
+namespace tandem::haar {
+namespace {
+
+class StageCut : public OnDevices {};
+
+TEST_P(StageCut, AfterAnyStageGivesTheSameBoxes) {
+    const auto file = stock_model_file("frontalface_default");
+    const Cascade cascade = Cascade::load(file);
+    DetectOptions options{.scale_factor = 1.3, .min_neighbors = 0};
+    const std::vector<Detection> expected = OpenCvDetector{file}.detect(face(), options);
+    ASSERT_FALSE(expected.empty());
+    Detector detector{runtime(), cascade};
+    for (int stages = 1; stages <= cascade.stage_count(); ++stages) {
+        options.gpu_stages = stages;
+        EXPECT_TRUE(same_boxes(detector.detect(face(), options).detections, expected)) << stages;
+    }
+}
+
+TEST_P(StageCut, WorksWithTreesAndTiltedFeatures) {
+    Comparison comparison{runtime(), ModelFile{cut_model(stock_model_file("eye_tree_eyeglasses"), 5)}.path()};
+    EXPECT_GT(comparison.check(face(), {.min_neighbors = 0, .gpu_stages = 1}), 100U);
+    EXPECT_GT(comparison.check(face(), {.gpu_stages = 3}), 0U);
+}
+
+TEST_P(StageCut, GivesTheCpuJustTheSurvivors) {
+    const auto file = stock_model_file("frontalface_default");
+    const std::size_t survivors = OpenCvDetector{ModelFile{cut_model(file, 3)}.path()}.detect(face(), ungrouped).size();
+    const DetectResult result = Detector{runtime(), Cascade::load(file)}.detect(face(), {.gpu_stages = 3});
+    ASSERT_GE(result.devices.size(), 2U);
+    EXPECT_EQ(result.devices[0].name, "cpu");
+    EXPECT_EQ(result.devices[0].windows, survivors);
+}
+
+TEST_P(StageCut, PastTheLastStageIsRefused) {
+    Detector detector{runtime(), Cascade::load("frontalface_default")};
+    EXPECT_THROW_SAYING(detector.detect(face(), {.gpu_stages = 26}), UsageError, "has 25");
+}
+
+INSTANTIATE_TEST_SUITE_P(Haar, StageCut, testing::Values("emulated", "cpu,emulated", "gpu", "cpu,gpu"),
+                         OnDevices::name);
+
+TEST(StageCutOnTheCpuAlone, IsRefused) {
+    Runtime runtime{"cpu"};
+    Detector detector{runtime, Cascade::load("frontalface_default")};
+    EXPECT_THROW_SAYING(detector.detect(face(), {.gpu_stages = 2}), UsageError, "needs a GPU");
+    EXPECT_EQ(detector.detect(face()).detections.size(), 1U);
+}
+
+}  // namespace
+}  // namespace tandem::haar
