@@ -19,7 +19,7 @@ public:
     ErrorTrap& operator=(const ErrorTrap&) = delete;
 
     /// Runs `calls`, and throws if they reach `spring`. The jump runs no destructor, so `calls` must own nothing.
-    template <typename Calls>
+    template <class Calls>
     void run(const Calls& calls) {
         if (setjmp(target_) != 0) throw Error(std::string{context_} + ": " + reason_.data());
         calls();

@@ -22,7 +22,7 @@ constexpr int written_quality = 95;
 constexpr int max_scans = 500;
 
 /// Owns a `jpeg_compress_struct` or a `jpeg_decompress_struct`, whose messages it turns into errors or silence.
-template <typename State>
+template <class State>
 class JpegSession {
 public:
     State state{};

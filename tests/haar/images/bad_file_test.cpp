@@ -1,0 +1,129 @@
+#include "pictures.hpp"
+#include "sample_files.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <zlib.h>
+
+#include <vector>
+
+namespace tandem::haar {
+namespace {
+
+using namespace std::string_literals;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// Small files in which any cut of more than a JPEG's end marker loses pixels.
+std::vector<std::string> one_of_each_kind(std::mt19937& random) {
+    const Size size{19, 17};
+    return {sample_file(random, JpegVariant{.size = size, .exif = exif_block(6, true)}),
+            sample_file(random, JpegVariant{.size = size, .is_progressive = true}),
+            sample_file(random, JpegVariant{.size = size, .is_arithmetic = true}),
+            sample_file(random, JpegVariant{.size = size, .colours = JpegColours::cmyk, .restart_interval = 1}),
+            sample_file(random, PngVariant{.size = size, .exif = exif_block(8, false)}),
+            sample_file(random, PngVariant{.size = size, .colour_type = 3, .bit_depth = 4, .is_interlaced = true}),
+            sample_file(random, PnmVariant{.size = size, .type = 1}),
+            sample_file(random, PnmVariant{.size = size, .type = 4}),
+            sample_file(random, PnmVariant{.size = size, .type = 6, .max_value = 65535})};
+}
+
+std::string big_endian(std::uint32_t value, int size_bytes) {
+    std::string bytes;
+    for (int i = size_bytes - 1; i >= 0; --i) bytes += static_cast<char>(value >> 8 * i);
+    return bytes;
+}
+
+std::string png_that_claims(std::uint32_t width, std::uint32_t height) {
+    constexpr int chunk_type = 12;
+    constexpr int checksum = 29;
+    std::mt19937 random{1};
+    std::string file = sample_file(random, PngVariant{});
+    file.replace(chunk_type + 4, 8, big_endian(width, 4) + big_endian(height, 4));
+    const auto* chunk = reinterpret_cast<const Bytef*>(&file[chunk_type]);
+    return file.replace(checksum, 4, big_endian(crc32(0, chunk, checksum - chunk_type), 4));
+}
+
+TEST(BadFile, OfAnotherFormatIsNamed) {
+    EXPECT_EQ(refusal_of("\0\0\0\030ftypheic\0\0\0\0"s), "the file is HEIC, and only JPEG, PNG and PNM are read");
+    EXPECT_THAT(refusal_of("\0\0\0\030ftypisom\0\0\0\0"s), HasSubstr("is MP4"));
+    EXPECT_THAT(refusal_of("RIFF1234WEBPVP8 "), HasSubstr("is WebP"));
+    EXPECT_THAT(refusal_of("MM\0*\0\0\0\x08"s), HasSubstr("is TIFF"));
+    EXPECT_THAT(refusal_of("BM6\x10\0\0\0\0\0\0006\0"s), HasSubstr("is BMP"));
+    EXPECT_THAT(refusal_of("GIF89a"), HasSubstr("is GIF"));
+    EXPECT_THAT(refusal_of("<!DOCTYPE html><title>404</title>"), HasSubstr("is HTML"));
+}
+
+TEST(BadFile, ThatIsNoPictureSaysSo) {
+    EXPECT_EQ(refusal_of(""), "the file is empty");
+    EXPECT_EQ(refusal_of("P"), "the file is not a JPEG, PNG or PNM picture");
+    EXPECT_EQ(refusal_of("BMW dealers near you"), "the file is not a JPEG, PNG or PNM picture");
+}
+
+TEST(BadFile, CutAnywhereIsCalledTruncated) {
+    std::mt19937 random{2};
+    for (const std::string& file : one_of_each_kind(random)) {
+        for (std::size_t length = 8; length + 2 < file.size(); ++length) {
+            ASSERT_THAT(refusal_of(file.substr(0, length)), HasSubstr("it is truncated"))
+                << length << " of " << file.size() << " bytes";
+        }
+    }
+}
+
+TEST(BadFile, WithAHoleIsNotFilledWithGray) {
+    std::mt19937 random{3};
+    std::string file = sample_file(random, JpegVariant{.size = {200, 200}});
+    file.erase(file.size() / 2, file.size() / 4);
+    EXPECT_THAT(refusal_of(file), HasSubstr("cannot decode the JPEG: Corrupt JPEG data"));
+}
+
+TEST(BadFile, ThatClaimsTooManyPixelsIsRefusedFromItsHeader) {
+    std::mt19937 random{4};
+    std::string jpeg = sample_file(random, JpegVariant{});
+    jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, big_endian(60'000, 2) + big_endian(60'000, 2));
+    for (const std::string& file : {jpeg, png_that_claims(60'000, 60'000), "P6 60000 60000 255 "s}) {
+        EXPECT_EQ(refusal_of(file), "the picture is 60000x60000, over the limit of 250000000 pixels");
+    }
+    EXPECT_THAT(refusal_of(png_that_claims(2'000'000'000, 1)), HasSubstr("limit of 1000000 pixels a side"));
+}
+
+TEST(BadFile, AtThePixelLimitIsNotRefusedForItsSize) {
+    EXPECT_THAT(refusal_of("P5 1000000 250 255 "), HasSubstr("truncated"));
+    EXPECT_THAT(refusal_of("P5 1000000 251 255 "), HasSubstr("over the limit"));
+}
+
+TEST(BadFile, WithEndlessProgressiveScansIsRefused) {
+    std::mt19937 random{5};
+    std::string file = sample_file(random, JpegVariant{.colours = JpegColours::gray, .is_progressive = true});
+    const std::size_t first_scan = file.find("\xff\xda");
+    const std::string scan = file.substr(first_scan, file.find("\xff\xc4", first_scan) - first_scan);
+    for (int copy = 0; copy < 1000; ++copy) file.insert(first_scan, scan);
+    EXPECT_THAT(refusal_of(file), HasSubstr("too many progressive scans"));
+}
+
+TEST(BadFile, WithAMalformedPnmHeaderNamesTheFault) {
+    EXPECT_THAT(refusal_of("P5 0 7 255 "), HasSubstr("0x7, which is empty"));
+    EXPECT_THAT(refusal_of("P5 -1 7 255 "), HasSubstr("where a number belongs"));
+    EXPECT_THAT(refusal_of("P5 99999999999999999999 1 255 "), HasSubstr("too large"));
+    EXPECT_THAT(refusal_of("P2 1 1 0 0"), HasSubstr("largest value is 0"));
+    EXPECT_THAT(refusal_of("P2 1 1 65536 0"), HasSubstr("largest value is 65536"));
+}
+
+TEST(BadFile, WithRandomDamageDecodesOrGivesOneLineAndPrintsNothing) {
+    std::mt19937 random{6};
+    ::testing::internal::CaptureStderr();
+    for (const std::string& original : one_of_each_kind(random)) {
+        for (int round = 0; round < 200; ++round) {
+            std::string file = original;
+            for (int flips = between(random, 1, 4); flips > 0; --flips) {
+                file[random() % file.size()] ^= static_cast<char>(1 << between(random, 0, 7));
+            }
+            EXPECT_THAT(refusal_of(file), AllOf(Not(""), Not(HasSubstr("\n"))));
+        }
+    }
+    EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+}
+
+}  // namespace
+}  // namespace tandem::haar

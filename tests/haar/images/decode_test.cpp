@@ -1,0 +1,138 @@
+#include "pictures.hpp"
+#include "sample_files.hpp"
+#include "scratch_folder.hpp"
+
+#include <support/test_data.hpp>
+
+#include <gtest/gtest.h>
+
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+using test::content_of;
+
+TEST(Decode, GivesOpenCvsPixelsForEveryKindOfJpeg) {
+    std::mt19937 random{1};
+    for (int round = 0; round < 200; ++round) {
+        const JpegVariant variant{.size = random_size(random),
+                                  .colours = static_cast<JpegColours>(round % 5),
+                                  .subsampling = {between(random, 1, 2), between(random, 1, 2)},
+                                  .is_progressive = between(random, 0, 1) == 1,
+                                  .is_arithmetic = between(random, 0, 3) == 0,
+                                  .restart_interval = between(random, 0, 2)};
+        ASSERT_TRUE(decodes_like_opencv(sample_file(random, variant))) << "round " << round;
+    }
+}
+
+TEST(Decode, GivesOpenCvsPixelsForEveryKindOfPng) {
+    constexpr std::pair<int, int> types_and_depths[] = {{0, 1}, {0, 2},  {0, 4},  {0, 8}, {0, 16},
+                                                        {2, 8}, {2, 16}, {3, 1},  {3, 2}, {3, 4},
+                                                        {3, 8}, {4, 8},  {4, 16}, {6, 8}, {6, 16}};
+    std::mt19937 random{2};
+    for (const auto& [colour_type, bit_depth] : types_and_depths) {
+        for (int round = 0; round < 8; ++round) {
+            const PngVariant variant{.size = random_size(random),
+                                     .colour_type = colour_type,
+                                     .bit_depth = bit_depth,
+                                     .is_interlaced = (round & 1) != 0,
+                                     .has_transparent_colour = (round & 2) != 0};
+            ASSERT_TRUE(decodes_like_opencv(sample_file(random, variant)))
+                << "type " << colour_type << ", depth " << bit_depth << ", round " << round;
+        }
+    }
+}
+
+TEST(Decode, GivesOpenCvsPixelsForEveryKindOfPnm) {
+    std::mt19937 random{3};
+    for (int type = 1; type <= 6; ++type) {
+        for (const int max_value : {1, 15, 100, 255, 256, 1023, 65535}) {
+            ASSERT_TRUE(decodes_like_opencv(sample_file(random, PnmVariant{random_size(random), type, max_value})))
+                << "P" << type << " up to " << max_value;
+        }
+    }
+}
+
+TEST(Decode, ReadsTheLooseSpellingsOfPnm) {
+    EXPECT_TRUE(decodes_like_opencv("P1 4 2 0110\n1001\n"));
+    EXPECT_TRUE(decodes_like_opencv("P2\r\n# made elsewhere\r\n2 1\r\n9\r\n3 # in the pixels\r\n12\r\n"));
+    EXPECT_TRUE(decodes_like_opencv("P5 3 1 255\n\n #"));
+    EXPECT_TRUE(same_pixels(decode("P2 1 1 255 77").view(), decode("P5 1 1 255 M").view()));
+}
+
+TEST(Decode, KeepsGrayFilesGray) {
+    std::mt19937 random{4};
+    EXPECT_EQ(decode(sample_file(random, JpegVariant{.colours = JpegColours::gray})).format(), PixelFormat::gray);
+    EXPECT_EQ(decode(sample_file(random, PngVariant{.colour_type = 4})).format(), PixelFormat::gray);
+    EXPECT_EQ(decode(sample_file(random, PnmVariant{.type = 5})).format(), PixelFormat::gray);
+    EXPECT_EQ(decode(sample_file(random, JpegVariant{.colours = JpegColours::cmyk})).format(), PixelFormat::rgb);
+}
+
+TEST(Decode, TurnsEveryOrientationUprightAsOpenCvDoes) {
+    std::mt19937 random{5};
+    const Size stored{170, 140};
+    // 0 and 9 are no orientation.
+    for (int orientation = 0; orientation <= 9; ++orientation) {
+        for (const bool is_little_endian : {false, true}) {
+            const std::string exif = exif_block(orientation, is_little_endian);
+            for (const std::string& file :
+                 {sample_file(random, JpegVariant{.size = stored, .exif = exif}),
+                  sample_file(random, PngVariant{.size = stored, .exif = exif}),
+                  sample_file(random,
+                              PngVariant{.size = stored, .colour_type = 0, .exif = exif, .is_exif_last = true})}) {
+                ASSERT_TRUE(decodes_like_opencv(file)) << "orientation " << orientation;
+                ASSERT_EQ(decode(file).width(), orientation >= 5 && orientation <= 8 ? stored.height : stored.width);
+            }
+        }
+    }
+}
+
+TEST(Decode, LeavesAPictureWithCutExifDataAsItIsStored) {
+    std::mt19937 random{6};
+    const std::string exif = exif_block(6, false);
+    const std::size_t end_of_orientation = exif.size() - 6;
+    for (std::size_t length = 1; length <= exif.size(); ++length) {
+        const Image image = decode(sample_file(random, JpegVariant{.size = {3, 2}, .exif = exif.substr(0, length)}));
+        EXPECT_EQ(image.width(), length < end_of_orientation ? 3 : 2) << length << " bytes";
+    }
+}
+
+TEST(Decode, FindsTheOrientationBehindAnXmpBlock) {
+    std::mt19937 random{8};
+    std::string file = sample_file(random, JpegVariant{.size = {3, 2}, .exif = exif_block(6, true)});
+    file.insert(2, std::string{"\xff\xe1\0\x1fhttp://ns.adobe.com/xap/1.0/\0", 33});
+    EXPECT_EQ(decode(file).size(), (Size{2, 3}));
+}
+
+TEST(Decode, ToleratesJpegOdditiesThatLoseNoPixel) {
+    std::mt19937 random{7};
+    const std::string file = sample_file(random, JpegVariant{});
+    const Image expected = decode(file);
+    const std::string without_end_marker = file.substr(0, file.size() - 2);
+    const std::string with_stray_bytes = std::string{file}.insert(file.find("\xff\xdb"), "stray");
+    for (const std::string& odd : {without_end_marker, with_stray_bytes, file + "trailer"}) {
+        EXPECT_TRUE(same_pixels(decode(odd).view(), expected.view()));
+    }
+}
+
+TEST(Decode, GivesOpenCvsPixelsForTheBundledPhoto) {
+    EXPECT_TRUE(decodes_like_opencv(content_of(TANDEM_SAMPLE_PHOTO)));
+}
+
+TEST(Decode, GivesOpenCvsPixelsForFilesFromElsewhere) {
+    for (const char* name : {"formats/pngsuite", "formats/exif", "photos"}) {
+        const auto folder = test::test_data(name);
+        if (!folder) GTEST_SKIP() << "the test data has no " << name;
+        int pictures = 0;
+        for (const auto& entry : std::filesystem::directory_iterator{*folder}) {
+            if (entry.path().filename() == "LICENSE") continue;
+            EXPECT_TRUE(decodes_like_opencv(content_of(entry.path()))) << entry.path();
+            ++pictures;
+        }
+        EXPECT_GT(pictures, 0) << name;
+    }
+}
+
+}  // namespace
+}  // namespace tandem::haar
