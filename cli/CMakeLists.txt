@@ -1,0 +1,17 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+tandem_add_program(tandem_cli
+  src/command_line.cpp
+  src/console.cpp
+  src/detect.cpp
+  src/devices.cpp
+  src/drawing_plan.cpp
+  src/json_report.cpp
+  src/main.cpp
+  src/table.cpp
+  src/text_report.cpp)
+set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)
+target_compile_definitions(tandem_cli PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tandem_cli PRIVATE Tandem::haar CLI11::CLI11 nlohmann_json::nlohmann_json)
+install(TARGETS tandem_cli)

@@ -1,0 +1,32 @@
+#include "commands.hpp"
+#include "console.hpp"
+
+#include <tandem/queues/error.hpp>
+
+namespace tandem::cli {
+namespace {
+
+ExitCode run(const ShowText& command) {
+    print(command.text);
+    return ExitCode::done;
+}
+
+ExitCode run_command_line(int argc, char** argv) {
+    try {
+        return std::visit([](const auto& command) { return run(command); },
+                          parse_command_line({argv + 1, argv + argc}));
+    } catch (const UsageError& error) {
+        complain(error.what());
+        return ExitCode::wrong_usage;
+    } catch (const std::exception& error) {
+        complain(error.what());
+        return ExitCode::failed;
+    }
+}
+
+}  // namespace
+}  // namespace tandem::cli
+
+int main(int argc, char** argv) {
+    return static_cast<int>(tandem::cli::run_command_line(argc, argv));
+}

@@ -1,0 +1,84 @@
+#include "console.hpp"
+#include "report.hpp"
+#include "table.hpp"
+
+#include <cstdint>
+#include <iomanip>
+#include <sstream>
+
+namespace tandem::cli {
+namespace {
+
+constexpr std::string_view indent = "  ";
+
+std::string with_decimals(double value, int decimals) {
+    std::ostringstream text;
+    text << std::fixed << std::setprecision(decimals) << value;
+    return text.str();
+}
+
+std::string memory_text(double bytes) {
+    constexpr double mebibyte = 1 << 20;
+    constexpr double gibibyte = 1 << 30;
+    return bytes < gibibyte ? with_decimals(bytes / mebibyte, 1) + " MiB" : with_decimals(bytes / gibibyte, 1) + " GiB";
+}
+
+std::string detection_count_text(std::size_t count) {
+    return std::to_string(count) + (count == 1 ? " detection" : " detections");
+}
+
+std::string detection_table(const std::vector<haar::Detection>& detections) {
+    if (detections.empty()) return "";
+    std::vector<Row> rows;
+    for (const haar::Detection& box : detections) {
+        Row& row = rows.emplace_back();
+        for (const int value : {box.x, box.y, box.width, box.height, box.neighbors}) {
+            row.push_back(std::to_string(value));
+        }
+    }
+    return format_table({{"x"}, {"y"}, {"width"}, {"height"}, {"neighbors"}}, rows, indent);
+}
+
+std::string work_table(const std::vector<haar::DeviceWork>& devices) {
+    std::int64_t total = 0;
+    for (const haar::DeviceWork& work : devices) total += work.windows;
+    if (total == 0) return "";
+    std::vector<Row> rows;
+    rows.reserve(devices.size());
+    for (const haar::DeviceWork& work : devices) {
+        rows.push_back({work.name, std::to_string(work.windows), with_decimals(100.0 * work.windows / total, 1) + "%"});
+    }
+    return format_table({{"device", Align::left}, {"windows"}, {"share"}}, rows, indent);
+}
+
+}  // namespace
+
+std::string as_text(const DeviceReport& report) {
+    std::vector<Row> rows;
+    rows.reserve(report.devices.size());
+    for (const DeviceInfo& device : report.devices) {
+        rows.push_back({device.name, std::to_string(device.compute_units), std::to_string(device.warp_size),
+                        memory_text(device.memory_bytes), device.architecture, printable(device.model)});
+    }
+    std::string text = format_table({{"device", Align::left},
+                                     {"units"},
+                                     {"warp"},
+                                     {"memory"},
+                                     {"architecture", Align::left},
+                                     {"model", Align::left}},
+                                    rows);
+    for (const MissingDevice& device : report.missing) {
+        text += printable(device.name + " is not available: " + device.reason) + '\n';
+    }
+    return text;
+}
+
+std::string as_text(const PictureReport& report) {
+    const std::string heading = printable(report.file.string()) + ": " + std::to_string(report.size.width) + "x" +
+                                std::to_string(report.size.height) + ", " +
+                                detection_count_text(report.result.detections.size()) + " in " +
+                                with_decimals(report.median_ms, 2) + " ms\n";
+    return heading + detection_table(report.result.detections) + work_table(report.result.devices);
+}
+
+}  // namespace tandem::cli

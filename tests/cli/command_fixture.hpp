@@ -1,0 +1,45 @@
+#pragma once
+
+#include "scratch_folder.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+namespace tandem::cli {
+
+using Arguments = std::vector<std::string>;
+
+struct Outcome {
+    /// Negative if a signal ended the command.
+    int exit_code = 0;
+    std::string output;
+    std::string errors;
+};
+
+/// Without their line ends. A last line that lacks one fails the test.
+std::vector<std::string> lines_of(const std::string& text);
+
+/// Runs the real command in a folder of its own, which holds face.jpg, with one face, and a small blank.pgm.
+class CommandTest : public ::testing::Test {
+protected:
+    CommandTest();
+
+    Outcome tandem(const Arguments& arguments) const;
+
+    /// Expects that the command succeeds without a message, and returns its output.
+    std::string output_of(const Arguments& arguments) const;
+
+    /// Expects the exit code, no output, and one line on standard error that holds `cause`.
+    void expect_refusal(const Arguments& arguments, int exit_code, const std::string& cause) const;
+
+    test::ScratchFolder folder;
+    /// The value of TANDEM_DEVICES.
+    std::string devices_variable = "cpu";
+    /// If set, standard output goes there instead of into the outcome.
+    std::filesystem::path output_sink;
+};
+
+}  // namespace tandem::cli
