@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing this file moves to the project's root; it installs nothing until asked.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Defaults only: an existing build folder keeps its generator.
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# A need is a Debian package, or PROGRAM=PACKAGE where any PROGRAM on the PATH will do.
+build_needs=(
+    "${CXX:-c++}=g++" cmake=cmake ninja=ninja-build
+    libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev libjpeg-dev libpng-dev opencv-data
+)
+test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev)
+lint_needs=(clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck git=git jq=jq)
+
+set_up_for_building() { install_missing "${build_needs[@]}"; }
+set_up_for_testing() { install_missing "${build_needs[@]}" "${test_needs[@]}"; }
+set_up_for_linting() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${lint_needs[@]}"; }
+
+announce() { printf '\n== %s\n' "$*"; }
+
+fail() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+has_program() { command -v "$1" >/dev/null; }
+
+is_met() {
+    case $1 in
+        *=*) has_program "${1%=*}" ;;
+        *) dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed ;;
+    esac
+}
+
+install_missing() {
+    if ! has_program apt-get; then
+        echo "This system has no apt-get, so its equivalents of these are taken as installed: ${*##*=}" >&2
+        return
+    fi
+
+    local need missing=() as_root=()
+    for need in "$@"; do
+        is_met "$need" || missing+=("${need##*=}")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        has_program sudo || fail "sudo is missing; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    announce "Installing ${missing[*]}"
+    # One stale third-party source fails the update, though the lists that matter are fresh.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" ||
+        fail "could not install ${missing[*]}"
+}
