@@ -147,7 +147,7 @@ TEST_P(Boxes, OfAModelWithATinyOrALargeWindow) {
     EXPECT_GT(check(random_model(7, {.window = {41, 20}})), 100U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Haar, Boxes, testing::Values("cpu", "emulated", "cpu,emulated", "gpu", "cpu,gpu"),
+INSTANTIATE_TEST_SUITE_P(Haar, Boxes, testing::Values("cpu", "emulated", "cpu,emulated:warp=64", "gpu", "cpu,gpu"),
                          OnDevices::name);
 
 }  // namespace

@@ -27,8 +27,10 @@ protected:
     Detector detector{runtime, cascade};
 };
 
-TEST_F(DetectorTest, FindsTheFaceInAColorPhoto) {
-    const std::vector<Detection> found = detector.detect(read_image(TANDEM_SAMPLE_PHOTO).view()).detections;
+TEST_F(DetectorTest, FindsTheFaceInAColorPhotoOnWhateverDevicesHaveStarted) {
+    Runtime all{"all"};
+    const std::vector<Detection> found =
+        Detector{all, cascade}.detect(read_image(TANDEM_SAMPLE_PHOTO).view()).detections;
     EXPECT_EQ(found.size(), 1U);
     EXPECT_TRUE(same_boxes(found, OpenCvDetector{stock_model_file("frontalface_default")}.detect(portrait().view())));
 }
@@ -57,12 +59,17 @@ TEST_F(DetectorTest, CountsTheGridPositions) {
     EXPECT_EQ(result.devices[0].windows, 39 * 14);
 }
 
-TEST_F(DetectorTest, CountsEachPositionOnceOverAllDevices) {
-    Runtime mixed{"cpu,emulated"};
-    const DetectResult result = Detector{mixed, cascade}.detect(portrait().view());
-    ASSERT_EQ(result.devices.size(), 2U);
-    EXPECT_EQ(result.devices[0].windows + result.devices[1].windows,
-              detector.detect(portrait().view()).devices[0].windows);
+TEST_F(DetectorTest, EverySplitSearchesEachPositionOnce) {
+    const DetectResult alone = detector.detect(face(), ungrouped);
+    for (const double cpu_share : {0.1, 0.5, 0.9}) {
+        Runtime mixed{RuntimeOptions{.devices = "cpu,emulated", .policy = fixed_ratio({cpu_share, 1 - cpu_share})}};
+        const DetectResult split = Detector{mixed, cascade}.detect(face(), ungrouped);
+        EXPECT_EQ(split.detections, alone.detections);
+        ASSERT_EQ(split.devices.size(), 2U);
+        EXPECT_GT(split.devices[0].windows, 0);
+        EXPECT_GT(split.devices[1].windows, 0);
+        EXPECT_EQ(split.devices[0].windows + split.devices[1].windows, alone.devices[0].windows);
+    }
 }
 
 TEST_F(DetectorTest, GroupsManyThousandsOfBoxes) {

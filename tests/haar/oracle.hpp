@@ -4,6 +4,7 @@
 
 #include <tandem/haar/detector.hpp>
 #include <tandem/runtime/runtime.hpp>
+#include <tandem/scheduler/policy.hpp>
 
 #include <support/devices.hpp>
 
@@ -49,6 +50,7 @@ private:
 };
 
 /// A test that runs once for each of some device lists, and is skipped where the machine lacks a device.
+/// Every device of the list gets a share of each search.
 class OnDevices : public testing::TestWithParam<const char*> {
 public:
     static std::string name(const testing::TestParamInfo<const char*>& info) { return test::as_test_name(info.param); }
@@ -56,7 +58,8 @@ public:
 protected:
     void SetUp() override {
         SKIP_WITHOUT_DEVICES(GetParam());
-        runtime_.emplace(GetParam());
+        // Left to itself, the scheduler would give a slow device nothing.
+        runtime_.emplace(RuntimeOptions{.devices = GetParam(), .policy = fixed_ratio({1, 2, 1})});
     }
 
     Runtime& runtime() { return *runtime_; }

@@ -45,7 +45,8 @@ TEST_P(StageCut, PastTheLastStageIsRefused) {
     EXPECT_THROW_SAYING(detector.detect(face(), {.gpu_stages = 26}), UsageError, "has 25");
 }
 
-INSTANTIATE_TEST_SUITE_P(Haar, StageCut, testing::Values("emulated", "cpu,emulated", "gpu", "cpu,gpu"),
+INSTANTIATE_TEST_SUITE_P(Haar, StageCut,
+                         testing::Values("emulated", "cpu,emulated0,emulated1:warp=64", "gpu", "cpu,gpu"),
                          OnDevices::name);
 
 TEST(StageCutOnTheCpuAlone, IsRefused) {
