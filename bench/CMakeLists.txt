@@ -1,4 +1,9 @@
 find_package(benchmark REQUIRED)
+find_package(TBB REQUIRED)
+
+tandem_add_program(dispatch_bench dispatch_bench.cpp dispatch_kernels.cpp)
+target_link_libraries(dispatch_bench PRIVATE Tandem::tandem benchmark::benchmark_main TBB::tbb)
+tandem_compile_kernels(dispatch_bench dispatch_kernels.cpp)
 
 if(TANDEM_BUILD_HAAR)
   include(detector.cmake)

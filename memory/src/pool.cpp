@@ -33,7 +33,7 @@ Pool::~Pool() {
 Index Pool::block_size_for(Index bytes) const {
     if (limits_.slab_bytes == 0) return bytes;
     const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max(bytes, alignment))));
-    if (power * least_blocks_per_slab <= limits_.slab_bytes) return power;
+    if (power <= limits_.slab_bytes / least_blocks_per_slab) return power;
     const Index step = std::max(power / 2 / steps_per_doubling, alignment);
     return divide_up(bytes, step) * step;
 }
@@ -56,7 +56,7 @@ Block Pool::allocate(Index bytes) {
 
 /// With its first block in use.
 Slab* Pool::add_slab(Index block_bytes) {
-    const Index bytes = block_bytes * least_blocks_per_slab <= limits_.slab_bytes ? limits_.slab_bytes : block_bytes;
+    const Index bytes = block_bytes <= limits_.slab_bytes / least_blocks_per_slab ? limits_.slab_bytes : block_bytes;
     auto* data = static_cast<std::byte*>(source_->allocate(bytes));
     if (data == nullptr) return nullptr;
     Slab& slab = slabs_.emplace_back(Slab{data, bytes, block_bytes, 1});

@@ -65,7 +65,8 @@ Range Split::next(std::size_t slot) {
     Part& part = parts_[slot];
     // A device that may turn out slow holds only its probe, so that the others can take the rest.
     if (part.chunks_in_flight >= (part.compute_seconds_each ? max_chunks_in_flight : 1)) return {};
-    const Range granules = part.home.empty() ? steal(part) : take(part.home, own_chunk(part), part.works_upward());
+    if (part.home.empty()) part.home = steal(part);
+    const Range granules = take(part.home, own_chunk(part), part.works_upward());
     if (granules.empty()) return {};
     part.in_flight += granules.size();
     ++part.chunks_in_flight;
@@ -78,9 +79,20 @@ Index Split::own_chunk(const Part& part) const {
     if (!part.compute_seconds_each) {
         return std::min(left, std::max(left / probe_divisor, divide_up(work_.least_chunk, work_.granule)));
     }
-    const bool worth_halving =
-        static_cast<double>(left) * part.seconds_each() > 2 * least_overheads_per_chunk * part.overhead_seconds;
-    return worth_halving ? divide_up(left, 2) : left;
+    // The home was laid out before this run's measurements, so the chunk follows from what is left of all homes.
+    double unfinished = 0;
+    double rate = 0;
+    bool any_running = false;
+    for (const Part& other : parts_) {
+        unfinished += static_cast<double>(other.home.size() + other.in_flight);
+        rate += 1 / (other.compute_seconds_each ? other : part).seconds_each();
+        any_running |= other.in_flight > 0;
+    }
+    const double fair = unfinished / rate / part.seconds_each() - static_cast<double>(part.in_flight);
+    const bool worth_halving = fair * part.seconds_each() > 2 * least_overheads_per_chunk * part.overhead_seconds;
+    const double wanted = std::clamp(std::ceil(worth_halving ? fair / 2 : fair), 0.0, static_cast<double>(left));
+    // The end of a running chunk is the next chance to hand out work. Without one, it is now or never.
+    return fair < 0.5 && any_running ? 0 : std::min(std::max<Index>(static_cast<Index>(wanted), 1), left);
 }
 
 Range Split::steal(const Part& thief) {
@@ -109,10 +121,6 @@ void Split::finished(std::size_t slot, Index slices, std::optional<double> secon
     if (!seconds) return;
     const double each = *seconds / static_cast<double>(granules);
     part.compute_seconds_each = part.compute_seconds_each ? std::midpoint(*part.compute_seconds_each, each) : each;
-}
-
-bool Split::all_given() const {
-    return std::ranges::all_of(parts_, [](const Part& part) { return part.home.empty(); });
 }
 
 }  // namespace tandem::detail

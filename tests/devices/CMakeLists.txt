@@ -1,0 +1,1 @@
+tandem_add_test(devices_test device_list_test.cpp)

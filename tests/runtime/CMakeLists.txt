@@ -1,0 +1,39 @@
+# The contract: what a program may rely on, tried on every device and mix. The kernels stand apart from the tests, so
+# that the GPU compiler never sees GoogleTest.
+tandem_add_test(contract_test
+  contract.cpp
+  kernels.cpp
+  append_test.cpp
+  dispatch_test.cpp
+  failure_test.cpp
+  group_test.cpp
+  memory_test.cpp
+  random_graph_test.cpp)
+tandem_compile_kernels(contract_test kernels.cpp)
+
+# What does not depend on the device.
+tandem_add_test(runtime_test
+  barrier_test.cpp
+  device_loss_test.cpp
+  host_access_test.cpp
+  host_task_test.cpp
+  lifetime_test.cpp
+  split_test.cpp
+  usage_test.cpp
+  waiting_test.cpp)
+
+tandem_add_test(mixed_compilers_test mixed_compilers_test.cpp mixed_compilers_gpu.cpp)
+tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)
+
+# It replaces operator new, so it has a program to itself.
+tandem_add_test(steady_state_test steady_state_test.cpp)
+
+if(TANDEM_BUILD_SAMPLES)
+  add_test(NAME Sample.SaxpyPrints5 COMMAND sample_saxpy)
+  add_test(NAME Sample.SaxpyBuildsAgainstTheInstalledPackage
+    COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DSAMPLE=${PROJECT_SOURCE_DIR}/samples/saxpy"
+            "-DREADME=${PROJECT_SOURCE_DIR}/README.md" "-DCXX=${CMAKE_CXX_COMPILER}"
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/installed_sample.cmake")
+  set_tests_properties(Sample.SaxpyPrints5 PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "^5\n$")
+  set_tests_properties(Sample.SaxpyBuildsAgainstTheInstalledPackage PROPERTIES TIMEOUT 600)
+endif()

@@ -4,14 +4,17 @@
 #include <tandem/runtime/event.hpp>
 #include <tandem/runtime/random_access_iterator.hpp>
 
+#include <concepts>
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <utility>
 
 namespace tandem {
 
 namespace detail {
+
+template <class Exposed, class T>
+concept SameOrConst = std::same_as<Exposed, T> || std::same_as<Exposed, const T>;
 
 /// The host's turn at some elements of a buffer or list. Ending it lets the work that it held go on.
 class HostTurn {
@@ -63,9 +66,14 @@ public:
 
     /// A span of a temporary would dangle, so only a named object gives one.
     std::span<T> span() const& { return {data(), static_cast<std::size_t>(size())}; }
-    operator std::span<T>() const& { return span(); }
     std::span<T> span() const&& = delete;
-    operator std::span<T>() const&& = delete;
+
+    template <detail::SameOrConst<T> Exposed>
+    operator std::span<Exposed>() const& {
+        return span();
+    }
+    template <detail::SameOrConst<T> Exposed>
+    operator std::span<Exposed>() const&& = delete;
 
     detail::RandomAccessIterator<T> begin() const { return {data()}; }
     detail::RandomAccessIterator<T> end() const { return {data() + size()}; }

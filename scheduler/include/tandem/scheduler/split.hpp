@@ -3,6 +3,7 @@
 #include <tandem/queues/range.hpp>
 #include <tandem/scheduler/policy.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -39,8 +40,6 @@ public:
     /// `seconds` is the time that the chunk ran, if it was timed.
     void finished(std::size_t slot, Index slices, std::optional<double> seconds);
 
-    bool all_given() const;
-
 private:
     struct Part {
         DeviceId device;
@@ -53,7 +52,7 @@ private:
         int chunks_in_flight = 0;
 
         bool works_upward() const { return device == cpu_device; }
-        double seconds_each() const { return transfer_seconds_each + *compute_seconds_each; }
+        double seconds_each() const { return std::max(transfer_seconds_each + *compute_seconds_each, 1e-15); }
     };
 
     void lay_out_homes(std::span<const Candidate> candidates);

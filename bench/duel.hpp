@@ -1,0 +1,62 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tandem::bench {
+
+/// The times of one contestant, in microseconds.
+class Samples {
+public:
+    /// Runs `function` a few times in a row, as a program would, and keeps each time.
+    template <class Function>
+    void take(int count, Function& function) {
+        for (int sample = 0; sample < count; ++sample) {
+            const auto start = std::chrono::steady_clock::now();
+            function();
+            times_.push_back(
+                std::chrono::duration<double, std::micro>{std::chrono::steady_clock::now() - start}.count());
+        }
+    }
+
+    double quantile(double fraction) {
+        const auto nth =
+            times_.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(times_.size() - 1));
+        std::nth_element(times_.begin(), nth, times_.end());
+        return *nth;
+    }
+
+    void report(benchmark::State& state, const std::string& name) {
+        state.counters[name + "_us"] = quantile(0.5);
+        state.counters[name + "_p99_us"] = quantile(0.99);
+    }
+
+private:
+    std::vector<double> times_;
+};
+
+/// Times Tandem and a peer in turns of `runs_per_turn` runs, so that both meet the same state of the machine. Reports
+/// the median and the 99th percentile of each, and the ratio of the medians. Returns how often each ran.
+template <class Ours, class Theirs>
+std::int64_t duel(benchmark::State& state, int runs_per_turn, Ours ours, Theirs theirs) {
+    Samples warm_up;
+    warm_up.take(runs_per_turn, ours);
+    warm_up.take(runs_per_turn, theirs);
+    Samples tandem;
+    Samples peer;
+    while (state.KeepRunning()) {
+        tandem.take(runs_per_turn, ours);
+        peer.take(runs_per_turn, theirs);
+    }
+    tandem.report(state, "tandem");
+    peer.report(state, "peer");
+    state.counters["ratio"] = tandem.quantile(0.5) / peer.quantile(0.5);
+    return (state.iterations() + 1) * runs_per_turn;
+}
+
+}  // namespace tandem::bench

@@ -1,0 +1,120 @@
+#include <support/errors.hpp>
+#include <tandem/tandem.hpp>
+
+#include <atomic>
+#include <thread>
+
+namespace tandem {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Long enough for work that is wrongly let through to have run.
+constexpr auto a_while = 20ms;
+
+class Barriers : public ::testing::Test {
+protected:
+    /// An event of another queue that completes when `signal` is 0.
+    Event event_of(const Signal& signal) { return others.emplace_back(runtime).barrier_and({signal}); }
+
+    Runtime runtime{"cpu:threads=2"};
+    std::vector<Queue> others;
+    Queue queue{runtime};
+    Signal first{1};
+    Signal second{1};
+};
+
+TEST_F(Barriers, ABlockedTaskDoesNotHoldTheQueue) {
+    const Event blocked = queue.submit([] {}, after(event_of(first)));
+    queue.submit([] {}).wait();
+    EXPECT_FALSE(blocked.ready());
+    first.store(0);
+    blocked.wait();
+}
+
+TEST_F(Barriers, TheBarrierBitWaitsForAllEarlierWorkButHoldsNoLaterWork) {
+    queue.submit([] {}, after(event_of(first)));
+    const Event with_bit = queue.submit([] {}, barrier_bit());
+    queue.submit([] {}).wait();
+    EXPECT_FALSE(with_bit.wait_for(a_while));
+    first.store(0);
+    with_bit.wait();
+}
+
+TEST_F(Barriers, AndHoldsLaterWorkUntilEachDependencyHasBeenMetOnce) {
+    const Event barrier = queue.barrier_and({first, event_of(second), Event{}});
+    const Event behind = queue.submit([] {});
+    first.store(0);
+    first.store(1);
+    EXPECT_FALSE(behind.wait_for(a_while));
+    second.subtract(1);
+    behind.wait();
+    EXPECT_TRUE(barrier.ready());
+}
+
+TEST_F(Barriers, OrEndsWithItsFirstDependency) {
+    queue.barrier_or({first, event_of(second)});
+    const Event behind = queue.submit([] {});
+    EXPECT_FALSE(behind.wait_for(a_while));
+    second.store(0);
+    behind.wait();
+
+    queue.barrier_or({first, Event{}}).wait();
+    queue.barrier_and({}).wait();
+    EXPECT_THROW_SAYING(queue.barrier_or({}), UsageError, "would never end");
+}
+
+TEST_F(Barriers, AHeldRingMakesTheProducerWait) {
+    Queue small{runtime, {.capacity = 4}};
+    small.barrier_and({first});
+    Signal submitted{0};
+    std::atomic<int> ran{0};
+    std::jthread producer{[&] {
+        for (int task = 0; task < 10; ++task) {
+            small.submit([&] { ++ran; });
+            submitted.add(1);
+        }
+    }};
+    submitted.wait(Condition::equal, 3);
+    EXPECT_FALSE(submitted.wait_for(Condition::greater_or_equal, 4, a_while));
+    first.store(0);
+    producer.join();
+    small.wait();
+    EXPECT_EQ(ran, 10);
+}
+
+TEST_F(Barriers, ReadingWaitsForAWriterBehindABarrier) {
+    Buffer<int> data{runtime, 1};
+    queue.barrier_and({first});
+    queue.submit([](View<int> out) { out[0] = 7; }, writes(data));
+    const std::jthread opener{[&] {
+        std::this_thread::sleep_for(a_while);
+        first.store(0);
+    }};
+    EXPECT_EQ(data.read()[0], 7);
+}
+
+TEST_F(Barriers, AFailedDependencyFailsTheBarrierButNotTheQueue) {
+    const Event failed = queue.submit([] { throw std::runtime_error("cause"); });
+    EXPECT_THROW_SAYING(queue.barrier_and({failed}).wait(), Error, "a barrier was skipped: a host task failed: cause");
+    EXPECT_THROW_SAYING(queue.barrier_or({failed, first}).wait(), Error, "cause");
+    queue.submit([] {}).wait();
+}
+
+TEST_F(Barriers, DestroyingASignalFailsTheBarrierThatWaitsForIt) {
+    const Event orphan = queue.barrier_and({Signal{1}});
+    EXPECT_THROW_SAYING(orphan.wait(), Error, "a signal was destroyed");
+}
+
+TEST_F(Barriers, EventsOfAnotherRuntimeOrderAndFailWork) {
+    Runtime second_runtime{"cpu"};
+    Queue there{second_runtime};
+    there.barrier_and({first});
+    const Event follower = queue.submit([] {}, after(there.submit([] { throw std::runtime_error("far away"); })));
+    EXPECT_FALSE(follower.wait_for(a_while));
+    first.store(0);
+    EXPECT_THROW_SAYING(follower.wait(), Error, "far away");
+}
+
+}  // namespace
+}  // namespace tandem

@@ -1,0 +1,22 @@
+# Does what the README tells a user to do: installs Tandem, and builds and runs the first program against it.
+file(READ "${SAMPLE}/main.cpp" program)
+file(READ "${README}" readme)
+string(FIND "${readme}" "${program}" found)
+if(found EQUAL -1)
+  message(FATAL_ERROR "The README's example differs from ${SAMPLE}/main.cpp")
+endif()
+
+set(work "${BUILD}/installed_sample")
+file(REMOVE_RECURSE "${work}")
+function(run)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+run("${CMAKE_COMMAND}" --install "${BUILD}" --prefix "${work}/prefix")
+run("${CMAKE_COMMAND}" -S "${SAMPLE}" -B "${work}/build" "-DCMAKE_PREFIX_PATH=${work}/prefix"
+    "-DCMAKE_CXX_COMPILER=${CXX}" -DCMAKE_BUILD_TYPE=Release)
+run("${CMAKE_COMMAND}" --build "${work}/build")
+run("${work}/build/app")
+if(NOT output STREQUAL "5\n")
+  message(FATAL_ERROR "The first program printed '${output}', not 5")
+endif()

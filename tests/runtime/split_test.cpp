@@ -1,0 +1,65 @@
+#include "kernels.hpp"
+#include "values.hpp"
+
+#include <support/errors.hpp>
+
+namespace tandem {
+namespace {
+
+using ::testing::ElementsAre;
+
+std::vector<Index> slices_by_device(const Event& event, std::size_t devices) {
+    std::vector<Index> slices(devices);
+    for (const ChunkRecord& chunk : event.chunks()) slices.at(chunk.device) += chunk.slices.size();
+    return slices;
+}
+
+class Splits : public ::testing::Test {
+protected:
+    template <class... Options>
+    Event fill(const Options&... options) {
+        return queue.dispatch(Grid{1000}, test::Iota{}, writes(data, each), options...);
+    }
+
+    Runtime runtime{"cpu,emulated,emulated"};
+    Queue queue{runtime};
+    Buffer<int> data{runtime, 1000};
+};
+
+TEST_F(Splits, FollowAFixedRatioAndADeviceSet) {
+    EXPECT_THAT(slices_by_device(fill(with_policy(fixed_ratio({1, 3, 6}))), 3), ElementsAre(100, 300, 600));
+    EXPECT_THAT(slices_by_device(fill(with_policy(fixed_ratio({1, 3, 6})), on({0, 1})), 3), ElementsAre(250, 750, 0));
+    EXPECT_THAT(slices_by_device(fill(on({2})), 3), ElementsAre(0, 0, 1000));
+    EXPECT_THROW_SAYING(fill(on({9})).wait(), Error, "none of the devices that it may use is there");
+}
+
+TEST_F(Splits, FollowTheUsersOwnPolicy) {
+    struct LastDevice final : Policy {
+        explicit LastDevice(double last_weight) : weight(last_weight) {}
+        void share(const Situation& /*situation*/, std::span<double> weights) const override {
+            weights.back() = weight;
+        }
+        bool rebalances() const override { return false; }
+        double weight;
+    };
+    EXPECT_THAT(slices_by_device(fill(with_policy(std::make_shared<LastDevice>(1))), 3), ElementsAre(0, 0, 1000));
+    EXPECT_THROW_SAYING(fill(with_policy(std::make_shared<LastDevice>(0))).wait(), Error, "none above 0");
+}
+
+TEST(Chaining, DependentKernelsEnterTheStreamBeforeTheFirstHasEnded) {
+    // The emulated device counts operations as they are issued. Had the second kernel waited on the host for the
+    // first, the independent third would have been operation 2, and would have met the fault.
+    Runtime runtime{{.devices = "emulated:fault=2", .on_unobserved_failure = [](const std::string&) {}}};
+    Queue queue{runtime};
+    Signal gate{1};
+    const Event first = queue.dispatch(Grid{1}, [&](Item<1>) { gate.wait(Condition::equal, 0); });
+    const Event second = queue.dispatch(
+        Grid{1}, [](Item<1>) {}, after(first));
+    const Event third = queue.dispatch(Grid{1}, [](Item<1>) {});
+    EXPECT_NO_THROW(third.wait());
+    gate.store(0);
+    EXPECT_THROW_SAYING(second.wait(), Error, "injected fault");
+}
+
+}  // namespace
+}  // namespace tandem
