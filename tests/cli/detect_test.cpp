@@ -36,7 +36,7 @@ std::vector<haar::Detection> detections_in(const Json& report) {
     return boxes;
 }
 
-class Detect : public CommandTest {
+class DetectCommand : public CommandTest {
 protected:
     Json report_on_face(Arguments options = {}) const {
         options.insert(options.begin(), {"detect", "face.jpg", "--json"});
@@ -51,7 +51,7 @@ protected:
     }
 };
 
-TEST_F(Detect, PrintsTheDocumentedJson) {
+TEST_F(DetectCommand, PrintsTheDocumentedJson) {
     const Json report = report_on_face();
     ASSERT_THAT(keys_of(report), ElementsAre("file", "width", "height", "ms", "detections", "devices"));
     EXPECT_EQ(report["file"], "face.jpg");
@@ -65,7 +65,7 @@ TEST_F(Detect, PrintsTheDocumentedJson) {
     EXPECT_GT(report["devices"][0].at("windows"), 0);
 }
 
-TEST_F(Detect, PrintsATableByDefault) {
+TEST_F(DetectCommand, PrintsATableByDefault) {
     const std::vector<haar::Detection> faces = library_finds();
     ASSERT_EQ(faces.size(), 1);
     std::string row;
@@ -78,12 +78,12 @@ TEST_F(Detect, PrintsATableByDefault) {
                             MatchesRegex(" +device +windows +share"), MatchesRegex(" +cpu +[0-9]+ +100.0%")));
 }
 
-TEST_F(Detect, SucceedsWhenNothingIsFound) {
+TEST_F(DetectCommand, SucceedsWhenNothingIsFound) {
     EXPECT_THAT(output_of({"detect", "blank.pgm"}), StartsWith("blank.pgm: 40x30, 0 detections in "));
     EXPECT_EQ(Json::parse(output_of({"detect", "blank.pgm", "--json"})).at("detections"), Json::array());
 }
 
-TEST_F(Detect, HandsEachOptionToTheDetector) {
+TEST_F(DetectCommand, HandsEachOptionToTheDetector) {
     const std::pair<Arguments, haar::DetectOptions> cases[] = {
         {{"--min-neighbors", "0"}, {.min_neighbors = 0}},
         {{"--scale-factor=1.3"}, {.scale_factor = 1.3}},
@@ -100,13 +100,13 @@ TEST_F(Detect, HandsEachOptionToTheDetector) {
     EXPECT_EQ(detections_in(report_on_face({"--gpu-stages", "auto"})), by_default);
 }
 
-TEST_F(Detect, PrefersTheDevicesOptionToTheVariable) {
+TEST_F(DetectCommand, PrefersTheDevicesOptionToTheVariable) {
     const Json report = report_on_face({"--devices", "emulated", "--min-size", "100x100"});
     ASSERT_EQ(report.at("devices").size(), 1);
     EXPECT_THAT(report["devices"][0].at("name").get<std::string>(), StartsWith("emulated"));
 }
 
-TEST_F(Detect, ShowsTheSurvivorsOfAStageCutAsTheCpusWindows) {
+TEST_F(DetectCommand, ShowsTheSurvivorsOfAStageCutAsTheCpusWindows) {
     const Json whole = report_on_face({"--min-size", "100x100"});
     const Json cut = report_on_face({"--min-size", "100x100", "--devices", "cpu,emulated", "--gpu-stages", "3"});
     EXPECT_EQ(detections_in(cut), detections_in(whole));
@@ -115,7 +115,7 @@ TEST_F(Detect, ShowsTheSurvivorsOfAStageCutAsTheCpusWindows) {
     EXPECT_EQ(cut.at("devices").at(1).at("windows"), positions);
 }
 
-TEST_F(Detect, RepeatsTheSearchAndReportsOneRun) {
+TEST_F(DetectCommand, RepeatsTheSearchAndReportsOneRun) {
     const auto start = std::chrono::steady_clock::now();
     const Json repeated = report_on_face({"--repeat", "21"});
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
@@ -126,7 +126,7 @@ TEST_F(Detect, RepeatsTheSearchAndReportsOneRun) {
     EXPECT_EQ(repeated.at("devices"), once.at("devices"));
 }
 
-TEST_F(Detect, GoesOnPastABadFileInInputOrder) {
+TEST_F(DetectCommand, GoesOnPastABadFileInInputOrder) {
     const Outcome outcome = tandem({"detect", "face.jpg", "--json", "absent.png", "blank.pgm"});
     EXPECT_EQ(outcome.exit_code, 1);
     const std::vector<std::string> lines = lines_of(outcome.output);
@@ -139,7 +139,7 @@ TEST_F(Detect, GoesOnPastABadFileInInputOrder) {
     EXPECT_EQ(outcome.errors, "tandem: " + failure["error"].get<std::string>() + "\n");
 }
 
-TEST_F(Detect, TakesNamesThatLookLikeSyntax) {
+TEST_F(DetectCommand, TakesNamesThatLookLikeSyntax) {
     const Arguments names{"[a,b]", "devices", "[c]", "--json", "-x"};
     for (const std::string& name : names) std::filesystem::copy_file(folder / "blank.pgm", folder / name);
     Arguments files;
@@ -150,7 +150,7 @@ TEST_F(Detect, TakesNamesThatLookLikeSyntax) {
     EXPECT_EQ(files, names);
 }
 
-TEST_F(Detect, ShowsOddNamesAsText) {
+TEST_F(DetectCommand, ShowsOddNamesAsText) {
     const std::string name = "caf\xc3\xa9 \"\xff\x1b[2J\n\xc2\x9b\xc0\xaf\xe2\x82";
     const std::string shown =
         "caf\xc3\xa9 \""
@@ -162,7 +162,7 @@ TEST_F(Detect, ShowsOddNamesAsText) {
                 StartsWith("caf\u00e9 \"\ufffd\x1b[2J\n\u009b\ufffd"));
 }
 
-TEST_F(Detect, GivesOneLineOfValidJsonAndOneMessageForANameOfAnyBytes) {
+TEST_F(DetectCommand, GivesOneLineOfValidJsonAndOneMessageForANameOfAnyBytes) {
     std::mt19937 random{1};
     Arguments arguments{"detect", "--json", "--"};
     constexpr int names = 300;

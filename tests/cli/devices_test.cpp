@@ -11,16 +11,16 @@ using ::testing::ElementsAre;
 using ::testing::MatchesRegex;
 using ::testing::StartsWith;
 
-using Devices = CommandTest;
+using DevicesCommand = CommandTest;
 
-TEST_F(Devices, AreATableByDefault) {
+TEST_F(DevicesCommand, PrintsATableByDefault) {
     devices_variable = "cpu:threads=1,emulated";
     EXPECT_THAT(lines_of(output_of({"devices"})),
                 ElementsAre(MatchesRegex("device +units +warp +memory +architecture +model"),
                             MatchesRegex("cpu +1 +[0-9]+ +[0-9.]+ [MG]iB +.+"), StartsWith("emulated")));
 }
 
-TEST_F(Devices, AreOneObjectInJson) {
+TEST_F(DevicesCommand, PrintsOneObjectInJson) {
     devices_variable = "cpu:threads=1,emulated";
     const json report = json::parse(output_of({"devices", "--json"}));
     EXPECT_EQ(report.at("missing"), json::array());
@@ -36,7 +36,7 @@ TEST_F(Devices, AreOneObjectInJson) {
     EXPECT_EQ(report["devices"][1].at("kind"), "emulated");
 }
 
-TEST_F(Devices, IncludeAGpuOrTheReasonWhyNot) {
+TEST_F(DevicesCommand, ListsAGpuOrTheReasonWhyNot) {
     devices_variable = "all";
     const json report = json::parse(output_of({"devices", "--json"}));
     if (report.at("devices").size() > 1) {
