@@ -53,6 +53,7 @@ bool time_frames(benchmark::State& state, const Workload& workload, Detect detec
     return wrong == 0;
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark owns what is registered with it.
 class Suite {
 public:
     explicit Suite(const Workload& workload) : workload_(workload) {}
@@ -130,3 +131,4 @@ int main(int argc, char** argv) {
         return EXIT_FAILURE;
     }
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)

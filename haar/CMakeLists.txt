@@ -14,7 +14,8 @@ tandem_add_library(haar
   src/model/read_model.cpp
   src/model/xml_values.cpp
   src/plan/plan.cpp
-  src/plan/pyramid.cpp)
+  src/plan/pyramid.cpp
+  src/searchers.cpp)
 tandem_compile_kernels(tandem_haar src/dispatch_search.cpp)
 target_link_libraries(tandem_haar PUBLIC Tandem::runtime PRIVATE hwy::hwy pugixml::pugixml)
 

@@ -5,6 +5,7 @@
 #include "gray.hpp"
 #include "model/quick_model.hpp"
 #include "plan/plan.hpp"
+#include "searchers.hpp"
 #include "text.hpp"
 #include "tuning.hpp"
 
@@ -92,7 +93,8 @@ private:
             throw UsageError("cannot run " + std::to_string(settings_.cut) + " stages on the GPU: the cascade has " +
                              std::to_string(settings_.stage_count));
         }
-        choose_searchers(devices, request.options.gpu_stages.has_value());
+        searchers_ = choose_searchers(devices, settings_, request.options.gpu_stages.has_value());
+        settings_.tile_rows = searchers_.tile_rows;
         plan_ = make_plan(request.image, model_->window, request.options, settings_.tile_rows);
         settings_.image_width = request.image.width;
         settings_.tiles_per_band = plan_.tiles_per_band;
@@ -102,36 +104,6 @@ private:
         buffers_.tiles = to_buffer(runtime_, plan_.tiles);
         buffers_.taps = to_buffer(runtime_, plan_.taps);
         make_slabs();
-    }
-
-    /// Sets the devices that search, and the tallest tiles that all of them have the scratch for.
-    void choose_searchers(const std::vector<DeviceInfo>& devices, bool accelerators_only) {
-        searchers_ = {};
-        std::string too_small;
-        int rows = tuning::tile_rows;
-        for (const DeviceInfo& device : devices) {
-            if (device.kind == DeviceKind::cpu) {
-                if (!accelerators_only) searchers_.insert(device.id);
-            } else if (const int fitting = rows_that_fit(device, rows); fitting > 0) {
-                searchers_.insert(device.id);
-                rows = fitting;
-            } else {
-                too_small = device.name;
-            }
-        }
-        settings_.tile_rows = rows;
-
-        if (!searchers_.empty()) return;
-        if (too_small.empty()) throw UsageError("a stage cut needs a GPU or an emulated device, and there is none");
-        throw Error("the cascade's " + to_string(model_->window) + " window needs more scratch memory than " +
-                    too_small + " has; use the CPU");
-    }
-
-    int rows_that_fit(const DeviceInfo& device, int most) const {
-        SearchSettings trial = settings_;
-        trial.tile_rows = most;
-        while (trial.tile_rows > 0 && search_scratch_bytes(trial) > device.max_scratch_bytes) --trial.tile_rows;
-        return trial.tile_rows;
     }
 
     void make_slabs() {
@@ -150,18 +122,18 @@ private:
 
     void upload(ImageView image) {
         const HostAccess<std::uint8_t> pixels = buffers_.pixels.overwrite();
-        write_gray(image, pixels.data(), image.width);
+        write_gray(image, pixels.data());
         std::fill(pixels.end() - SearchSettings::spare_pixels, pixels.end(), 0);
     }
 
     void dispatch(Slab& slab) {
         slab.found.clear();
         if (!cpu_finishes()) {
-            slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_, slab.found);
+            slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_.devices, slab.found);
             return;
         }
         slab.handed_over.clear();
-        slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_, slab.handed_over);
+        slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_.devices, slab.handed_over);
         dispatch_finish(queue_, slab.bands, buffers_, slab.handed_over, slab.rows, slab.found);
     }
 
@@ -192,7 +164,7 @@ private:
 
     /// What the members below, and the image's part of those above, were made for.
     std::optional<Request> planned_;
-    DeviceSet searchers_;
+    Searchers searchers_;
     Plan plan_;
     std::vector<Slab> slabs_;
 };

@@ -40,9 +40,6 @@ struct SearchBuffers {
     }
 };
 
-/// The scratch memory that a GPU or an emulated device needs for a search.
-int search_scratch_bytes(const SearchSettings& settings);
-
 /// Runs the stages before the cut on all windows of the bands.
 Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buffers, DeviceSet devices,
                       AppendList<Survivors>& found);

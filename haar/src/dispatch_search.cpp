@@ -31,16 +31,12 @@ struct SearchBands {
 
 }  // namespace
 
-int search_scratch_bytes(const SearchSettings& settings) {
-    return workgroup::Scratch::bytes(settings);
-}
-
 Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buffers, DeviceSet devices,
                       AppendList<Survivors>& found) {
     const bool needs_scratch = devices != DeviceSet{cpu_device};
     const auto grid = Grid{bands.settings.tiles_per_band * tuning::workgroup_items, bands.range.size()}
                           .workgroup(tuning::workgroup_items, 1)
-                          .scratch(needs_scratch ? search_scratch_bytes(bands.settings) : 0);
+                          .scratch(needs_scratch ? workgroup::Scratch::bytes(bands.settings) : 0);
     return buffers.dispatch(queue, grid, SearchBands{bands}, appends(found), on(devices), named("haar search"));
 }
 

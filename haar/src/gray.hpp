@@ -2,7 +2,6 @@
 
 #include <tandem/haar/image.hpp>
 
-#include <cstddef>
 #include <cstdint>
 
 namespace tandem::haar {
@@ -10,7 +9,7 @@ namespace tandem::haar {
 /// Throws UsageError for a view with a negative size, no pixels, or rows that overlap.
 void validate(ImageView image);
 
-/// Writes the gray pixels of a valid view into rows that are `stride_bytes` apart.
-void write_gray(ImageView image, std::uint8_t* gray, std::ptrdiff_t stride_bytes);
+/// Writes the gray pixels of a valid view with no padding between rows.
+void write_gray(ImageView image, std::uint8_t* gray);
 
 }  // namespace tandem::haar

@@ -148,13 +148,13 @@ public:
     bool run(const QuickStage& stage, std::span<RowMask> alive) {
         int windows = 0;
         for (const RowMask row : alive) windows += std::popcount(row);
-        if (windows != 0)
-            judge<std::min<int>(hn::MaxLanes(hn::ScalableTag<std::int32_t>{}), tuning::cpu_most_lanes)>(stage, windows,
-                                                                                                        alive);
+        if (windows != 0) judge<most_lanes>(stage, windows, alive);
         return windows != 0;
     }
 
 private:
+    static constexpr int most_lanes = hn::MaxLanes(hn::CappedTag<std::int32_t, tuning::cpu_most_lanes>{});
+
     /// Takes shorter vectors, whose loads cost less, if too few lanes would hold a living window.
     template <int lanes>
     void judge(const QuickStage& stage, int windows, std::span<RowMask> alive) {

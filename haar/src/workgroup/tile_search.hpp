@@ -95,8 +95,8 @@ private:
             const RowMask surely_skipped = skipped.if_first_is & skipped.if_not;
             warp.for_each_lane([&](int lane) {
                 for (int column = lane; column < Tile::max_columns; column += group_.warp_width()) {
-                    stages_.admit_if(stages_.normalizer(column, row) > 0 && (surely_skipped >> column & 1) == 0, column,
-                                     row);
+                    const bool passed = stages_.normalizer(column, row) > 0;
+                    stages_.admit_if(passed && (surely_skipped >> column & 1) == 0, column, row);
                 }
                 if (lane != 0) return;
                 scratch_.fixed->first_stage_failures[row] = failures;
