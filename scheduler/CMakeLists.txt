@@ -1,2 +1,2 @@
-tandem_add_library(scheduler src/cost_model.cpp src/policy.cpp src/split.cpp)
+tandem_add_library(scheduler src/cost_model.cpp src/cut_search.cpp src/policy.cpp src/split.cpp)
 target_link_libraries(tandem_scheduler PUBLIC tandem_devices)
