@@ -18,7 +18,11 @@ tandem_add_library(runtime
   src/engine/intake.cpp
   src/engine/planner.cpp
   src/engine/task.cpp
-  src/engine/waiting.cpp)
+  src/engine/waiting.cpp
+  src/pipeline/flow.cpp
+  src/pipeline/lineup.cpp
+  src/pipeline/pipeline_core.cpp
+  src/pipeline/stage_cut.cpp)
 target_link_libraries(tandem_runtime
   PUBLIC tandem_queues tandem_devices tandem_memory tandem_scheduler
   PRIVATE "$<BUILD_INTERFACE:Boost::headers>")

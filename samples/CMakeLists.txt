@@ -2,3 +2,7 @@
 tandem_add_program(sample_saxpy saxpy/main.cpp)
 target_link_libraries(sample_saxpy PRIVATE Tandem::tandem)
 tandem_compile_kernels(sample_saxpy saxpy/main.cpp)
+
+tandem_add_program(sample_pipeline pipeline/main.cpp)
+target_link_libraries(sample_pipeline PRIVATE Tandem::tandem)
+tandem_compile_kernels(sample_pipeline pipeline/main.cpp)

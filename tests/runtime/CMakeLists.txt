@@ -28,6 +28,8 @@ tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)
 # It replaces operator new, so it has a program to itself.
 tandem_add_test(steady_state_test steady_state_test.cpp)
 
+add_subdirectory(pipeline)
+
 if(TANDEM_BUILD_SAMPLES)
   add_test(NAME Sample.SaxpyPrints5 COMMAND sample_saxpy)
   add_test(NAME Sample.SaxpyBuildsAgainstTheInstalledPackage

@@ -13,7 +13,9 @@
 #include <tandem/runtime/append_list.hpp>
 #include <tandem/runtime/buffer.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/pipeline_builder.hpp>
 #include <tandem/runtime/queue.hpp>
 #include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/stage_cut.hpp>
 #include <tandem/runtime/task_options.hpp>
 #include <tandem/scheduler/policy.hpp>
