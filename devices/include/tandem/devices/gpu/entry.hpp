@@ -29,9 +29,21 @@ struct Bound {
     Binding binding;
 };
 
+// These two are named, since nvcc 13 can reuse one kernel's answer to a requires-expression inside a function for
+// another.
+template <class Kernel, class Place, class... Parameters>
+concept HasGpuBody = requires(const Kernel& kernel, Place& place, Parameters&... parameters) {
+    kernel.gpu(place, parameters...);
+};
+
+template <class Kernel>
+concept LimitsWorkgroup = requires {
+    Kernel::max_workgroup_size;
+};
+
 template <class Kernel, class Place, class... Parameters>
 __device__ void call_body(const Kernel& kernel, Place& place, Parameters... parameters) {
-    if constexpr (requires { kernel.gpu(place, parameters...); }) {
+    if constexpr (HasGpuBody<Kernel, Place, Parameters...>) {
         kernel.gpu(place, parameters...);
     } else {
         kernel(place, parameters...);
@@ -65,7 +77,7 @@ __global__ void run_items(const Kernel kernel, const Bounds bounds, const Bound<
 /// A kernel's `max_workgroup_size`, if it states one, lets the compiler spend more registers on each item.
 template <class Kernel>
 constexpr int workgroup_limit() {
-    if constexpr (requires { Kernel::max_workgroup_size; }) {
+    if constexpr (LimitsWorkgroup<Kernel>) {
         return Kernel::max_workgroup_size;
     } else {
         return Geometry::max_workgroup_size;
