@@ -10,6 +10,8 @@ tandem_add_test(contract_test
   memory_test.cpp
   random_graph_test.cpp)
 tandem_compile_kernels(contract_test kernels.cpp)
+find_package(TBB REQUIRED)
+target_link_libraries(contract_test PRIVATE TBB::tbb)
 
 # What does not depend on the device.
 tandem_add_test(runtime_test

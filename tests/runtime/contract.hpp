@@ -6,9 +6,11 @@
 #include <support/errors.hpp>
 
 #include <gmock/gmock.h>
+#include <oneapi/tbb/global_control.h>
 
 #include <optional>
 #include <string>
+#include <thread>
 
 namespace tandem::test {
 
@@ -31,6 +33,9 @@ protected:
     Buffer<int> buffer_of(Shape shape, const std::vector<int>& values);
 
 private:
+    /// Lets oneTBB start eight threads on a small machine too, where some races need more than two.
+    tbb::global_control parallelism_{tbb::global_control::max_allowed_parallelism,
+                                     std::max<std::size_t>(8, std::thread::hardware_concurrency())};
     std::vector<std::string> unobserved_failures_;
     std::optional<Runtime> runtime_;
     std::optional<Queue> queue_;

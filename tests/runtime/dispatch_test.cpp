@@ -133,6 +133,18 @@ TEST_P(Contract, RunsALongChainAndManyIndependentKernels) {
     for (int step = 0; step < 600; ++step) ASSERT_THAT(values_of(independent[step]), Each(step));
 }
 
+TEST_P(Contract, RunsAKernelThatWasBriefAndSuddenlyIsNot) {
+    const Buffer<int> ones{runtime(), 2000, 1};
+    for (int round = 0; round < 10; ++round) {
+        Buffer<int> sums{runtime(), 2000};
+        for (int brief = 0; brief < 4; ++brief)
+            run(queue(), Grid{500}, Mix{0}, reads(ones), updates(sums, each)).wait();
+        std::ranges::fill(sums.overwrite(), 0);
+        run(queue(), Grid{500}, Mix{2000}, reads(ones), updates(sums, each));
+        ASSERT_EQ(std::ranges::count(values_of(sums), 2000), 500);
+    }
+}
+
 TEST_P(Contract, MakesProgressWithNobodyWaiting) {
     Buffer<int> numbers{runtime(), 5000};
     Signal sum{-1};

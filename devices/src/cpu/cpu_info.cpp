@@ -1,6 +1,6 @@
 #include "cpu/cpu_info.hpp"
 
-#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/global_control.h>
 #include <unistd.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -52,7 +52,7 @@ InstructionSet choose_instruction_set(const CpuSettings& settings) {
 }
 
 int available_cores() {
-    return tbb::info::default_concurrency();
+    return static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
 
 DeviceInfo describe_cpu(const CpuSettings& settings) {

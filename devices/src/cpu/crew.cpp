@@ -44,6 +44,7 @@ bool Crew::caller_has_place() const {
 
 void Crew::post(CpuJob& job) {
     const Lock lock{mutex_};
+    job.is_open_to_all_ = !job.launch_->brief;
     ready_.open(job, job.launch_->brief ? 1 : static_cast<int>(std::min<Index>(job.units_, threads_)));
 }
 
@@ -170,7 +171,7 @@ void Crew::run_pieces(CpuJob& job) {
         if (alone && runner.busy_time() < brief_time) continue;
         if (std::exchange(alone, false)) {
             const Lock lock{mutex_};
-            ready_.open(job, threads_ - 1);
+            if (!std::exchange(job.is_open_to_all_, true)) ready_.open(job, threads_ - 1);
         }
         client_.poll();
         recruit();

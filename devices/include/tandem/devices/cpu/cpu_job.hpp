@@ -46,6 +46,8 @@ private:
     /// How many more threads may join. The job is in the ready list while this is above 0.
     int openings_ = 0;
     int runners_ = 0;
+    /// A job that should be brief starts with one thread.
+    bool is_open_to_all_ = false;
 
     std::mutex results_mutex_;
     std::exception_ptr failure_;
