@@ -35,6 +35,12 @@ void Dispatcher::run() {
     std::uint64_t activity = 0;
     Clock::time_point last_active;
     while (!stopping_.load(std::memory_order_relaxed)) {
+        // A thread that submits and then waits has the tasks in its own cache, and launches them sooner than this one
+        // would.
+        if (engine_.was_watched()) {
+            doorbell.doze(doze_time);
+            continue;
+        }
         engine_.try_turn();
         engine_.cpu().recruit();
 
@@ -45,7 +51,7 @@ void Dispatcher::run() {
         }
         const Clock::duration quiet = now - last_active;
 
-        if (quiet < linger_time && engine_.watchers().load(std::memory_order_relaxed) == 0 && engine_.cpu().is_idle()) {
+        if (quiet < linger_time && engine_.cpu().is_idle()) {
             std::this_thread::yield();
         } else if (quiet < doze_time || engine_.has_news()) {
             doorbell.doze(doze_time);

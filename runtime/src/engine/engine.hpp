@@ -67,8 +67,15 @@ public:
     bool is_polling() const { return polling_.load(); }
     /// Grows with each packet and each completion on an accelerator.
     std::uint64_t activity() const { return intake_.taken() + completions_.load(std::memory_order_relaxed); }
-    /// The threads that are waiting, and awake. Relaxed: it only tells the dispatcher whether to stay up.
-    std::atomic<int>& watchers() { return watchers_; }
+
+    /// A waiting thread says that it is taking turns, and the dispatcher asks whether one has since it last asked.
+    /// Relaxed: a wrong answer only delays the dispatcher by one doze, or has it take a needless turn.
+    void note_watcher() {
+        if (!watched_.load(std::memory_order_relaxed)) watched_.store(true, std::memory_order_relaxed);
+    }
+    bool was_watched() {
+        return watched_.load(std::memory_order_relaxed) && watched_.exchange(false, std::memory_order_relaxed);
+    }
 
     std::uint64_t stamp() { return intake_.stamp(); }
     TaskPool& tasks() { return tasks_; }
@@ -100,7 +107,7 @@ private:
     alignas(64) std::atomic<bool> polling_{false};
     std::atomic<bool> shut_down_{false};
     alignas(64) std::atomic<std::uint64_t> completions_{0};
-    std::atomic<int> watchers_{0};
+    std::atomic<bool> watched_{false};
 
     Signal starting_;
     std::jthread gpu_starter_;

@@ -32,21 +32,6 @@ public:
     Doorbell doorbell;
 };
 
-/// Counts the calling thread among the engine's watchers, or, with a negative `count`, takes it out for a while.
-class Watching {
-public:
-    Watching(Engine& engine, int count) : watchers_(engine.watchers()), count_(count) {
-        watchers_.fetch_add(count_, std::memory_order_relaxed);
-    }
-    ~Watching() { watchers_.fetch_sub(count_, std::memory_order_relaxed); }
-    Watching(const Watching&) = delete;
-    Watching& operator=(const Watching&) = delete;
-
-private:
-    std::atomic<int>& watchers_;
-    int count_;
-};
-
 bool has_reached(const Task& task, Signal::Value level) {
     return task.progress.load() <= level;
 }
@@ -88,6 +73,7 @@ bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
             backoff.reset();
             continue;
         }
+        engine.note_watcher();
         const Duration waited = backoff.pause();
         if (waited >= timeout) break;
         const bool polling = engine.is_polling();
@@ -96,7 +82,7 @@ bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
             alarm = std::make_shared<Alarm>();
             task.progress.watch(Condition::less, level + 1, alarm);
         }
-        const Watching asleep{engine, -1};
+
         const Duration period = polling ? std::min(waited / poll_divisor, longest_poll) : longest_sleep;
         cpu.sleep(wait, alarm->doorbell, std::min(period, timeout - waited));
     }
@@ -107,7 +93,7 @@ bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
 /// `prepare` runs under the lock, after the packets have been admitted.
 template <class Prepare>
 void await_after(Task& task, Signal::Value level, Prepare prepare) {
-    const Watching watching{task.engine, 1};
+    task.engine.note_watcher();
     WaitId wait = no_help;
     try {
         const Engine::Lock lock{task.engine, Engine::Lock::Then::help};
@@ -137,7 +123,7 @@ void admit_and_await(Task& task, const Packet& packet, Signal::Value level) {
 
 bool await_for(Task& task, std::chrono::nanoseconds timeout) {
     if (has_reached(task, task_completed)) return true;
-    const Watching watching{task.engine, 1};
+
     task.engine.try_turn();
     return watch(task, task_completed, no_help, timeout);
 }
