@@ -3,6 +3,10 @@
 function(tandem_set_warnings target)
   set(host -Wall -Wextra -Wshadow)
   set(gpu -Xcompiler=-Wall,-Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # g++ 12 reports overlapping copies inside std::string's operator+ that are not there.
+    list(APPEND host -Wno-restrict)
+  endif()
   if(TANDEM_WARNINGS_AS_ERRORS)
     list(APPEND host -Werror)
     list(APPEND gpu -Werror=all-warnings)

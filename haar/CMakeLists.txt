@@ -24,4 +24,4 @@ target_compile_options(tandem_haar PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 
-include(src/images/images.cmake OPTIONAL)
+include(src/images/images.cmake)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <string>
 
 namespace tandem::detail {
@@ -135,7 +136,7 @@ public:
     }
 
     std::optional<int> number_after(std::string_view kind) const {
-        return number_in(name().substr(kind.size()), 0, DeviceSet::capacity - 2);
+        return number_in(name().substr(kind.size()), 0, std::numeric_limits<int>::max());
     }
 
     template <class Settings>
