@@ -11,6 +11,7 @@
 
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/stage_cut.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -49,7 +50,10 @@ struct Slab {
 class Detector::Search {
 public:
     Search(Runtime& runtime, std::shared_ptr<const Model> model)
-        : runtime_(runtime), model_(std::move(model)), queue_(runtime) {
+        : runtime_(runtime),
+          model_(std::move(model)),
+          queue_(runtime),
+          stage_cut_(runtime, static_cast<int>(model_->stages.size())) {
         const QuickModel quick = compile(*model_);
         settings_ = {.window = model_->window,
                      .layouts = {quick.layouts[0], quick.layouts[1]},
@@ -70,14 +74,10 @@ public:
             planned_ = request;
         }
 
-        if (!slabs_.empty()) {
-            upload(image);
-            for (Slab& slab : slabs_) dispatch(slab);
-            queue_.wait();
-        }
+        if (plan_.band_count() > 0) search(image, options.gpu_stages);
 
         std::vector<Survivors> found;
-        for (const Slab& slab : slabs_) {
+        for (const Slab& slab : slabs_[cpu_finishes()]) {
             const HostAccess<const Survivors> rows = slab.found.read();
             found.insert(found.end(), rows.begin(), rows.end());
         }
@@ -103,21 +103,40 @@ private:
         buffers_.pixels = Buffer<std::uint8_t>{runtime_, pixel_bytes};
         buffers_.tiles = to_buffer(runtime_, plan_.tiles);
         buffers_.taps = to_buffer(runtime_, plan_.taps);
-        make_slabs();
+        for (std::vector<Slab>& slabs : slabs_) slabs.clear();
     }
 
-    void make_slabs() {
+    void search(ImageView image, std::optional<int> gpu_stages) {
+        // An accelerator that has started may still be left out for its lack of scratch.
+        const DeviceSet accelerators = searchers_.devices.without(cpu_device);
+        CutRun run;
+        if (!gpu_stages && !accelerators.empty()) {
+            run = stage_cut_.begin(std::accumulate(plan_.band_windows.begin(), plan_.band_windows.end(), 0.0));
+            gpu_stages = run.cut();
+        }
+        settings_.cut = gpu_stages.value_or(settings_.stage_count);
+        std::vector<Slab>& slabs = slabs_[cpu_finishes()];
+        if (slabs.empty()) slabs = make_slabs();
+
+        upload(image);
+        for (Slab& slab : slabs) dispatch(slab, gpu_stages ? accelerators : searchers_.devices);
+        queue_.wait();
+        run.finish();
+    }
+
+    std::vector<Slab> make_slabs() const {
         const Index bands = plan_.band_count();
         const Index count = std::min<Index>(bands, cpu_finishes() ? tuning::slabs_per_cut : 1);
-        slabs_.clear();
+        std::vector<Slab> slabs;
         for (Index index = 0; index < count; ++index) {
-            Slab& slab = slabs_.emplace_back();
+            Slab& slab = slabs.emplace_back();
             slab.bands = {settings_, {bands * index / count, bands * (index + 1) / count}};
             slab.found = AppendList<Survivors>{runtime_, Placement::zero_copy};
             if (!cpu_finishes()) continue;
             slab.handed_over = AppendList<Survivors>{runtime_, Placement::zero_copy};
             slab.rows = Buffer<RowMask>{runtime_, slab.bands.range.size() * plan_.tiles_per_band * settings_.tile_rows};
         }
+        return slabs;
     }
 
     void upload(ImageView image) {
@@ -126,20 +145,21 @@ private:
         std::fill(pixels.end() - SearchSettings::spare_pixels, pixels.end(), 0);
     }
 
-    void dispatch(Slab& slab) {
+    void dispatch(Slab& slab, DeviceSet devices) {
+        slab.bands.settings.cut = settings_.cut;
         slab.found.clear();
         if (!cpu_finishes()) {
-            slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_.devices, slab.found);
+            slab.searched = dispatch_search(queue_, slab.bands, buffers_, devices, slab.found);
             return;
         }
         slab.handed_over.clear();
-        slab.searched = dispatch_search(queue_, slab.bands, buffers_, searchers_.devices, slab.handed_over);
+        slab.searched = dispatch_search(queue_, slab.bands, buffers_, devices, slab.handed_over);
         dispatch_finish(queue_, slab.bands, buffers_, slab.handed_over, slab.rows, slab.found);
     }
 
     std::vector<DeviceWork> count_work(const std::vector<DeviceInfo>& devices) const {
         std::int64_t windows[DeviceSet::capacity] = {};
-        for (const Slab& slab : slabs_) {
+        for (const Slab& slab : slabs_[cpu_finishes()]) {
             const auto band_windows = plan_.band_windows.begin() + slab.bands.range.first;
             for (const auto& [device, slices] : slab.searched.chunks()) {
                 windows[device] =
@@ -159,6 +179,7 @@ private:
     Runtime& runtime_;
     std::shared_ptr<const Model> model_;
     Queue queue_;
+    StageCut stage_cut_;
     SearchSettings settings_;
     SearchBuffers buffers_;
 
@@ -166,7 +187,8 @@ private:
     std::optional<Request> planned_;
     Searchers searchers_;
     Plan plan_;
-    std::vector<Slab> slabs_;
+    /// Indexed by `cpu_finishes()`. Both kinds are kept, so that a trial of a cut does not slow the image after it.
+    std::vector<Slab> slabs_[2];
 };
 
 void validate(const DetectOptions& options) {

@@ -49,6 +49,25 @@ INSTANTIATE_TEST_SUITE_P(Haar, StageCut,
                          testing::Values("emulated", "cpu,emulated0,emulated1:warp=64", "gpu", "cpu,gpu"),
                          OnDevices::name);
 
+TEST(AutomaticStageCut, IsTriedOnlyAfterEightImagesAndKeepsTheBoxes) {
+    Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({1, 1})}};
+    Detector detector{runtime, Cascade::load("frontalface_default")};
+    const DetectOptions options{.scale_factor = 1.5, .min_neighbors = 0};
+    const DetectResult first = detector.detect(face(), options);
+    ASSERT_FALSE(first.detections.empty());
+    const std::int64_t positions = first.devices[0].windows + first.devices[1].windows;
+
+    // Only after a cut is the accelerator given every position. Which cut wins depends on the clock.
+    std::vector<int> images_with_cut;
+    for (int image = 1; image < 16; ++image) {
+        const DetectResult result = detector.detect(face(), options);
+        EXPECT_TRUE(same_boxes(result.detections, first.detections)) << image;
+        if (result.devices[1].windows == positions) images_with_cut.push_back(image);
+    }
+    ASSERT_FALSE(images_with_cut.empty());
+    EXPECT_EQ(images_with_cut.front(), 8);
+}
+
 TEST(StageCutOnTheCpuAlone, IsRefused) {
     Runtime runtime{"cpu"};
     Detector detector{runtime, Cascade::load("frontalface_default")};
