@@ -100,7 +100,7 @@ TEST_P(PipelineBlocking, ASinkMayFeedAnotherPipeline) {
 TEST_P(PipelineBlocking, AStageThatWouldBlockOnItsOwnPipelineThrows) {
     Pipeline<int, int> pipeline = make_pipeline<int>(runtime, room_for_two)
                                       .parallel([&](int item) {
-                                          while (item == 0) pipeline.push(1);
+                                          while (item == 0 && pipeline.push(1)) continue;
                                           return item;
                                       })
                                       .build();

@@ -16,9 +16,10 @@ class PipelineStream : public OnThreads {};
 INSTANTIATE_TEST_SUITE_P(Threads, PipelineStream, ::testing::Values(1, 4), ::testing::PrintToStringParamName());
 
 TEST_P(PipelineStream, TakesMoveOnlyItemsAndStagesThroughSeveralTypes) {
+    auto so_far = std::make_unique<std::string>();
     auto pipeline = make_pipeline<std::unique_ptr<int>>(runtime)
                         .parallel([](std::unique_ptr<int> number) { return std::to_string(*number); })
-                        .serial([text = std::make_unique<std::string>()](const std::string& word) {
+                        .serial([text = std::move(so_far)](const std::string& word) {
                             return std::make_unique<std::string>(*text += word);
                         })
                         .build();
@@ -105,9 +106,9 @@ TEST_P(PipelineStream, KeepsEachPushersOrder) {
     std::vector<int> by_pusher[pushers];
     auto pipeline = make_pipeline<int>(runtime).into(
         [&](Outcome<int> outcome) { by_pusher[outcome.value() / items_each].push_back(outcome.value() % items_each); });
-    std::vector<std::jthread> threads;
+    std::vector<std::jthread> threads(pushers);
     for (int pusher = 0; pusher < pushers; ++pusher) {
-        threads.emplace_back([&, pusher] {
+        threads[pusher] = std::jthread([&, pusher] {
             for (int item = 0; item < items_each; ++item) pipeline.push(pusher * items_each + item);
         });
     }
