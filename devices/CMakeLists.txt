@@ -14,7 +14,7 @@ tandem_add_library(devices
 target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb)
 
 if(TANDEM_GPU_BACKEND STREQUAL "cuda")
-  target_sources(tandem_devices PRIVATE src/gpu/gpu_device.cpp src/gpu/gpu_stream.cpp)
+  target_sources(tandem_devices PRIVATE src/gpu/gpu_device.cpp src/gpu/gpu_stream.cpp src/gpu/profiler_range.cpp)
   # The static runtime loads the driver on first use, so a program starts on a machine that has none.
   target_link_libraries(tandem_devices PRIVATE CUDA::cudart_static)
 else()

@@ -4,5 +4,7 @@ tandem_add_library(memory
   src/memory.cpp
   src/pool.cpp
   src/storage.cpp
-  src/transfers.cpp)
+  src/transfer_log.cpp
+  src/transfers.cpp
+  src/windows.cpp)
 target_link_libraries(tandem_memory PUBLIC tandem_devices)

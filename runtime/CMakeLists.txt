@@ -1,5 +1,6 @@
-# Boost.Lockfree is header-only, and private to this library.
+# These two are header-only, and private to this library.
 find_package(Boost 1.71 CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 
 tandem_add_library(runtime
   src/buffer.cpp
@@ -7,17 +8,25 @@ tandem_add_library(runtime
   src/queue.cpp
   src/runtime.cpp
   src/submission.cpp
+  src/zero_copy_resource.cpp
   src/engine/appends.cpp
   src/engine/chunk_runner.cpp
+  src/engine/cutting.cpp
   src/engine/dependencies.cpp
   src/engine/device_table.cpp
   src/engine/dispatcher.cpp
   src/engine/engine.cpp
   src/engine/executor.cpp
+  src/engine/files.cpp
   src/engine/gate.cpp
   src/engine/intake.cpp
+  src/engine/ledger.cpp
+  src/engine/locality.cpp
   src/engine/planner.cpp
+  src/engine/readiness.cpp
+  src/engine/run.cpp
   src/engine/task.cpp
+  src/engine/trace.cpp
   src/engine/waiting.cpp
   src/pipeline/flow.cpp
   src/pipeline/lineup.cpp
@@ -25,7 +34,7 @@ tandem_add_library(runtime
   src/pipeline/stage_cut.cpp)
 target_link_libraries(tandem_runtime
   PUBLIC tandem_queues tandem_devices tandem_memory tandem_scheduler
-  PRIVATE "$<BUILD_INTERFACE:Boost::headers>")
+  PRIVATE "$<BUILD_INTERFACE:Boost::headers>" "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
 
 # This is the target that programs link.
 add_library(Tandem::tandem ALIAS tandem_runtime)

@@ -1,2 +1,11 @@
-tandem_add_library(scheduler src/cost_model.cpp src/cut_search.cpp src/policy.cpp src/split.cpp)
-target_link_libraries(tandem_scheduler PUBLIC tandem_devices)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+tandem_add_library(scheduler
+  src/adaptive.cpp
+  src/cost_model.cpp
+  src/cost_model_text.cpp
+  src/cut_search.cpp
+  src/policy.cpp
+  src/rebalancing.cpp
+  src/split.cpp)
+target_link_libraries(tandem_scheduler PUBLIC tandem_devices PRIVATE "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")

@@ -117,8 +117,10 @@ void set(EmulatedSettings& emulated, const Option& option) {
         emulated.warp_size = option.value() == "32" ? 32 : 64;
     } else if (option.is("fault")) {
         emulated.fault_at_operation = option.number<Index>(1, max_capacity_bytes, "a whole number from 1");
+    } else if (option.is("coherent")) {
+        emulated.coherent = option.number(0, 1, "0 or 1") == 1;
     } else {
-        option.refuse_key("speed, link, capacity, warp and fault");
+        option.refuse_key("speed, link, capacity, warp, coherent and fault");
     }
 }
 

@@ -12,6 +12,7 @@
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/stage_cut.hpp>
+#include <tandem/scheduler/policy.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -110,7 +111,8 @@ private:
         // An accelerator that has started may still be left out for its lack of scratch.
         const DeviceSet accelerators = searchers_.devices.without(cpu_device);
         CutRun run;
-        if (!gpu_stages && !accelerators.empty()) {
+        // A policy with fixed shares is the user's own choice of devices, which a cut would overrule.
+        if (!gpu_stages && !accelerators.empty() && runtime_.policy().rebalances()) {
             run = stage_cut_.begin(std::accumulate(plan_.band_windows.begin(), plan_.band_windows.end(), 0.0));
             gpu_stages = run.cut();
         }

@@ -37,7 +37,9 @@ Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buf
     const auto grid = Grid{bands.settings.tiles_per_band * tuning::workgroup_items, bands.range.size()}
                           .workgroup(tuning::workgroup_items, 1)
                           .scratch(needs_scratch ? workgroup::Scratch::bytes(bands.settings) : 0);
-    return buffers.dispatch(queue, grid, SearchBands{bands}, appends(found), on(devices), named("haar search"));
+    // The hint keeps the times of different cuts apart in the cost model.
+    return buffers.dispatch(queue, grid, SearchBands{bands}, appends(found), on(devices), work(bands.settings.cut),
+                            named("haar search"));
 }
 
 }  // namespace tandem::haar

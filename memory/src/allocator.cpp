@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 namespace tandem::detail {
@@ -31,8 +32,8 @@ public:
         return pages;
     }
 
-    void release(const Slab& slab) override {
-        for (const DeviceId device : slab.pinned_by) allocator_.device(device).unpin(slab.data);
+    void release(Slab& slab) override {
+        allocator_.unpin(slab);
         munmap(slab.data, slab.bytes);
     }
 
@@ -45,7 +46,18 @@ public:
     explicit DeviceSource(Accelerator& device) : device_(device) {}
 
     void* allocate(Index bytes) override { return device_.allocate(bytes); }
-    void release(const Slab& slab) override { device_.release(slab.data, slab.bytes); }
+    void release(Slab& slab) override { device_.release(slab.data, slab.bytes); }
+
+private:
+    Accelerator& device_;
+};
+
+class Allocator::ManagedSource final : public Pool::Source {
+public:
+    explicit ManagedSource(Accelerator& device) : device_(device) {}
+
+    void* allocate(Index bytes) override { return device_.allocate_managed(bytes); }
+    void release(Slab& slab) override { device_.release(slab.data, 0); }
 
 private:
     Accelerator& device_;
@@ -59,6 +71,9 @@ void Allocator::add(Accelerator& device) {
     Pool::Limits limits{0, 0};
     if (device.info().kind == DeviceKind::gpu) {
         gpus_.insert(device.id());
+        if (device.info().has_managed_memory && !managed_pool_) {
+            managed_pool_.emplace(std::make_unique<ManagedSource>(device), host_limits);
+        }
         limits = {gpu_slab_bytes, device.info().memory_bytes / gpu_idle_divisor};
     }
     device_pools_[device.id()].emplace(std::make_unique<DeviceSource>(device), limits);
@@ -70,15 +85,34 @@ Block Allocator::on_host(Index bytes) {
     return block;
 }
 
-void Allocator::pin(const Block& block, DeviceId device) {
-    Slab& slab = block.slab();
-    if (!(slab.pinned_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty()) return;
-    devices_[device]->pin(slab.data, slab.bytes);
-    slab.pinned_by.insert(device);
+Block Allocator::managed(Index bytes) {
+    if (!managed_pool_) return on_host(bytes);
+    Block block = managed_pool_->allocate(bytes);
+    if (!block) throw Error("out of managed memory: could not allocate " + std::to_string(bytes) + " bytes");
+    std::memset(block.data(), 0, bytes);  // As fresh host pages are.
+    return block;
 }
 
-void Allocator::retire(Block block, std::vector<Fence> users) {
-    if (block && !users.empty()) retired_.push_back({std::move(block), std::move(users)});
+void Allocator::pin(const Block& block, DeviceId device) {
+    Slab& slab = block.slab();
+    if (!(slab.reached_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty()) return;
+    if (devices_[device]->pin(slab.data, slab.bytes)) slab.pinned_by.insert(device);
+    slab.reached_by.insert(device);
+}
+
+void Allocator::unpin(Slab& slab) const {
+    for (const DeviceId id : slab.pinned_by) device(id).unpin(slab.data);
+    slab.pinned_by = slab.reached_by = {};
+}
+
+void Allocator::retire(Block block, DeviceId space, std::vector<Fence> users) {
+    if (block && !users.empty()) retired_.push_back({std::move(block), space, std::move(users)});
+}
+
+Index Allocator::retired_bytes(DeviceId space) const {
+    Index bytes = 0;
+    for (const Retired& retired : retired_) bytes += retired.space == space ? retired.block.bytes() : 0;
+    return bytes;
 }
 
 void Allocator::collect() {

@@ -1,4 +1,4 @@
-// The half of Memory that looks after the life of a storage. transfers.cpp has the other.
+// The part of Memory that looks after the life of a storage.
 
 #include <tandem/memory/memory.hpp>
 
@@ -10,10 +10,6 @@ namespace {
 
 constexpr Range everything = RangeMap<DeviceSet>::everything;
 
-void remove_holder(Storage& storage, Range bytes, Space space) {
-    storage.holders.update(bytes, [&](Range, DeviceSet& holders) { holders = holders.without(space); });
-}
-
 }  // namespace
 
 void Memory::add(Accelerator& device) {
@@ -22,35 +18,53 @@ void Memory::add(Accelerator& device) {
 }
 
 Space Memory::home_of(const Storage& storage, DeviceId device) const {
-    if (device == cpu_device || storage.placement == Placement::zero_copy) return host_space;
-    return storage.placement == Placement::automatic && allocator_.device(device).info().integrated ? host_space
-                                                                                                    : device;
+    if (device == cpu_device || storage.placement == Placement::mirrored) return device;
+    return storage.placement == Placement::automatic && !allocator_.device(device).info().integrated ? device
+                                                                                                     : host_space;
+}
+
+void Memory::borrow(Storage& storage, void* memory, Space space) {
+    const Range all{0, storage.bytes};
+    if (all.empty()) return;
+    storage.borrowed = {static_cast<std::byte*>(memory), storage.bytes, storage.bytes};
+    Block block = Block::borrow(storage.borrowed);
+    if (space == host_space) {
+        storage.host = std::move(block);
+    } else {
+        allocator_.pin(block, space);
+        storage.windows.push_back({space, all, std::move(block)});
+        mirrored_.insert(&storage);
+    }
+    storage.holders.assign(all, {space});
 }
 
 std::byte* Memory::host_pages(Storage& storage) {
     if (storage.host.bytes() >= storage.bytes) return storage.host.data();
-    Block old = std::exchange(storage.host, allocator_.on_host(std::max(storage.bytes, 2 * storage.host.bytes())));
+    const Index bytes = std::max(storage.bytes, 2 * storage.host.bytes());
+    Block old = std::exchange(
+        storage.host, storage.placement == Placement::managed ? allocator_.managed(bytes) : allocator_.on_host(bytes));
     if (old) {  // A list has grown. Downloads that nobody waits for any more would arrive in the old pages.
-        storage.activities.visit_downloads([&](Range bytes, DeviceId) { remove_holder(storage, bytes, host_space); });
+        storage.activities.visit_downloads([&](Range late, DeviceId) { storage.remove_holder(late, host_space); });
         storage.holders.visit({0, old.bytes()}, [&](Range run, DeviceSet holders) {
             if (!holders.contains(host_space)) return;
             std::memcpy(storage.host.data() + run.first, old.data() + run.first, run.size());
         });
-        allocator_.retire(std::move(old), storage.activities.users_of(host_space, everything));
+        allocator_.retire(std::move(old), host_space, storage.activities.users_of(host_space, everything));
     }
     return storage.host.data();
 }
 
 void Memory::retire(Storage& storage, Window window) {
-    allocator_.retire(std::move(window.block), storage.activities.users_of(window.device, window.bytes));
+    allocator_.retire(std::move(window.block), window.device, storage.activities.users_of(window.device, window.bytes));
 }
 
 void Memory::lose(DeviceId device, const SharedFailure& failure) {
     for (Storage* storage : mirrored_) {
         storage->activities.visit_downloads([&](Range bytes, DeviceId from) {
-            // Without the device among the holders this was a zero-copy kernel, whose task marks its own failure.
-            storage->holders.update(bytes, [&](Range, DeviceSet& holders) {
-                if (from == device && holders.contains(device)) holders = holders.without(host_space);
+            if (from != device) return;
+            storage->holders.update(bytes, [&](Range run, DeviceSet& holders) {
+                holders = holders.without(host_space);
+                if (holders.empty()) storage->failures.assign(run, failure);  // Evicted, or written zero-copy.
             });
         });
         storage->holders.update(everything, [&](Range run, DeviceSet& holders) {
@@ -65,8 +79,9 @@ void Memory::clear(Storage& storage) {
     for (Window& window : storage.windows) retire(storage, std::move(window));
     storage.windows.clear();
     if (std::vector<Fence> users = storage.activities.users_of(host_space, everything); !users.empty()) {
-        allocator_.retire(std::move(storage.host), std::move(users));
+        allocator_.retire(std::move(storage.host), host_space, std::move(users));
     }
+    storage.activities = {};  // They concern the memory that was just retired.
     storage.bytes = 0;
     storage.holders.assign(everything, {});
     storage.failures.assign(everything, nullptr);
@@ -75,6 +90,7 @@ void Memory::clear(Storage& storage) {
 void Memory::release(Storage& storage) {
     clear(storage);
     storage.host = {};
+    allocator_.unpin(storage.borrowed);
     mirrored_.erase(&storage);
 }
 

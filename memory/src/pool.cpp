@@ -16,7 +16,7 @@ constexpr Index least_blocks_per_slab = 8;
 }  // namespace
 
 Block::~Block() {
-    if (data_ != nullptr) pool_->take_back(*slab_, data_);
+    if (pool_ != nullptr) pool_->take_back(*slab_, data_);
 }
 
 void Block::swap(Block& other) noexcept {
@@ -27,7 +27,7 @@ void Block::swap(Block& other) noexcept {
 }
 
 Pool::~Pool() {
-    for (const Slab& slab : slabs_) source_->release(slab);
+    for (Slab& slab : slabs_) source_->release(slab);
 }
 
 Index Pool::block_size_for(Index bytes) const {
@@ -44,14 +44,14 @@ Block Pool::allocate(Index bytes) {
         const auto [slab, data] = sized->second.back();
         sized->second.pop_back();
         if (slab->used_blocks++ == 0) idle_bytes_ -= slab->bytes;
-        return {*this, *slab, data, false};
+        return {this, *slab, data, false};
     }
     Slab* slab = add_slab(block_bytes);
     if (slab == nullptr && idle_bytes_ > 0) {
         trim(0);
         slab = add_slab(block_bytes);
     }
-    return slab != nullptr ? Block{*this, *slab, slab->data, true} : Block{};
+    return slab != nullptr ? Block{this, *slab, slab->data, true} : Block{};
 }
 
 /// With its first block in use.

@@ -55,7 +55,15 @@ Index Storage::missing_bytes(Range range, Space space) const {
     return missing;
 }
 
-const Window* Storage::window_for(DeviceId device, Range range) const {
+void Storage::add_holder(Range range, Space space) {
+    holders.update(range, [&](Range, DeviceSet& spaces) { spaces.insert(space); });
+}
+
+void Storage::remove_holder(Range range, Space space) {
+    holders.update(range, [&](Range, DeviceSet& spaces) { spaces = spaces.without(space); });
+}
+
+Window* Storage::window_for(DeviceId device, Range range) {
     const auto found = std::ranges::find_if(
         windows, [&](const Window& window) { return window.device == device && window.bytes.contains(range); });
     return found != windows.end() ? &*found : nullptr;

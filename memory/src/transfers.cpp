@@ -1,37 +1,13 @@
-// The half of Memory that moves data to where a chunk needs it.
+// The part of Memory that moves data to where a chunk needs it.
 
 #include <tandem/memory/memory.hpp>
 
-#include <algorithm>
 #include <cstring>
-#include <initializer_list>
 
 namespace tandem::detail {
 namespace {
 
-/// A buffer up to this part of a GPU's free memory gets one window for all of it, which then never has to move.
-constexpr Index whole_window_divisor = 4;
 constexpr std::byte poison{0xff};
-
-/// Issues `operation` on `stream` behind all that conflicts with `touches`, and notes it.
-template <class Operation>
-void issue(Storage& storage, Stream& stream, std::initializer_list<Touch> touches, Operation operation) {
-    for (const Touch& touch : touches) storage.activities.order(touch, stream);
-    const Fence fence = operation();
-    for (const Touch& touch : touches) storage.activities.note(touch, fence);
-}
-
-void add_holder(Storage& storage, Range bytes, Space space) {
-    storage.holders.update(bytes, [&](Range, DeviceSet& holders) { holders.insert(space); });
-}
-
-/// Calls `function(Range, const Window&)` for each piece of `bytes` that a window on `device` has room for.
-template <class Function>
-void visit_windows(const Storage& storage, DeviceId device, Range bytes, Function function) {
-    for (const Window& window : storage.windows) {
-        if (window.device == device && window.bytes.overlaps(bytes)) function(window.bytes.intersection(bytes), window);
-    }
-}
 
 Touch touch_of(const Use& use) {
     return {use.space, use.bytes, use.mode != AccessMode::read};
@@ -40,11 +16,18 @@ Touch touch_of(const Use& use) {
 }  // namespace
 
 bool Memory::acquire(std::span<Use> uses, const Site& site) {
-    // All windows come first, since making room for one use can move the window of another.
+    // The windows that are there are claimed first, so that making room for one use does not evict another's.
+    ++acquisitions_;
     for (Use& use : uses) {
-        use.space = home_of(*use.storage, site.device);
+        use.space = use.from_host ? host_space : home_of(*use.storage, site.device);
+        if (Window* window = use.storage->window_for(use.space, use.bytes)) window->last_used = acquisitions_;
+    }
+    // All windows come before any address, since making room can also move one.
+    for (Use& use : uses) {
         if (use.space == host_space || use.bytes.empty()) continue;
-        if (!reserve_window(*use.storage, use.bytes, site)) use.space = host_space;
+        const Room room = reserve_window(*use.storage, use.bytes, site, true);
+        if (room == Room::soon) return false;
+        if (room == Room::none) use.space = host_space;
     }
     bool ready = true;
     for (const Use& use : uses) ready &= bring_to_host(use, site.device);
@@ -80,68 +63,60 @@ const std::vector<Memory::Run>& Memory::missing_runs(const Use& use) {
     return runs_;
 }
 
-bool Memory::reserve_window(Storage& storage, Range bytes, const Site& site) {
-    const DeviceId device = site.device;
-    if (storage.window_for(device, bytes) != nullptr) return true;
-
-    Range room = bytes;
-    if (!emulated_.contains(device) && storage.bytes <= allocator_.free_bytes(device) / whole_window_divisor) {
-        room = {0, storage.bytes};
-    }
-    visit_windows(storage, device, room, [&](Range, const Window& old) { room = room.hull(old.bytes); });
-    Window merged{device, room, allocator_.on_device(device, room.size())};
-    if (!merged.block) return false;
-
-    Stream& stream = *site.upload_stream;
-    const auto stays = [&](const Window& old) { return old.device != device || !old.bytes.overlaps(room); };
-    const auto first_replaced = std::partition(storage.windows.begin(), storage.windows.end(), stays);
-    for (auto old = first_replaced; old != storage.windows.end(); ++old) {
-        storage.holders.visit(old->bytes, [&](Range run, DeviceSet holders) {
-            if (!holders.contains(device)) return;
-            issue(storage, stream, {{device, run, true}}, [&] {
-                return stream.copy(merged.address_of(run.first), old->address_of(run.first), run.size(), nullptr);
-            });
-        });
-        retire(storage, std::move(*old));
-    }
-    storage.windows.erase(first_replaced, storage.windows.end());
-    storage.windows.push_back(std::move(merged));
-    mirrored_.insert(&storage);
-    return true;
-}
-
 // Data travels between two accelerators through the host.
 bool Memory::bring_to_host(const Use& use, DeviceId device) {
     Storage& storage = *use.storage;
     bool ready = true;
     for (const auto& [bytes, holders] : missing_runs(use)) {
         if (holders.empty()) continue;
-        if (!holders.contains(host_space)) ready &= download(storage, bytes, *holders.begin());
+        if (!holders.contains(host_space)) {
+            ready &= download(storage, bytes, stream_of(*holders.begin(), Accelerator::download_stream)).has_value();
+        }
         ready &= storage.activities.can_order({host_space, bytes, false}, device);
     }
     return ready && storage.activities.can_order(touch_of(use), device);
 }
 
-bool Memory::download(Storage& storage, Range bytes, DeviceId from) {
-    if (!storage.activities.can_order({host_space, bytes, true}, from)) return false;
+/// Nothing if it cannot be issued yet.
+std::optional<Fence> Memory::download(Storage& storage, Range bytes, Stream& stream) {
+    const DeviceId from = stream.device().id();
+    if (!storage.activities.can_order({host_space, bytes, true}, from)) return std::nullopt;
     std::byte* host = host_pages(storage);
     allocator_.pin(storage.host, from);
-    Stream& stream = *allocator_.device(from).streams()[Accelerator::download_stream];
-    visit_windows(storage, from, bytes, [&](Range piece, const Window& window) {
-        issue(storage, stream, {{from, piece, false}, {host_space, piece, true}},
-              [&] { return stream.copy(host + piece.first, window.address_of(piece.first), piece.size(), nullptr); });
+    Fence fence;
+    storage.visit_windows(from, bytes, [&](Range piece, const Window& window) {
+        fence = storage.issue(stream, {{from, piece, false}, {host_space, piece, true}}, [&] {
+            return transfers_.copy(stream, Direction::to_host, host + piece.first, window.address_of(piece.first),
+                                   piece.size());
+        });
     });
-    add_holder(storage, bytes, host_space);
-    return true;
+    storage.add_holder(bytes, host_space);
+    return fence;
+}
+
+Fence Memory::write_back(const Use& use, Range bytes, Stream& stream) {
+    bytes = bytes.intersection(use.bytes);
+    return use.space == host_space || bytes.empty() ? Fence{} : download(*use.storage, bytes, stream).value_or(Fence{});
+}
+
+void Memory::prefetch(Storage& storage, Range bytes, DeviceId device) {
+    Use use{&storage, bytes, AccessMode::read, false, home_of(storage, device)};
+    if (use.space == host_space || storage.missing_bytes(bytes, device) == 0 ||
+        storage.missing_bytes(bytes, host_space) > 0)
+        return;
+    const Site site{device, nullptr, &stream_of(device, Accelerator::upload_stream)};
+    if (reserve_window(storage, bytes, site, false) == Room::made && bring_to_host(use, device))
+        serve_from_device(use, site);
 }
 
 void Memory::serve_from_host(Use& use, const Site& site) {
     Storage& storage = *use.storage;
     std::byte* host = host_pages(storage);
-    if (site.device != cpu_device) allocator_.pin(storage.host, site.device);
+    const bool is_coherent = storage.placement == Placement::managed || storage.placement == Placement::system;
+    if (site.device != cpu_device && !is_coherent) allocator_.pin(storage.host, site.device);
     for (const Run& unwritten : missing_runs(use)) {
         if (!storage.host.fresh()) std::memset(host + unwritten.bytes.first, 0, unwritten.bytes.size());
-        add_holder(storage, unwritten.bytes, host_space);
+        storage.add_holder(unwritten.bytes, host_space);
     }
     use.address = host + use.bytes.first;
 }
@@ -154,14 +129,14 @@ void Memory::serve_from_device(Use& use, const Site& site) {
         const Range bytes = run.bytes;
         std::byte* target = window.address_of(bytes.first);
         if (run.holders.empty()) {
-            issue(storage, stream, {{use.space, bytes, true}}, [&] { return stream.fill(target, {}, bytes.size()); });
+            storage.issue(stream, {{use.space, bytes, true}}, [&] { return stream.fill(target, {}, bytes.size()); });
         } else {
             const std::byte* source = host_pages(storage) + bytes.first;
             allocator_.pin(storage.host, use.space);
-            issue(storage, stream, {{host_space, bytes, false}, {use.space, bytes, true}},
-                  [&] { return stream.copy(target, source, bytes.size(), nullptr); });
+            storage.issue(stream, {{host_space, bytes, false}, {use.space, bytes, true}},
+                          [&] { return transfers_.copy(stream, Direction::to_device, target, source, bytes.size()); });
         }
-        add_holder(storage, bytes, use.space);
+        storage.add_holder(bytes, use.space);
     }
     use.address = window.address_of(use.bytes.first);
 }
@@ -171,10 +146,10 @@ void Memory::poison_stale_copies(const Use& use) {
     Storage& storage = *use.storage;
     storage.holders.visit(use.bytes, [&](Range run, DeviceSet holders) {
         for (const DeviceId device : (holders & emulated_).without(use.space)) {
-            Stream& stream = *allocator_.device(device).streams()[Accelerator::upload_stream];
-            visit_windows(storage, device, run, [&](Range piece, const Window& window) {
-                issue(storage, stream, {{device, piece, true}},
-                      [&] { return stream.fill(window.address_of(piece.first), poison, piece.size()); });
+            Stream& stream = stream_of(device, Accelerator::upload_stream);
+            storage.visit_windows(device, run, [&](Range piece, const Window& window) {
+                storage.issue(stream, {{device, piece, true}},
+                              [&] { return stream.fill(window.address_of(piece.first), poison, piece.size()); });
             });
         }
     });

@@ -65,19 +65,14 @@ std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode
     return std::nullopt;
 }
 
-/// Waits for the host's turn. `shape` is set to the buffer's at that time.
+/// Waits for a turn of its own, in the memory of `device`. `shape` is set to the buffer's at that time.
 HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
-                    Shape& shape) {
-    if (const std::optional<Declared> declared = find_declared(*buffer, mode, elements)) {
-        shape = declared->shape;
-        HostTurn borrowed;
-        borrowed.expose(declared->data, declared->size);
-        return borrowed;
-    }
+                    Shape& shape, DeviceId device) {
     const TaskHandle handle{buffer->engine, &buffer->engine->tasks().take()};
     Task& task = handle.task();
     task.kind = TaskKind::host_turn;
     task.turn_holder = std::this_thread::get_id();
+    task.devices = DeviceSet{device};
     task.accesses.push_back({buffer, mode, elements ? Footprint{*elements} : whole});
 
     HostTurn turn{handle};  // Made before the wait, so that it withdraws the task if that throws.
@@ -88,6 +83,57 @@ HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode,
     return turn;
 }
 
+HostTurn turn_on_host(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
+                      Shape& shape) {
+    const std::optional<Declared> declared = find_declared(*buffer, mode, elements);
+    if (!declared) return await_turn(buffer, mode, elements, shape, cpu_device);
+    shape = declared->shape;
+    HostTurn borrowed;
+    borrowed.expose(declared->data, declared->size);
+    return borrowed;
+}
+
+/// Throws UsageError unless the buffer's runtime has the device.
+void check_device(const BufferState& buffer, DeviceId device) {
+    if (device != cpu_device) buffer.engine->await_devices();
+    if (device < 0 || device >= Engine::Lock{*buffer.engine}.devices().next_id()) {
+        throw UsageError("the runtime has no device " + std::to_string(device));
+    }
+}
+
+/// Fails the tasks that have not started on a wrapped buffer, waits for those that have, and lets go of its memory.
+void withdraw(BufferState& buffer) {
+    Index own_tasks = 0;
+    visit_running([&](const Task& task) {
+        own_tasks += std::ranges::count_if(task.accesses,
+                                           [&](const TaskAccess& access) { return access.buffer.get() == &buffer; });
+    });
+    const auto try_release = [&] {
+        const Engine::Lock lock{*buffer.engine};
+        lock.catch_up();
+        buffer.is_withdrawn = true;
+        const bool is_unused = buffer.running_tasks == own_tasks &&
+                               buffer.storage.activities.users_of(*buffer.lender, all_elements).empty();
+        if (is_unused) lock.memory().release(buffer.storage);
+        return is_unused;
+    };
+    const CpuDevice::Wait place_keeper;
+    for (Doorbell unheard; !try_release();)
+        buffer.engine->cpu().sleep(no_help, unheard, std::chrono::microseconds{100});
+}
+
+/// Waits for a wrapped buffer's work, and leaves its values in the caller's memory.
+void give_back(const std::shared_ptr<BufferState>& buffer) {
+    HostTurn turn;
+    try {
+        Shape shape;
+        turn = await_turn(buffer, AccessMode::update, {}, shape, *buffer->lender);
+    } catch (const Error& error) {
+        buffer->engine->warn(std::string{"wrapped memory was not written back: "} + error.what());
+    }
+    withdraw(*buffer);
+}
+
 }  // namespace
 
 BufferState::BufferState(std::shared_ptr<Engine> owner, Shape extents, Index bytes_each, Placement placement,
@@ -96,7 +142,7 @@ BufferState::BufferState(std::shared_ptr<Engine> owner, Shape extents, Index byt
       shape(extents),
       element_bytes(bytes_each),
       is_list(appendable),
-      storage{.bytes = extents.size() * bytes_each, .placement = placement} {}
+      storage{.bytes = extents.size() * bytes_each, .placement = placement, .is_list = appendable} {}
 
 BufferState::~BufferState() {
     const Engine::Lock lock{*engine};
@@ -109,7 +155,30 @@ HostTurn::~HostTurn() {
 
 BufferHandle::BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list) {
     shape.validate("buffer", element_bytes);
+    if (placement == Placement::managed) runtime.engine()->await_devices();  // A GPU allocates its pages.
     state_ = std::make_shared<BufferState>(runtime.engine(), shape, element_bytes, placement, is_list);
+}
+
+BufferHandle::~BufferHandle() {
+    if (state_ && state_->lender) give_back(state_);
+}
+
+void BufferHandle::wrap(void* memory, DeviceId device) {
+    if (memory == nullptr && state_->shape.size() > 0) throw UsageError("a null pointer cannot be wrapped");
+    check_device(*state_, device);
+    Engine::Lock{*state_->engine}.memory().borrow(state_->storage, memory, device);
+    state_->lender = device;
+}
+
+HostTurn BufferHandle::lend_to(DeviceId device) const {
+    check_device(*state(), device);
+    Shape shape;
+    return await_turn(state_, AccessMode::update, {}, shape, device);
+}
+
+void BufferHandle::set_name(std::string_view name) const {
+    const Engine::Lock lock{*state()->engine};
+    state_->name = name;
 }
 
 const std::shared_ptr<BufferState>& BufferHandle::state() const {
@@ -121,7 +190,7 @@ const std::shared_ptr<BufferState>& BufferHandle::state() const {
 Shape BufferHandle::shape() const {
     if (!state_) return {};
     Shape shape = state_->shape;
-    if (state_->is_list) await_turn(state_, AccessMode::read, Range{}, shape);
+    if (state_->is_list) turn_on_host(state_, AccessMode::read, Range{}, shape);
     return shape;
 }
 
@@ -131,7 +200,7 @@ HostTurn BufferHandle::take_turn(AccessMode mode, std::optional<Range> elements)
         throw UsageError("elements " + std::to_string(elements->first) + " to " + std::to_string(elements->last) +
                          " are no range within a buffer of " + std::to_string(shape.size()));
     }
-    return await_turn(state_, mode, elements, shape);
+    return turn_on_host(state_, mode, elements, shape);
 }
 
 void BufferHandle::fill(Runtime& runtime, const void* element) const {

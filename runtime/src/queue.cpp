@@ -11,10 +11,9 @@ using detail::QueueState;
 
 /// Waits for all that is on the queue. Throws Deadlock.
 void drain(const std::shared_ptr<Engine>& engine, QueueState& queue) {
-    detail::visit_running([&](const detail::Run& run) {
-        if (run.task->queue != &queue) return;
-        throw detail::Deadlock("queue.wait() could never end inside " + run.task->description() +
-                               " of that same queue");
+    detail::visit_running([&](const detail::Task& running) {
+        if (running.queue != &queue) return;
+        throw detail::Deadlock("queue.wait() could never end inside " + running.description() + " of that same queue");
     });
     const detail::TaskHandle marker{engine, &engine->tasks().take()};
     marker.task().queue = &queue;

@@ -3,26 +3,51 @@
 
 #include "engine/engine.hpp"
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace tandem {
 namespace {
 
+/// Empty if it is not set.
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
 detail::DeviceList chosen_devices(const std::string& given) {
     if (!given.empty()) return detail::DeviceList::parse(given);
-    const char* variable = std::getenv("TANDEM_DEVICES");
+    const std::string list = variable("TANDEM_DEVICES");
     try {
-        return detail::DeviceList::parse(variable != nullptr && *variable != '\0' ? variable : "all");
+        return detail::DeviceList::parse(list.empty() ? "all" : list);
     } catch (const UsageError& error) {
         throw UsageError(std::string{"TANDEM_DEVICES: "} + error.what());
     }
+}
+
+FailureHandler printer(const char* opening) {
+    return [opening](const std::string& message) { std::fprintf(stderr, "tandem: %s%s\n", opening, message.c_str()); };
+}
+
+RuntimeOptions with_defaults(RuntimeOptions options) {
+    if (!options.policy) options.policy = adaptive();
+    if (!options.on_unobserved_failure) options.on_unobserved_failure = printer("nobody waited for this failure: ");
+    if (!options.on_warning) options.on_warning = printer("");
+    const auto settle = [](std::filesystem::path& path, const char* name) {
+        if (path.empty()) path = variable(name);
+        if (!path.empty()) path = std::filesystem::absolute(path);  // The program may change its folder meanwhile.
+    };
+    settle(options.trace_file, "TANDEM_TRACE");
+    settle(options.cost_model_file, "TANDEM_COST_MODEL");
+    options.checked |= variable("TANDEM_CHECKED") == "1";
+    return options;
 }
 
 }  // namespace
 
 Runtime::Runtime(RuntimeOptions options) {
     const detail::DeviceList list = chosen_devices(options.devices);
-    engine_ = std::make_shared<detail::Engine>(list, std::move(options));
+    engine_ = std::make_shared<detail::Engine>(list, with_defaults(std::move(options)));
 }
 
 Runtime::Runtime(std::string_view devices) : Runtime(RuntimeOptions{.devices = std::string{devices}}) {}
@@ -43,6 +68,18 @@ std::vector<DeviceInfo> Runtime::started_devices() const {
 std::vector<MissingDevice> Runtime::missing_devices() const {
     engine_->await_devices();
     return detail::Engine::Lock{*engine_}.devices().describe_missing();
+}
+
+const Policy& Runtime::policy() const {
+    return engine_->policy();
+}
+
+std::vector<KernelStats> Runtime::stats() const {
+    return detail::Engine::Lock{*engine_}.executor().ledger().stats();
+}
+
+void Runtime::save_cost_model(const std::filesystem::path& path) const {
+    engine_->save_cost_model(path);
 }
 
 }  // namespace tandem

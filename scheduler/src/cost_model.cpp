@@ -13,39 +13,183 @@ constexpr double max_extrapolation = 16;
 /// One in this many short chunks is timed.
 constexpr unsigned timing_period = 64;
 
+/// Until they are measured: a launch with its completion, and a PCIe 4 x16 link.
+constexpr double assumed_overhead_seconds = 10e-6;
+constexpr double assumed_seconds_per_byte = 1 / 25e9;
+constexpr double assumed_split_factor = 1.02;
+/// A smaller change may be noise.
+constexpr double drift_factor = 1.4;
+/// As many as an estimate needs to follow a change, and one more.
+constexpr int max_excused_surprises = 3;
+
+std::string make_of(const DeviceInfo& info) {
+    return info.name + ", " + info.model + ", ";
+}
+
+int magnitude_of(const CostCurve::Point& point) {
+    return std::ilogb(point.work);
+}
+
+std::optional<double> scaled(const Estimate& seconds_per_work, double work) {
+    const std::optional<double> value = seconds_per_work.value();
+    return value ? std::optional{*value * work} : std::nullopt;
+}
+
+bool differ(double one, double other) {
+    return one > other * drift_factor || other > one * drift_factor;
+}
+
+bool was_surprising(const Split& split) {
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const std::optional<double> shown = split.result(slot).compute_seconds;
+        if (shown && differ(*shown, split.candidate(slot).shared_seconds.value_or(0))) return true;
+    }
+    return false;
+}
+
+/// A device whose speed has changed in one way of running is no longer what it was in the `other`.
+void add_sample(double sample, Estimate& estimate, Estimate& other) {
+    const double before = estimate.is_settled() ? *estimate.value() : 0;
+    estimate.add(sample);
+    if (before > 0 && differ(before, *estimate.value())) other = {};
+}
+
+bool is_trial(const Split& split, std::size_t slot) {
+    return split.planned_share(slot) > 0 && split.candidate(slot).measurements == 0;
+}
+
+/// What a split would have taken had its devices, at the speeds that they showed, all ended together. Nothing if the
+/// run says little about later ones.
+std::optional<double> perfect_seconds(const Split& split) {
+    double rate = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const auto [share, compute_seconds] = split.result(slot);
+        if (share == 0) continue;
+        Candidate candidate = split.candidate(slot);
+        if (!compute_seconds || candidate.measurements < 2 || candidate.wait_seconds > 0) return std::nullopt;
+        candidate.stream_seconds *= candidate.reuse;
+        candidate.fetch_seconds *= candidate.reuse;
+        rate += share / candidate.seconds_for(share, *compute_seconds);
+    }
+    return 1 / rate;
+}
+
 }  // namespace
 
 void CostCurve::observe(double work, double seconds) {
-    const int exponent = std::ilogb(work);
-    auto found = std::ranges::lower_bound(classes_, exponent, {}, &SizeClass::exponent);
-    if (found == classes_.end() || found->exponent != exponent) found = classes_.insert(found, SizeClass{exponent});
-
-    auto& rates = found->seconds_per_work;
-    rates[found->observations++ % rates.size()] = seconds / work;
-    auto sorted = rates;
-    const std::size_t count = std::min(found->observations, rates.size());
-    const auto median = sorted.begin() + (count - 1) / 2;
-    std::nth_element(sorted.begin(), median, sorted.begin() + count);
-    found->work = work;
-    found->seconds = *median * work;
+    auto point = std::ranges::lower_bound(points_, std::ilogb(work), {}, magnitude_of);
+    if (point == points_.end() || magnitude_of(*point) != std::ilogb(work)) point = points_.insert(point, Point{work});
+    point->work = work;
+    point->seconds_per_work.add(seconds / work);
 }
 
 std::optional<double> CostCurve::seconds_for(double work) const {
-    if (classes_.empty()) return std::nullopt;
-    const auto above = std::ranges::lower_bound(classes_, work, {}, &SizeClass::work);
-    if (above == classes_.begin()) return above->seconds * work / above->work;
-    const SizeClass& below = *std::prev(above);
-    if (above != classes_.end()) {
-        return std::lerp(below.seconds, above->seconds, (work - below.work) / (above->work - below.work));
+    if (points_.empty()) return std::nullopt;
+    const auto above = std::ranges::lower_bound(points_, work, {}, &Point::work);
+    if (above == points_.begin()) return scaled(above->seconds_per_work, work);
+    const Point& below = *std::prev(above);
+    if (above != points_.end()) {
+        return std::lerp(below.seconds(), above->seconds(), (work - below.work) / (above->work - below.work));
     }
-    if (below.seconds < long_seconds && work > below.work * max_extrapolation) return std::nullopt;
-    return below.seconds * work / below.work;
+    if (below.seconds() < long_seconds && work > below.work * max_extrapolation) return std::nullopt;
+    return scaled(below.seconds_per_work, work);
 }
 
 bool CostCurve::should_time(double work) {
-    const auto same = std::ranges::find(classes_, std::ilogb(work), &SizeClass::exponent);
-    const bool settled = same != classes_.end() && same->observations >= same->seconds_per_work.size();
-    return !settled || same->seconds >= long_seconds || ++untimed_chunks_ % timing_period == 0;
+    const auto same = std::ranges::find(points_, std::ilogb(work), magnitude_of);
+    const bool settled = same != points_.end() && same->seconds_per_work.is_settled();
+    return !settled || same->seconds() >= long_seconds || ++untimed_chunks_ % timing_period == 0;
+}
+
+SizeClass SizeClass::of(Index items, double work_per_item, bool zero_copy) {
+    const auto half_octave = [](double value) { return std::ilogb(value * value); };
+    return {half_octave(static_cast<double>(items)), half_octave(work_per_item), zero_copy};
+}
+
+double DeviceCosts::overhead(DeviceKind kind) const {
+    // The CPU's is part of its measured times, since it grows with the threads that a job wakes.
+    return kind == DeviceKind::cpu ? 0 : overhead_seconds.value().value_or(assumed_overhead_seconds);
+}
+
+double DeviceCosts::transfer_seconds(Index bytes, bool to_host) const {
+    const Estimate& per_byte = to_host ? download_seconds_per_byte : upload_seconds_per_byte;
+    return static_cast<double>(bytes) * per_byte.value().value_or(assumed_seconds_per_byte);
+}
+
+bool CostModel::has_machine_like(const DeviceInfo& cpu) const {
+    return std::ranges::any_of(devices_,
+                               [&](const DeviceCosts& stored) { return stored.identity.starts_with(make_of(cpu)); });
+}
+
+void CostModel::add_device(const DeviceInfo& info) {
+    const std::string identity =
+        make_of(info) + info.architecture + ", " + std::to_string(info.compute_units) + " units";
+    positions_[info.id] = std::ranges::find(devices_, identity, &DeviceCosts::identity) - devices_.begin();
+    if (positions_[info.id] == devices_.size()) devices_.push_back({identity});
+}
+
+KernelCosts& CostModel::kernel(const void* key, std::string_view name) {
+    KernelCosts*& known = by_key_[key];
+    if (known != nullptr) return *known;
+    // Two lambdas can have one name.
+    const auto stored = std::ranges::find_if(kernels_, [&](const KernelCosts& kernel) {
+        return kernel.name == name &&
+               std::ranges::none_of(by_key_, [&](const auto& entry) { return entry.second == &kernel; });
+    });
+    known = stored != kernels_.end() ? &*stored : &kernels_.emplace_back(KernelCosts{std::string{name}});
+    return *known;
+}
+
+void CostModel::describe(const Subject& subject, Candidate& candidate) const {
+    const Experience::OnDevice& seen = experience(subject, candidate.device);
+    candidate.alone_seconds = scaled(seen.alone, subject.work);
+    candidate.shared_seconds = scaled(seen.shared, subject.work);
+    candidate.measurements = static_cast<int>(seen.alone.samples().size() + seen.shared.samples().size());
+    candidate.seconds_since_alone = seen.seconds_since_alone;
+    if (candidate.measurements == 0)
+        candidate.shared_seconds = curve(*subject.kernel, candidate.device).seconds_for(subject.work);
+    // A device that has run this kernel at another size counts as well known.
+    if (candidate.measurements == 0 && candidate.shared_seconds) candidate.measurements = 3;
+    candidate.on_trial = candidate.measurements == 0 && seen.trials_running > 0;
+}
+
+void CostModel::describe(const Subject& subject, Situation& situation) {
+    situation.split_factor = subject.experience->split_factor.value().value_or(assumed_split_factor);
+    situation.seconds_since_split = subject.experience->seconds_since_split;
+}
+
+void CostModel::note_start(const Subject& subject, const Split& split) const {
+    const auto advance = [&](double& seconds_since, bool is_now) {
+        seconds_since = is_now ? 0 : seconds_since + split.planned_seconds();
+    };
+    advance(subject.experience->seconds_since_split, !split.sole_slot());
+    double shares = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        Experience::OnDevice& seen = experience(subject, split.candidate(slot).device);
+        advance(seen.seconds_since_alone, split.sole_slot() == slot);
+        if (is_trial(split, slot)) ++seen.trials_running;
+        seen.first_share = shares;
+        seen.last_share = shares += split.planned_share(slot);
+    }
+}
+
+void CostModel::note_end(const Subject& subject, const Split& split, std::optional<double> seconds) const {
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        Experience::OnDevice& seen = experience(subject, split.candidate(slot).device);
+        if (is_trial(split, slot)) --seen.trials_running;
+        const std::optional<double> compute_seconds = split.result(slot).compute_seconds;
+        if (!seconds || !compute_seconds) continue;
+        const bool alone = split.sole_slot() == slot;
+        add_sample(*compute_seconds / subject.work, alone ? seen.alone : seen.shared, alone ? seen.shared : seen.alone);
+    }
+    if (!seconds || split.sole_slot()) return;
+    // A split that was planned from outdated speeds says nothing against splitting, unless that goes on.
+    int& surprises = subject.experience->surprises_in_a_row;
+    surprises = was_surprising(split) ? surprises + 1 : 0;
+    if (surprises > 0 && surprises <= max_excused_surprises) return;
+    if (const std::optional<double> perfect = perfect_seconds(split)) {
+        subject.experience->split_factor.add(std::max(*seconds / *perfect, 1.0));
+    }
 }
 
 }  // namespace tandem::detail

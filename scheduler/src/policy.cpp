@@ -3,71 +3,39 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace tandem {
 namespace {
 
-/// A split must promise to beat the best single device by this factor, since its estimates are not exact.
-constexpr double least_gain = 1.1;
+/// The calls and events that one more chunk with its copies takes.
+constexpr double seconds_per_chunk = 10e-6;
+constexpr double max_chunks = 16;
 
-double variable_seconds(const Candidate& candidate) {
-    return std::max(candidate.transfer_seconds + *candidate.compute_seconds, std::numeric_limits<double>::min());
-}
-
-double seconds_alone(const Candidate& candidate) {
-    return candidate.overhead_seconds + variable_seconds(candidate);
-}
-
-/// Sets the shares with which all devices finish together, and returns when that is.
-double level(std::span<const Candidate> candidates, std::span<double> weights) {
-    double finish = std::numeric_limits<double>::infinity();
-    // Each round drops the devices whose overhead alone would end after the others have finished.
-    for (std::size_t round = 0; round < candidates.size(); ++round) {
-        double rate = 0;
-        double work = 1;
-        for (const Candidate& candidate : candidates) {
-            if (candidate.overhead_seconds >= finish) continue;
-            rate += 1 / variable_seconds(candidate);
-            work += candidate.overhead_seconds / variable_seconds(candidate);
-        }
-        if (rate > 0) finish = work / rate;
-    }
-    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
-        weights[slot] = std::max(finish - candidates[slot].overhead_seconds, 0.0) / variable_seconds(candidates[slot]);
-    }
-    return finish;
-}
-
-class Adaptive final : public Policy {
-public:
-    void share(const Situation& situation, std::span<double> weights) const override {
-        const std::span<const Candidate> candidates = situation.candidates;
-        const auto untried = [](const Candidate& candidate) { return !candidate.compute_seconds; };
-        if (const auto first = std::ranges::find_if(candidates, untried); first != candidates.end()) {
-            // Running the dispatch is the measurement. Rebalancing limits what a slow device can cost.
-            if (situation.divisible) std::ranges::fill(weights, 1);
-            weights[first - candidates.begin()] = 1;
-            return;
-        }
-        const auto best = std::ranges::min_element(candidates, {}, seconds_alone);
-        if (situation.divisible && level(candidates, weights) * least_gain < seconds_alone(*best)) return;
-        std::ranges::fill(weights, 0);
-        weights[best - candidates.begin()] = 1;
-    }
-
-    bool rebalances() const override { return true; }
+/// Fetching, computing and returning a share: the longest of the three, and the sum of the others.
+struct Steps {
+    double longest;
+    double others;
 };
+
+Steps steps_of(const Candidate& candidate, double share, double compute_seconds) {
+    const double fetch =
+        candidate.stream_seconds * share + candidate.fetch_seconds * std::max(share - candidate.resident_share, 0.0);
+    const double compute = compute_seconds * std::max(share, candidate.saturating_share);
+    const double back = candidate.return_seconds * share;
+    const double longest = std::max({fetch, compute, back});
+    return {longest, std::max(fetch + compute + back - longest, 0.0)};
+}
 
 class FixedRatio final : public Policy {
 public:
     explicit FixedRatio(std::vector<double> weights) : weights_(std::move(weights)) {}
 
-    void share(const Situation& situation, std::span<double> weights) const override {
+    const char* share(const Situation& situation, std::span<double> weights) const override {
         std::ranges::transform(situation.candidates, weights.begin(), [&](const Candidate& candidate) {
             return static_cast<std::size_t>(candidate.device) < weights_.size() ? weights_[candidate.device] : 0;
         });
         if (std::ranges::max(weights) == 0) std::ranges::fill(weights, 1);
+        return "a fixed ratio was asked for";
     }
 
     bool rebalances() const override { return false; }
@@ -76,10 +44,36 @@ private:
     std::vector<double> weights_;
 };
 
+class OneDevice final : public Policy {
+public:
+    explicit OneDevice(DeviceId device) : device_(device) {}
+
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        const auto found = std::ranges::find(situation.candidates, device_, &Candidate::device);
+        const bool can_run = found != situation.candidates.end();
+        weights[can_run ? found - situation.candidates.begin() : 0] = 1;
+        return can_run ? "one device was asked for" : "the device that was asked for cannot run it";
+    }
+
+    bool rebalances() const override { return false; }
+
+private:
+    DeviceId device_;
+};
+
 }  // namespace
 
-std::shared_ptr<const Policy> adaptive() {
-    return std::make_shared<Adaptive>();
+int Candidate::chunks_for(double share, double compute_seconds) const {
+    if (kind == DeviceKind::cpu) return 1;
+    // With n chunks, all but 1/n of the shorter steps hides behind the longest.
+    const double best = std::sqrt(steps_of(*this, share, compute_seconds).others / seconds_per_chunk);
+    const double saturated = saturating_share > 0 ? share / saturating_share : max_chunks;
+    return static_cast<int>(std::clamp(std::min(best, saturated), 1.0, max_chunks));
+}
+
+double Candidate::seconds_for(double share, double compute_seconds) const {
+    const Steps steps = steps_of(*this, share, compute_seconds);
+    return wait_seconds + overhead_seconds + steps.longest + steps.others / chunks_for(share, compute_seconds);
 }
 
 std::shared_ptr<const Policy> fixed_ratio(std::vector<double> weights) {
@@ -87,6 +81,10 @@ std::shared_ptr<const Policy> fixed_ratio(std::vector<double> weights) {
         throw UsageError("the weights of a fixed ratio must be finite and not negative");
     }
     return std::make_shared<FixedRatio>(std::move(weights));
+}
+
+std::shared_ptr<const Policy> one_device(DeviceId device) {
+    return std::make_shared<OneDevice>(device);
 }
 
 }  // namespace tandem

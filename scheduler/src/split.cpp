@@ -1,3 +1,5 @@
+// How a split is laid out. rebalancing.cpp has how its chunks are sized as it runs.
+
 #include <tandem/queues/error.hpp>
 #include <tandem/scheduler/split.hpp>
 
@@ -8,119 +10,116 @@
 namespace tandem::detail {
 namespace {
 
-/// One chunk runs while the next is made ready, so that a device does not idle between them.
-constexpr int max_chunks_in_flight = 2;
-/// A device that has not been measured first gets this part of its home.
-constexpr Index probe_divisor = 16;
-/// A home is halved until a chunk would take no longer than this many times the device's overhead.
-constexpr double least_overheads_per_chunk = 20;
+/// A dispatch that should be over sooner is left as it was planned.
+constexpr double least_reviewed_seconds = 100e-6;
 
-Range take(Range& home, Index count, bool from_bottom) {
-    const Range taken = from_bottom ? Range{home.first, home.first + count} : Range{home.last - count, home.last};
-    (from_bottom ? home.first : home.last) = from_bottom ? taken.last : taken.first;
-    return taken;
+std::optional<double> expected_compute(const Candidate& candidate, bool alone) {
+    return (alone && candidate.alone_seconds) || !candidate.shared_seconds ? candidate.alone_seconds
+                                                                           : candidate.shared_seconds;
 }
 
 }  // namespace
 
-void Split::begin(const Work& work, std::span<const Candidate> candidates, const Policy& policy) {
+void Split::begin(const Work& work, Situation situation, const Policy& policy, double now) {
     work_ = work;
-    work_.divisible &= work.slices > work.granule;
-    rebalances_ = policy.rebalances();
-    weights_.assign(candidates.size(), candidates.size() == 1 ? 1 : 0);
-    if (candidates.size() > 1) policy.share({candidates, work_.divisible}, weights_);
+    granules_ = divide_up(work.slices, work.granule);
+    start_time_ = now;
+    const bool can_be_cut = situation.divisible;
+    situation.divisible &= granules_ >= std::ssize(situation.candidates);
+    rebalances_ = policy.rebalances() && situation.divisible && situation.candidates.size() > 1;
+    weigh(situation, policy);
 
-    const auto largest = std::ranges::max_element(weights_);
-    if (!(*largest > 0) ||
-        !std::ranges::all_of(weights_, [](double weight) { return weight >= 0 && std::isfinite(weight); })) {
-        throw Error("its policy gave a weight that is negative or not finite, or none above 0");
+    parts_.clear();
+    for (const Candidate& candidate : situation.candidates) parts_.push_back({.candidate = candidate});
+    in_place_ = std::ranges::any_of(situation.candidates, [](const Candidate& one) { return one.previous_share > 0; });
+    lay_out_homes();
+
+    planned_seconds_ = 0;
+    bool all_measured = true;
+    for (Part& part : parts_) {
+        // From here on the part has one estimate, which suits the plan.
+        part.candidate.shared_seconds = expected_compute(part.candidate, part.planned == granules_);
+        const double compute = part.candidate.shared_seconds.value_or(0);
+        const double share = part.planned > 0 ? share_of(part.planned) : 1;
+        const Index overlapping = divide_up(granules_in(share), part.candidate.chunks_for(share, compute));
+        const bool overlaps = overlapping < granules_in(share);
+        part.largest = std::min(overlaps ? overlapping : granules_, granules_in(part.candidate.largest_chunk_share));
+        if (!can_be_cut) part.largest = granules_;
+        if (part.planned == 0) continue;
+        planned_seconds_ = std::max(planned_seconds_, part.candidate.seconds_for(share, compute));
+        all_measured &= part.candidate.shared_seconds.has_value();
     }
-    if (!work_.divisible) {
-        std::ranges::fill(weights_, 0);
-        *largest = 1;
-    }
-    lay_out_homes(candidates);
+    // An accelerator that has everything has it for good.
+    const bool can_change = !sole_slot_ || parts_[*sole_slot_].is_cpu();
+    rebalances_ &= can_change && (!all_measured || planned_seconds_ >= least_reviewed_seconds);
+    needs_reviews_ = rebalances_;
+    if (rebalances_) leave_the_rest_to_the_cpu();
 }
 
-void Split::lay_out_homes(std::span<const Candidate> candidates) {
-    const Index granules = divide_up(work_.slices, work_.granule);
-    const auto count = static_cast<double>(granules);
+Index Split::granules_in(double share) const {
+    return std::clamp<Index>(std::llround(std::min(share, 1.0) * static_cast<double>(granules_)), 1, granules_);
+}
+
+void Split::weigh(const Situation& situation, const Policy& policy) {
+    const bool has_choice = situation.candidates.size() > 1;
+    weights_.assign(situation.candidates.size(), has_choice ? 0 : 1);
+    reason_ = has_choice ? policy.share(situation, weights_) : "only one device can run it";
+    if (reason_ == nullptr) reason_ = "";
+
+    const auto largest = std::ranges::max_element(weights_);
+    const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+    if (!(*largest > 0) || !std::ranges::all_of(weights_, is_usable)) {
+        throw Error("the policy gave a weight that is negative or not finite, or none above 0");
+    }
+    const double scale = *largest;
+    for (double& weight : weights_) weight = situation.divisible || &weight == &*largest ? weight / scale : 0;
+}
+
+void Split::lay_out_homes() {
     const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
-    parts_.clear();
+    Index takers_left = std::ranges::count_if(weights_, [](double weight) { return weight > 0; });
+    sole_slot_.reset();
     double sum = 0;
     Index first = 0;
-    for (std::size_t position = 0; position < candidates.size(); ++position) {
-        sum += weights_[position];
-        const Index last = sum < total ? std::min<Index>(std::llround(count * (sum / total)), granules) : granules;
-        if (last == first) continue;
-        const Candidate& candidate = candidates[position];
-        Part& part = parts_.emplace_back(
-            Part{candidate.device, {first, last}, candidate.overhead_seconds, candidate.transfer_seconds / count, {}});
-        if (candidate.compute_seconds) part.compute_seconds_each = *candidate.compute_seconds / count;
+    for (std::size_t slot = 0; slot < parts_.size(); ++slot) {
+        if (weights_[slot] == 0) continue;
+        sum += weights_[slot];
+        // Every weight gets a granule, or a device that is to be measured might never be.
+        --takers_left;
+        const Index last =
+            takers_left == 0 ? granules_ : std::clamp(granules_in(sum / total), first + 1, granules_ - takers_left);
+        parts_[slot].home = {first, last};
+        parts_[slot].planned = last - first;
+        if (last - first == granules_) sole_slot_ = slot;
         first = last;
     }
 }
 
-Range Split::next(std::size_t slot) {
-    Part& part = parts_[slot];
-    // A device that may turn out slow holds only its probe, so that the others can take the rest.
-    if (part.chunks_in_flight >= (part.compute_seconds_each ? max_chunks_in_flight : 1)) return {};
-    if (part.home.empty()) part.home = steal(part);
-    const Range granules = take(part.home, own_chunk(part), part.works_upward());
-    if (granules.empty()) return {};
-    part.in_flight += granules.size();
-    ++part.chunks_in_flight;
-    return granules.scaled(work_.granule).intersection({0, work_.slices});
-}
-
-Index Split::own_chunk(const Part& part) const {
-    const Index left = part.home.size();
-    if (!rebalances_ || parts_.size() == 1) return left;
-    if (!part.compute_seconds_each) {
-        return std::min(left, std::max(left / probe_divisor, divide_up(work_.least_chunk, work_.granule)));
+// If the host has all the data, the CPU can hold the slices that are still in doubt at no cost, and never runs dry
+// early.
+void Split::leave_the_rest_to_the_cpu() {
+    Part& cpu = parts_.front();
+    const Candidate& host = cpu.candidate;
+    const bool has_all_data = host.stream_seconds == 0 && (host.fetch_seconds == 0 || host.resident_share == 1);
+    if (!cpu.is_cpu() || cpu.planned == 0 || in_place_ || !has_all_data) return;
+    Index last = granules_;
+    for (std::size_t slot = parts_.size() - 1; slot > 0; --slot) {
+        Part& part = parts_[slot];
+        const Index first_chunk = part.planned > 0 ? own_chunk(part, start_time_, nullptr) : 0;
+        cpu.home.last += part.home.size() - first_chunk;
+        part.home = {last - first_chunk, last};
+        last -= first_chunk;
     }
-    // The home was laid out before this run's measurements, so the chunk follows from what is left of all homes.
-    double unfinished = 0;
-    double rate = 0;
-    bool any_running = false;
-    for (const Part& other : parts_) {
-        unfinished += static_cast<double>(other.home.size() + other.in_flight);
-        rate += 1 / (other.compute_seconds_each ? other : part).seconds_each();
-        any_running |= other.in_flight > 0;
-    }
-    const double fair = unfinished / rate / part.seconds_each() - static_cast<double>(part.in_flight);
-    const bool worth_halving = fair * part.seconds_each() > 2 * least_overheads_per_chunk * part.overhead_seconds;
-    const double wanted = std::clamp(std::ceil(worth_halving ? fair / 2 : fair), 0.0, static_cast<double>(left));
-    // The end of a running chunk is the next chance to hand out work. Without one, it is now or never.
-    return fair < 0.5 && any_running ? 0 : std::min(std::max<Index>(static_cast<Index>(wanted), 1), left);
 }
 
-Range Split::steal(const Part& thief) {
-    if (!rebalances_ || !thief.compute_seconds_each) return {};
-    const auto seconds_left = [&](const Part& part) {
-        // A device that is still at its probe has shown itself no faster than the thief.
-        const double each = part.compute_seconds_each ? part.seconds_each() : thief.seconds_each();
-        return std::pair{static_cast<double>(part.in_flight + part.home.size()) * each, each};
-    };
-    Part& victim = *std::ranges::max_element(
-        parts_, {}, [&](const Part& part) { return part.home.empty() ? -1 : seconds_left(part).first; });
-    if (victim.home.empty()) return {};
-
-    const auto [victim_seconds, victim_each] = seconds_left(victim);
-    const double lead = victim_seconds - seconds_left(thief).first - thief.overhead_seconds;
-    const double even = std::min(lead / (victim_each + thief.seconds_each()), static_cast<double>(victim.home.size()));
-    if (!(even >= 1)) return {};
-    return take(victim.home, static_cast<Index>(even), !victim.works_upward());
+bool Split::all_given() const {
+    return std::ranges::all_of(parts_, [](const Part& part) { return part.home.empty(); });
 }
 
-void Split::finished(std::size_t slot, Index slices, std::optional<double> seconds) {
-    Part& part = parts_[slot];
-    const Index granules = divide_up(slices, work_.granule);
-    part.in_flight -= granules;
-    --part.chunks_in_flight;
-    if (!seconds) return;
-    const double each = *seconds / static_cast<double>(granules);
-    part.compute_seconds_each = part.compute_seconds_each ? std::midpoint(*part.compute_seconds_each, each) : each;
+Split::Result Split::result(std::size_t slot) const {
+    const Part& part = parts_[slot];
+    if (part.timed_granules == 0) return {share_of(part.done), std::nullopt};
+    return {share_of(part.done), part.timed_seconds / part.timed_granules * static_cast<double>(granules_)};
 }
 
 }  // namespace tandem::detail

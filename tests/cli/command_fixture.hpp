@@ -1,9 +1,8 @@
 #pragma once
 
-#include "scratch_folder.hpp"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <support/scratch_folder.hpp>
 
 #include <string>
 #include <vector>

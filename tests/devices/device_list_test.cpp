@@ -14,7 +14,7 @@ TEST(DeviceList, ReadsNamesAndOptions) {
     EXPECT_THAT(list.cpu, ::testing::FieldsAre(4, InstructionSet::avx2));
     EXPECT_THAT(list.gpus, ::testing::ElementsAre(::testing::FieldsAre(1, Index{2} << 30)));
     EXPECT_EQ(list.emulated.at(0).number, 1);
-    EXPECT_THAT(list.emulated.at(1), ::testing::FieldsAre(0, 0.5, 8e9, Index{4} << 30, 64, 3));
+    EXPECT_THAT(list.emulated.at(1), ::testing::FieldsAre(0, 0.5, 8e9, Index{4} << 30, 64, 3, false));
 }
 
 TEST(DeviceList, AllNeverMeansAnEmulatedDevice) {

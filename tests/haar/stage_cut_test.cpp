@@ -49,12 +49,13 @@ INSTANTIATE_TEST_SUITE_P(Haar, StageCut,
                          testing::Values("emulated", "cpu,emulated0,emulated1:warp=64", "gpu", "cpu,gpu"),
                          OnDevices::name);
 
-TEST(AutomaticStageCut, IsTriedOnlyAfterEightImagesAndKeepsTheBoxes) {
-    Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({1, 1})}};
+/// Which of 16 searches of one image were cut. All must give the same boxes.
+std::vector<int> images_with_a_cut(std::shared_ptr<const Policy> policy) {
+    Runtime runtime{{.devices = "cpu,emulated", .policy = std::move(policy)}};
     Detector detector{runtime, Cascade::load("frontalface_default")};
     const DetectOptions options{.scale_factor = 1.5, .min_neighbors = 0};
     const DetectResult first = detector.detect(face(), options);
-    ASSERT_FALSE(first.detections.empty());
+    EXPECT_FALSE(first.detections.empty());
     const std::int64_t positions = first.devices[0].windows + first.devices[1].windows;
 
     // Only after a cut is the accelerator given every position. Which cut wins depends on the clock.
@@ -64,8 +65,24 @@ TEST(AutomaticStageCut, IsTriedOnlyAfterEightImagesAndKeepsTheBoxes) {
         EXPECT_TRUE(same_boxes(result.detections, first.detections)) << image;
         if (result.devices[1].windows == positions) images_with_cut.push_back(image);
     }
-    ASSERT_FALSE(images_with_cut.empty());
-    EXPECT_EQ(images_with_cut.front(), 8);
+    return images_with_cut;
+}
+
+TEST(AutomaticStageCut, IsTriedOnlyAfterEightImagesAndKeepsTheBoxes) {
+    struct StartOnTheCpu final : Policy {
+        const char* share(const Situation& /*situation*/, std::span<double> weights) const override {
+            weights[0] = 1;
+            return "";
+        }
+        bool rebalances() const override { return true; }
+    };
+    const std::vector<int> cut = images_with_a_cut(std::make_shared<StartOnTheCpu>());
+    ASSERT_FALSE(cut.empty());
+    EXPECT_EQ(cut.front(), 8);
+}
+
+TEST(AutomaticStageCut, DoesNotOverruleAFixedRatio) {
+    EXPECT_TRUE(images_with_a_cut(fixed_ratio({1, 1})).empty());
 }
 
 TEST(StageCutOnTheCpuAlone, IsRefused) {

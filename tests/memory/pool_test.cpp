@@ -25,7 +25,7 @@ public:
         return ::operator new(bytes);
     }
 
-    void release(const Slab& slab) override {
+    void release(Slab& slab) override {
         ledger_.held -= slab.bytes;
         ::operator delete(slab.data);
     }

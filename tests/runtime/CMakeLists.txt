@@ -4,6 +4,7 @@ tandem_add_test(contract_test
   contract.cpp
   kernels.cpp
   append_test.cpp
+  borrowing_test.cpp
   dispatch_test.cpp
   failure_test.cpp
   group_test.cpp
@@ -20,9 +21,13 @@ tandem_add_test(runtime_test
   host_access_test.cpp
   host_task_test.cpp
   lifetime_test.cpp
+  movement_test.cpp
+  records_test.cpp
   split_test.cpp
   usage_test.cpp
   waiting_test.cpp)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(runtime_test PRIVATE nlohmann_json::nlohmann_json)
 
 tandem_add_test(mixed_compilers_test mixed_compilers_test.cpp mixed_compilers_gpu.cpp)
 tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)

@@ -92,6 +92,15 @@ TEST_P(Contract, AGridOverAListWritesOnlyThatManyElements) {
     }
 }
 
+TEST_P(Contract, AGridOverAnEmptyListLeavesAWholeWriteUndone) {
+    const Buffer<int> numbers{runtime(), counting(100, 1)};
+    AppendList<int> list{runtime()};
+    Buffer<int> out{runtime(), 100, 7};
+    run(queue(), Grid{100}, SelectMultiples{5000}, reads(numbers, each), appends(list, at_most(1)));
+    run(queue(), Grid{list}, Iota{}, writes(out));
+    EXPECT_EQ(values_of(out), std::vector(100, 7));
+}
+
 TEST_P(Contract, AListLongerThanABufferThatFollowsItFailsTheDispatch) {
     const Buffer<int> numbers{runtime(), counting(100)};
     AppendList<int> list{runtime()};

@@ -32,8 +32,9 @@ INSTANTIATE_TEST_SUITE_P(On, Contract,
                          ::testing::Values(DeviceMix{"cpu"}, DeviceMix{"cpu:threads=1:isa=baseline"},
                                            DeviceMix{"emulated"}, DeviceMix{"emulated:warp=64:capacity=24K"},
                                            DeviceMix{"cpu,emulated"}, DeviceMix{"cpu,emulated", true},
-                                           DeviceMix{"cpu,emulated,emulated:link=2", true}, DeviceMix{"gpu"},
-                                           DeviceMix{"gpu:capacity=5M"}, DeviceMix{"cpu,gpu"},
+                                           DeviceMix{"cpu,emulated,emulated:link=2", true},
+                                           DeviceMix{"cpu,emulated:capacity=9K,emulated:capacity=30K"},
+                                           DeviceMix{"gpu"}, DeviceMix{"gpu:capacity=5M"}, DeviceMix{"cpu,gpu"},
                                            DeviceMix{"cpu,gpu", true}, DeviceMix{"cpu,gpu,emulated", true}),
                          [](const auto& instance) {
                              return as_test_name(instance.param.devices) +

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <optional>
+#include <thread>
 
 namespace tandem {
 namespace {
@@ -78,6 +79,44 @@ TEST(Lifetime, WithoutAHandlerSuchAFailureGoesToStandardError) {
         Queue{runtime}.submit([] { throw std::runtime_error("unheard"); });
     }
     EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("a host task failed: unheard"));
+}
+
+TEST(Lifetime, ASplitKernelWithADestructorIsDestroyedOnce) {
+    Runtime runtime{"cpu,emulated"};
+    Queue queue{runtime};
+    const auto token = std::make_shared<int>();
+    const auto kernel = [token](Item<1>) { std::this_thread::sleep_for(std::chrono::microseconds{10}); };
+    for (int round = 0; round < 30; ++round) queue.dispatch(Grid{20}, kernel).wait();
+    EXPECT_EQ(token.use_count(), 2);
+}
+
+TEST(Lifetime, ATaskMayHoldTheLastOwnerOfItsQueue) {
+    Runtime runtime{"cpu"};
+    Signal gate{1};
+    auto queue = std::make_shared<Queue>(runtime);
+    queue->barrier_and({gate});
+    const Event event = queue->submit([queue] {});
+    queue.reset();
+    gate.store(0);
+    EXPECT_TRUE(event.wait_for(std::chrono::seconds{60}));
+}
+
+TEST(Lifetime, WorkOnWrappedMemoryFailsIfItsBufferCouldNotWaitForIt) {
+    std::string warning;
+    Runtime runtime{{.devices = "cpu", .on_warning = [&](const std::string& text) { warning = text; }}};
+    Queue queue{runtime};
+    Buffer<int> input{runtime, 1};
+    HostAccess<int> held = input.write();
+    int memory = 1;
+    Event event;
+    {
+        auto wrapped = Buffer<int>::wrap(runtime, &memory, 1);
+        event = queue.submit([](View<const int>, View<int> out) { out[0] = 2; }, reads(input), writes(wrapped));
+    }
+    held.release();
+    EXPECT_THROW_SAYING(event.wait(), Error, "its wrapped buffer was destroyed first");
+    EXPECT_EQ(memory, 1);
+    EXPECT_THAT(warning, HasSubstr("not written back"));
 }
 
 TEST(Lifetime, RuntimesComeAndGoSideBySide) {

@@ -30,14 +30,16 @@ TEST_F(Splits, FollowAFixedRatioAndADeviceSet) {
     EXPECT_THAT(slices_by_device(fill(with_policy(fixed_ratio({1, 3, 6}))), 3), ElementsAre(100, 300, 600));
     EXPECT_THAT(slices_by_device(fill(with_policy(fixed_ratio({1, 3, 6})), on({0, 1})), 3), ElementsAre(250, 750, 0));
     EXPECT_THAT(slices_by_device(fill(on({2})), 3), ElementsAre(0, 0, 1000));
+    EXPECT_THAT(slices_by_device(fill(with_policy(one_device(1))), 3), ElementsAre(0, 1000, 0));
     EXPECT_THROW_SAYING(fill(on({9})).wait(), Error, "none of the devices that it may use is there");
 }
 
 TEST_F(Splits, FollowTheUsersOwnPolicy) {
     struct LastDevice final : Policy {
         explicit LastDevice(double last_weight) : weight(last_weight) {}
-        void share(const Situation& /*situation*/, std::span<double> weights) const override {
+        const char* share(const Situation& /*situation*/, std::span<double> weights) const override {
             weights.back() = weight;
+            return "it is the last";
         }
         bool rebalances() const override { return false; }
         double weight;

@@ -114,6 +114,21 @@ TEST_P(Waiting, AWaiterRunsNoUnrelatedWork) {
     EXPECT_EQ(picked_up, 0);
 }
 
+TEST_P(Waiting, AWaiterRunsNoUnrelatedWorkThatReusesTheRecordOfWorkItNeeded) {
+    std::atomic<bool> waiting{true};
+    std::atomic<int> picked_up{0};
+    const auto unrelated = [&, waiter = std::this_thread::get_id()] {
+        if (waiting && std::this_thread::get_id() == waiter) ++picked_up;
+    };
+    Buffer<int> order{runtime, 1};
+    Event last;
+    for (int task = 0; task < 500; ++task) last = queue.submit([&] { queue.submit(unrelated); }, updates(order));
+    last.wait();
+    waiting = false;
+    queue.wait();
+    EXPECT_EQ(picked_up, 0);
+}
+
 TEST_P(Waiting, ATaskThatFillsItsOwnRingDrainsIt) {
     Queue small{runtime, {.capacity = 2}};
     std::atomic<int> ran{0};

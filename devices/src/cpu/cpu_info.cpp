@@ -66,7 +66,9 @@ DeviceInfo describe_cpu(const CpuSettings& settings) {
             .warp_size = cpu_warp_size,
             .memory_bytes = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
             .max_scratch_bytes = Geometry::max_scratch_bytes,
-            .integrated = true};
+            .integrated = true,
+            .has_managed_memory = true,
+            .has_system_memory = true};
 }
 
 }  // namespace tandem::detail

@@ -1,4 +1,5 @@
 #include <tandem/devices/cpu/cpu_job.hpp>
+#include <tandem/devices/timing.hpp>
 
 #include "cpu/cpu_info.hpp"
 #include "cpu/piece_runner.hpp"
@@ -19,20 +20,37 @@ constexpr Index block_items = 64;
 
 }  // namespace
 
-void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by) {
+void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start) {
+    notes_start_ = notes_start;
+    start_time_ = 0;
     launch_ = &launch;
     wanted_by_ = &wanted_by;
     units_ = launch.units(launch.code->cpu_body);
     failure_ = nullptr;
     busy_seconds_ = 0;
     appended_.clear();
-    cursor_.store(0, std::memory_order_relaxed);
+    cursor_.store(0, std::memory_order_relaxed);  // Posting the job publishes these two.
+    end_.store(units_, std::memory_order_relaxed);
+}
+
+Range CpuJob::unclaimed_units() const {
+    const Index end = end_.load();
+    return {std::min(cursor_.load(), end), end};
+}
+
+Index CpuJob::cut_at_unit(Index unit, Index step) {
+    const std::lock_guard lock{results_mutex_};
+    const Index old_end = end_.exchange(unit);
+    const Index end = std::min(std::max(unit, divide_up(cursor_.load(), step) * step), old_end);
+    end_.store(end);
+    return end;
 }
 
 PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads)
     : job_(job),
       launch_(*job.launch_),
-      entry_(launch_.code->cpu[static_cast<int>(instruction_set)]),
+      entry_(launch_.violation != nullptr ? launch_.code->checked_cpu
+                                          : launch_.code->cpu[static_cast<int>(instruction_set)]),
       threads_(threads),
       scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
       thread_{launch_.bindings, scratch_.data(), cpu_warp_size} {
@@ -40,6 +58,9 @@ PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int thread
     piece_units_ = launch_.brief ? std::max(cautious, job.units_ / 4)
                                  : std::clamp<Index>(job.units_ / (32 * threads_), 1, cautious);
     bind_piles();
+    if (!job.notes_start_) return;
+    const std::lock_guard lock{job.results_mutex_};
+    if (job.start_time_ == 0) job.start_time_ = now_seconds();
 }
 
 void PieceRunner::bind_piles() {
@@ -57,16 +78,22 @@ bool PieceRunner::run_piece() {
         entry_(launch_, {0, 1}, thread_);
         return false;
     }
-    const Index first = job_.cursor_.fetch_add(piece_units_, std::memory_order_relaxed);
-    if (first >= job_.units_) return false;
-    const Range piece{first, std::min(first + piece_units_, job_.units_)};
+    const Index first = job_.cursor_.fetch_add(piece_units_);
+    Index end = job_.end_.load();
+    if (first + piece_units_ >= end) {
+        // The end may be that of a cut which is still being settled.
+        const std::lock_guard lock{job_.results_mutex_};
+        end = job_.end_.load();
+    }
+    if (first >= end) return false;
+    const Range piece{first, std::min(first + piece_units_, end)};
 
     const Clock::time_point start = Clock::now();
     entry_(launch_, piece, thread_);
     const Clock::duration took = Clock::now() - start;
 
     busy_time_ += took;
-    if (piece.last == job_.units_) return false;
+    if (piece.last == end) return false;
     resize_piece(piece.size(), took);
     return true;
 }
@@ -76,7 +103,7 @@ void PieceRunner::resize_piece(Index units, Clock::duration took) {
         const double growth = std::min(time / std::max(took, Clock::duration{1}), max_growth);
         return static_cast<Index>(std::min(static_cast<double>(units) * growth, static_cast<double>(job_.units_)));
     };
-    const Index fair_share = (job_.units_ - job_.cursor_.load(std::memory_order_relaxed)) / (2 * threads_);
+    const Index fair_share = job_.unclaimed_units().size() / (2 * threads_);
     piece_units_ = std::max<Index>(1, std::clamp(fair_share, units_in(shortest_piece), units_in(longest_piece)));
     if (launch_.code->cpu_body == Body::item && piece_units_ > block_items) piece_units_ -= piece_units_ % block_items;
 }
@@ -91,7 +118,7 @@ void PieceRunner::leave() {
 }
 
 void PieceRunner::fail(CpuJob& job) {
-    job.cursor_.store(job.units_, std::memory_order_relaxed);
+    job.cursor_.store(job.units_);
     const std::lock_guard lock{job.results_mutex_};
     if (!job.failure_) job.failure_ = std::current_exception();
 }

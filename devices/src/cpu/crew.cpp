@@ -4,6 +4,7 @@
 
 #include "cpu/cpu_info.hpp"
 #include "cpu/piece_runner.hpp"
+#include "profiler_range.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -165,6 +166,7 @@ void Crew::run(CpuJob& job, Role role) {
 }
 
 void Crew::run_pieces(CpuJob& job) {
+    const ProfilerRange range{job.launch_->name};
     PieceRunner runner{job, instruction_set_, threads_};
     bool alone = job.launch_->brief;
     while (runner.run_piece()) {

@@ -49,7 +49,7 @@ public:
         if (memory == nullptr) return nullptr;
         std::memset(memory, poison, bytes);
         used_bytes_ += bytes;
-        pin(memory, bytes);
+        reachable_.emplace(static_cast<const std::byte*>(memory), bytes);
         return memory;
     }
 
@@ -59,7 +59,13 @@ public:
         ::operator delete(memory, alignment);
     }
 
-    void pin(void* pages, Index bytes) override { reachable_[static_cast<const std::byte*>(pages)] = bytes; }
+    // A coherent emulated device takes ordinary pages as managed ones.
+    void* allocate_managed(Index /*bytes*/) override { return nullptr; }
+
+    bool pin(void* pages, Index bytes) override {
+        return !can_reach(pages, bytes) && reachable_.emplace(static_cast<const std::byte*>(pages), bytes).second;
+    }
+
     void unpin(void* pages) override { reachable_.erase(static_cast<const std::byte*>(pages)); }
     void poll() override;
 
@@ -67,6 +73,7 @@ private:
     friend class EmulatedStream;
 
     bool can_reach(const void* address, Index bytes) const {
+        if (settings_.coherent) return true;
         const auto* first = static_cast<const std::byte*>(address);
         const auto after = reachable_.upper_bound(first);
         return after != reachable_.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
@@ -86,7 +93,7 @@ public:
 
     void join() { thread_.join(); }
 
-    Fence launch(const Launch& launch, double* seconds) override {
+    Fence launch(const Launch& launch, Timing* timing) override {
         const bool reachable = std::all_of(
             launch.bindings, launch.bindings + launch.binding_count,
             [&](const Binding& binding) { return binding.window.empty() || device_.can_reach(binding.data, 1); });
@@ -97,18 +104,22 @@ public:
             }
             Scratch scratch{launch.geometry.scratch_bytes};
             if (scratch.data() != nullptr) std::memset(scratch.data(), poison, launch.geometry.scratch_bytes);
-            launch.code->portable(launch, {0, launch.units(launch.code->portable_body)},
-                                  {launch.bindings, scratch.data(), warp_size});
+            try {
+                launch.code->portable(launch, {0, launch.units(launch.code->portable_body)},
+                                      {launch.bindings, scratch.data(), warp_size});
+            } catch (const OutsideFootprint&) {
+                *launch.violation = std::current_exception();
+            }
         };
-        return enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .seconds = seconds});
+        return enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
     }
 
-    Fence copy(void* to, const void* from, Index bytes, double* seconds) override {
+    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override {
         const double link = device_.settings_.link_bytes_per_second;
         return enqueue(device_.can_reach(to, bytes) && device_.can_reach(from, bytes),
                        {.run = [=] { std::memcpy(to, from, bytes); },
                         .least_time = Seconds{link > 0 ? static_cast<double>(bytes) / link : 0},
-                        .seconds = seconds});
+                        .timing = timing});
     }
 
     Fence fill(void* to, std::byte value, Index bytes) override {
@@ -123,7 +134,7 @@ private:
         std::function<void()> run;
         double slowdown = 1;
         Seconds least_time{};
-        double* seconds = nullptr;
+        Timing* timing = nullptr;
         std::vector<Fence> after = {};
     };
 
@@ -165,7 +176,7 @@ private:
     }
 
     static std::optional<std::string> perform(const Operation& operation) {
-        const auto start = std::chrono::steady_clock::now();
+        const double start = now_seconds();
         try {
             operation.run();
         } catch (const std::exception& error) {
@@ -173,10 +184,10 @@ private:
         } catch (...) {
             return "a kernel threw";
         }
-        const Seconds took = std::chrono::steady_clock::now() - start;
+        const Seconds took{now_seconds() - start};
         const Seconds modelled = std::max(took * operation.slowdown, operation.least_time);
         if (modelled > took) std::this_thread::sleep_for(modelled - took);
-        if (operation.seconds != nullptr) *operation.seconds = modelled.count();
+        if (operation.timing != nullptr) *operation.timing = {.start = start, .seconds = modelled.count()};
         return std::nullopt;
     }
 
@@ -198,7 +209,9 @@ EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
                    .architecture = "host",
                    .warp_size = settings.warp_size,
                    .memory_bytes = settings.capacity_bytes,
-                   .max_scratch_bytes = max_scratch_bytes}),
+                   .max_scratch_bytes = max_scratch_bytes,
+                   .has_managed_memory = settings.coherent,
+                   .has_system_memory = settings.coherent}),
       settings_(settings) {
     while (streams().size() < first_compute_stream + compute_streams) {
         own_streams().push_back(std::make_unique<EmulatedStream>(*this));

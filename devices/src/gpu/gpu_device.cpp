@@ -24,7 +24,10 @@ DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
         .warp_size = properties.warpSize,
         .memory_bytes = settings.capacity_bytes > 0 ? std::min(settings.capacity_bytes, memory_bytes) : memory_bytes,
         .max_scratch_bytes = max_scratch_bytes(properties),
-        .integrated = properties.integrated != 0};
+        .integrated = properties.integrated != 0,
+        // Without concurrent access, the CPU could not work on its part of a split.
+        .has_managed_memory = properties.concurrentManagedAccess != 0,
+        .has_system_memory = properties.pageableMemoryAccess != 0};
 }
 
 class GpuDevice final : public Accelerator {
@@ -58,13 +61,21 @@ public:
         used_bytes_ -= bytes;
     }
 
-    void pin(void* pages, Index bytes) override {
+    void* allocate_managed(Index bytes) override {
         const CurrentDevice current{card_.number};
+        void* memory = nullptr;
+        ignore(TANDEM_GPU_API(MallocManaged)(&memory, bytes, TANDEM_GPU_API(MemAttachGlobal)));
+        return memory;
+    }
+
+    bool pin(void* pages, Index bytes) override {
+        const CurrentDevice current{card_.number};
+        if (is_known_to_driver(pages) && is_known_to_driver(static_cast<std::byte*>(pages) + bytes - 1)) return false;
         const unsigned flags = TANDEM_GPU_API(HostRegisterPortable) | TANDEM_GPU_API(HostRegisterMapped);
         check(TANDEM_GPU_API(HostRegister)(pages, bytes, flags), "pin host memory");
         void* seen_by_device = nullptr;
         ignore(TANDEM_GPU_API(HostGetDevicePointer)(&seen_by_device, pages, 0));
-        if (seen_by_device == pages) return;
+        if (seen_by_device == pages) return true;
         unpin(pages);
         throw Error(info().name + " cannot reach pinned host memory at its host address");
     }

@@ -1,5 +1,7 @@
 #include "gpu/gpu_stream.hpp"
 
+#include "profiler_range.hpp"
+
 #include <algorithm>
 
 namespace tandem::detail::gpu {
@@ -14,20 +16,25 @@ constexpr Index max_blocks[3] = {(Index{1} << 32) / Geometry::max_workgroup_size
 /// For a grid whose length only the device knows: enough to fill it, and few enough to cost little if they are idle.
 constexpr Index blocks_per_unit = 8;
 
-}  // namespace
+/// The time between two events is a float, which resolves a microsecond for about this long.
+constexpr double epoch_lifetime_seconds = 8;
 
-GpuStream::GpuStream(Accelerator& device, Card& card) : Stream(device), card_(card) {
+OwnedStream make_stream() {
     StreamHandle stream = nullptr;
     check(TANDEM_GPU_API(StreamCreateWithFlags)(&stream, TANDEM_GPU_API(StreamNonBlocking)), "create a stream");
-    stream_.reset(stream);
+    return OwnedStream{stream};
 }
+
+}  // namespace
+
+GpuStream::GpuStream(Accelerator& device, Card& card) : Stream(device), card_(card), stream_(make_stream()) {}
 
 bool GpuStream::succeeded(Status status) {
     if (status != success && !card_.fault) card_.fault = take_error(status);
     return status == success;
 }
 
-OwnedEvent GpuStream::record(bool timed) {
+OwnedEvent GpuStream::record(bool timed, StreamHandle stream) {
     std::vector<OwnedEvent>& spare = spare_events_[timed ? 1 : 0];
     OwnedEvent event;
     if (spare.empty()) {
@@ -38,29 +45,46 @@ OwnedEvent GpuStream::record(bool timed) {
         event = std::move(spare.back());
         spare.pop_back();
     }
-    if (event) succeeded(TANDEM_GPU_API(EventRecord)(event.get(), stream_.get()));
+    if (event) succeeded(TANDEM_GPU_API(EventRecord)(event.get(), stream));
     return event;
 }
 
+double GpuStream::seconds_between(const OwnedEvent& first, const OwnedEvent& second) {
+    float milliseconds = 0;
+    succeeded(TANDEM_GPU_API(EventElapsedTime)(&milliseconds, first.get(), second.get()));
+    return milliseconds * 1e-3;
+}
+
+void GpuStream::renew_epoch() {
+    if (card_.epoch && now_seconds() - card_.epoch_seconds < epoch_lifetime_seconds) return;
+    if (!card_.epoch_stream) card_.epoch_stream = make_stream();
+    // The stream is idle, so the event completes at once.
+    card_.epoch = record(true, card_.epoch_stream.get());
+    succeeded(TANDEM_GPU_API(EventSynchronize)(card_.epoch.get()));
+    card_.epoch_seconds = now_seconds();
+}
+
 void GpuStream::mark() {
-    if (unmarked() > 0) marks_.push_back({end().ticket, record(false), nullptr, nullptr});
+    if (unmarked() > 0) marks_.push_back({end().ticket, record(false, stream_.get()), nullptr, nullptr});
 }
 
 template <class Operation>
-Fence GpuStream::issue(bool brief, double* seconds, Operation operation) {
+Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
     if (card_.fault) return next_fence();
     const CurrentDevice current{card_.number};
     if (!brief || unmarked() >= max_unmarked) mark();
-    OwnedEvent start = seconds != nullptr ? record(true) : nullptr;
+    if (timing != nullptr && timing->wants_start) renew_epoch();
+    OwnedEvent start = timing != nullptr ? record(true, stream_.get()) : nullptr;
     operation();
     const Fence fence = next_fence();
-    if (seconds != nullptr) marks_.push_back({fence.ticket, record(true), std::move(start), seconds});
+    if (timing != nullptr) marks_.push_back({fence.ticket, record(true, stream_.get()), std::move(start), timing});
     return fence;
 }
 
-Fence GpuStream::launch(const Launch& launch, double* seconds) {
+Fence GpuStream::launch(const Launch& launch, Timing* timing) {
+    const ProfilerRange range{launch.name};
     prepare(*launch.code);
-    return issue(launch.brief, seconds, [&] { call(launch); });
+    return issue(launch.brief, timing, [&] { call(launch); });
 }
 
 // Loading the code here keeps it out of the first launch's time.
@@ -101,8 +125,8 @@ void GpuStream::call(const Launch& launch) {
     }
 }
 
-Fence GpuStream::copy(void* to, const void* from, Index bytes, double* seconds) {
-    return issue(bytes <= max_brief_bytes, seconds, [&] {
+Fence GpuStream::copy(void* to, const void* from, Index bytes, Timing* timing) {
+    return issue(bytes <= max_brief_bytes, timing, [&] {
         succeeded(TANDEM_GPU_API(MemcpyAsync)(to, from, bytes, TANDEM_GPU_API(MemcpyDefault), stream_.get()));
     });
 }
@@ -136,13 +160,13 @@ void GpuStream::poll() {
 void GpuStream::pass_oldest_mark() {
     Mark passed = std::move(marks_.front());
     marks_.pop_front();
-    if (passed.seconds != nullptr) {
-        float milliseconds = 0;
-        succeeded(TANDEM_GPU_API(EventElapsedTime)(&milliseconds, passed.start.get(), passed.event.get()));
-        *passed.seconds = milliseconds * 1e-3;
+    if (passed.timing != nullptr) {
+        passed.timing->seconds = seconds_between(passed.start, passed.event);
+        if (passed.timing->wants_start)
+            passed.timing->start = card_.epoch_seconds + seconds_between(card_.epoch, passed.start);
         spare_events_[1].push_back(std::move(passed.start));
     }
-    spare_events_[passed.seconds != nullptr ? 1 : 0].push_back(std::move(passed.event));
+    spare_events_[passed.timing != nullptr ? 1 : 0].push_back(std::move(passed.event));
     complete_through(passed.ticket);
 }
 

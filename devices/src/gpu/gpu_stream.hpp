@@ -18,6 +18,10 @@ struct Card {
     /// The first error that the card cannot recover from.
     std::optional<std::string> fault = {};
     std::unordered_set<const KernelCode*> prepared = {};
+    /// An event whose time on the host's clock is known, for placing the others in a trace.
+    OwnedStream epoch_stream = {};
+    OwnedEvent epoch = {};
+    double epoch_seconds = 0;
 };
 
 /// Recording an event costs about a third of a launch, so a stream sets such a *mark* only where it is of use: for
@@ -28,8 +32,8 @@ public:
     /// `card` must be the current device.
     GpuStream(Accelerator& device, Card& card);
 
-    Fence launch(const Launch& launch, double* seconds) override;
-    Fence copy(void* to, const void* from, Index bytes, double* seconds) override;
+    Fence launch(const Launch& launch, Timing* timing) override;
+    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override;
     Fence fill(void* to, std::byte value, Index bytes) override;
 
     void poll();
@@ -42,19 +46,21 @@ private:
         OwnedEvent event;
         /// These two are set if the operation was timed.
         OwnedEvent start;
-        double* seconds;
+        Timing* timing;
     };
 
     void wait_for_other(Fence fence) override;
 
     template <class Operation>
-    Fence issue(bool brief, double* seconds, Operation operation);
+    Fence issue(bool brief, Timing* timing, Operation operation);
     void prepare(const KernelCode& code);
     void call(const Launch& launch);
 
     Ticket unmarked() { return end().ticket - (marks_.empty() ? completed() : marks_.back().ticket); }
     void mark();
-    OwnedEvent record(bool timed);
+    OwnedEvent record(bool timed, StreamHandle stream);
+    double seconds_between(const OwnedEvent& first, const OwnedEvent& second);
+    void renew_epoch();
     void pass_oldest_mark();
 
     /// False, with the card marked as lost, after an error.

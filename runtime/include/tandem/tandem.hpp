@@ -18,4 +18,5 @@
 #include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/stage_cut.hpp>
 #include <tandem/runtime/task_options.hpp>
+#include <tandem/runtime/zero_copy_resource.hpp>
 #include <tandem/scheduler/policy.hpp>

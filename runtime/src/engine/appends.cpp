@@ -108,7 +108,7 @@ void join_segment(const Run& run, Segment& segment, BufferState& list, Memory& m
     if (!fitted) return memory.append(list.storage, std::move(segment.elements), bytes, run.fence);
     Stream& stream = *run.fence.stream->device().streams()[Accelerator::upload_stream];
     const Fence copied = stream.copy(fitted.data(), segment.elements.data(), bytes, nullptr);
-    memory.allocator().retire(std::move(segment.elements), {copied});
+    memory.allocator().retire(std::move(segment.elements), run.device, {copied});
     memory.append(list.storage, std::move(fitted), bytes, copied);
 }
 
@@ -139,7 +139,8 @@ void open_segments(Run& run, Stream& stream, Memory& memory) {
 }
 
 bool close_segments(Run& run, Stream& stream, Memory& memory) {
-    bool adoptable = run.task->split.slots() == 1;
+    if (run.segments.empty()) return true;
+    bool adoptable = run.slices.size() == run.task->geometry.grid.slices();
     visit_segments(run, [&](std::size_t, Segment& segment, const BufferState& list) {
         run.fence = stream.copy(segment.counted.data(), segment.counter.data(), sizeof(Index), nullptr);
         adoptable &= segment.is_bounded && !segment.is_on_host && list.storage.bytes == 0;

@@ -2,10 +2,14 @@
 
 #include <tandem/memory/range_map.hpp>
 #include <tandem/memory/storage.hpp>
+#include <tandem/scheduler/reuse.hpp>
 
 #include "engine/task.hpp"
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace tandem {
 
@@ -40,8 +44,21 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     const Index element_bytes;
     const bool is_list;
 
+    /// Where the caller's memory lies, if the buffer wraps some. Set before the buffer is shared.
+    std::optional<Space> lender;
+
     // Under the engine's lock.
+    std::string name;
     Storage storage;
+    Reuse reuse;
+    /// The admitted kernels that access it and have not started.
+    Index queued_kernels = 0;
+    /// The kernels and host tasks that access it and have started.
+    Index running_tasks = 0;
+    /// The caller has taken its wrapped memory back, so no more tasks may start on it.
+    bool is_withdrawn = false;
+    /// By device, the shares of the dispatch that wrote it last. Empty if the CPU had all.
+    std::vector<double> layout;
     RangeMap<Users> users;
     /// The tasks that are admitted next find the list empty.
     bool cleared = false;

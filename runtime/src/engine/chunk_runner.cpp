@@ -5,6 +5,7 @@
 #include "engine/appends.hpp"
 #include "engine/buffer_state.hpp"
 #include "engine/dependencies.hpp"
+#include "engine/locality.hpp"
 
 #include <algorithm>
 
@@ -14,23 +15,12 @@ namespace {
 /// Below the depth of a driver's own queue, at which a launch would block while the engine is locked.
 constexpr std::size_t max_in_flight = 256;
 
-/// The segment that holds the length of the task's grid, while only a device knows it.
-const Segment* uncounted_grid(const Task& task) {
-    return task.grid_from_list ? task.accesses.back().uncounted.get() : nullptr;
+Error loss_of(const Accelerator& device) {
+    return Error{device.info().name + " was lost: " + *device.fault()};
 }
 
-Range footprint_of(const Run& run, const TaskAccess& access) {
-    if (access.mode == AccessMode::append) return {};
-    return access.uncounted ? Range{0, access.shape.size()} : access.footprint.of(run.launch.chunk(), access.shape);
-}
-
-/// The failure that has left some of the chunk's input without a value, as the loss of a device can at any time.
-SharedFailure missing_input(const Run& run) {
-    for (const Use& use : run.uses) {
-        if (use.mode == AccessMode::write) continue;
-        if (SharedFailure failure = use.storage->failure_in(use.bytes)) return failure;
-    }
-    return nullptr;
+void throw_if_lost(const Accelerator& device) {
+    if (device.fault()) throw loss_of(device);
 }
 
 }  // namespace
@@ -40,17 +30,23 @@ void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range sli
     Run& run = *free_runs_.back();
     free_runs_.pop_back();
     ++task.chunks_running;
+    ++task.chunks_unlaunched;
     run.task = &task;
     run.slot = slot;
     run.device = device;
-    run.launch = {.code = task.code, .kernel = task.body.object(), .geometry = task.geometry, .slices = slices};
-    run.is_timed = false;
+    run.slices = slices;
+    run.launch = {.code = task.code,
+                  .kernel = task.body.object(),
+                  .geometry = task.geometry,
+                  .slices = slices,
+                  .name = task.label(),
+                  .violation = checked_ ? &run.violation : nullptr};
+    run.is_timed = ledger_.trace() != nullptr;
+    run.timing = {.wants_start = run.is_timed};
     if (const Segment* segment = uncounted_grid(task)) {
         run.launch.length_on_device = segment->count_on_device();
     } else if (task.kind == TaskKind::kernel) {
-        const Planner::Forecast forecast = planner_.forecast(task, device, slices);
-        run.launch.brief = forecast.brief;
-        run.is_timed = forecast.worth_timing || device == cpu_device;
+        planner_.forecast(run);
     }
     try_issue(run);
 }
@@ -61,58 +57,49 @@ void ChunkRunner::try_issue(Run& run) {
         describe_uses(run);
         if (const SharedFailure failure = missing_input(run)) skip(task, failure);
         if (task.failure) return end(run);
-        if (!(run.device == cpu_device ? issue_on_host(run) : issue_on_accelerator(run))) parked_.push_back(&run);
+        const bool issued = task.kind == TaskKind::host_turn ? grant_turn(run)
+                            : run.device == cpu_device       ? issue_on_host(run)
+                                                             : issue_on_accelerator(run);
+        if (!issued) parked_.push_back(&run);
+        ledger_.note_traffic(task);
     } catch (...) {
         fail(run, std::current_exception());
         end(run);
     }
 }
 
-void ChunkRunner::describe_uses(Run& run) const {
-    const Task& task = *run.task;
-    run.uses.clear();
-    for (int position = 0; position < task.parameter_count(); ++position) {
-        const TaskAccess& access = task.accesses[position];
-        Storage& storage = access.buffer->storage;
-        // Elements that the footprint spans but the items may not set must keep their values.
-        const bool leaves_gaps = access.mode == AccessMode::write &&
-                                 (!access.footprint.is_dense(task.geometry.grid, access.shape) ||
-                                  (uncounted_grid(task) != nullptr && access.footprint.separates_chunks()));
-        const AccessMode mode = leaves_gaps || access.mode == AccessMode::append ? AccessMode::update : access.mode;
-        const Range bytes = access.buffer->bytes_of(footprint_of(run, access)).intersection({0, storage.bytes});
-        run.uses.push_back({&storage, bytes, mode});
+bool ChunkRunner::grant_turn(Run& run) {
+    const Use& use = run.uses[0];
+    Site site{run.device};
+    if (run.device != cpu_device) {
+        Accelerator& device = memory_.allocator().device(run.device);
+        throw_if_lost(device);
+        site.upload_stream = device.streams()[Accelerator::upload_stream].get();
     }
-}
-
-void ChunkRunner::bind(Run& run) const {
-    const Task& task = *run.task;
-    run.bindings.clear();
-    for (int position = 0; position < task.parameter_count(); ++position) {
-        const TaskAccess& access = task.accesses[position];
-        const Shape shape = indexing_shape(task.geometry.grid, access.shape);
-        run.bindings.push_back({.data = run.uses[position].address,
-                                .window = footprint_of(run, access),
-                                .extents = {shape[0], shape[1], shape[2]},
-                                .count = access.uncounted ? access.uncounted->count_on_device() : nullptr,
-                                .appends = access.mode == AccessMode::append});
-    }
-    run.launch.bindings = run.bindings.data();
-    run.launch.binding_count = task.parameter_count();
+    // The caller has none of Tandem's streams, so the copies to a device must have ended too.
+    if (!memory_.acquire(run.uses, site) ||
+        !use.storage->activities.can_order({use.space, use.bytes, use.mode != AccessMode::read}, cpu_device))
+        return false;
+    memory_.commit(run.uses, {});
+    use.storage->is_lent = run.device != cpu_device;
+    run.task->turn_data = use.address;
+    run.task->progress.store(turn_granted);
+    end(run);
+    return true;
 }
 
 bool ChunkRunner::issue_on_host(Run& run) {
     if (!memory_.acquire(run.uses, {})) return false;
     memory_.commit(run.uses, {});
     Task& task = *run.task;
-    if (task.kind == TaskKind::host_turn) {
-        task.turn_data = run.uses[0].address;
-        task.progress.store(turn_granted);
-        end(run);
-        return true;
-    }
     bind(run);
-    run.reset(run.launch, task.wanted_by);
+    run.reset(run.launch, task.wanted_by, run.timing.wants_start);
+    run.is_undisturbed = runs_on_cpu_++ == 0;
+    if (run.is_timed) run.issue_time = now_seconds();
+    task.cpu_run = &run;
     devices_.cpu().post(run);
+    // The threads need not wait while the accelerators get their chunks.
+    if (task.is_split && !task.split.sole_slot()) devices_.cpu().recruit();
     return true;
 }
 
@@ -120,7 +107,7 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
     Task& task = *run.task;
     Accelerator& device = memory_.allocator().device(run.device);
     Lane& lane = lane_of(run.device);
-    if (lane.lost) throw Error(device.info().name + " was lost: " + *device.fault());
+    throw_if_lost(device);
     if (lane.in_flight_count >= max_in_flight) {
         lane.backlog.push_back(&run);
         return true;
@@ -128,20 +115,17 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
     const std::size_t stream_index = choose_stream(run);
     Stream& stream = *device.streams()[stream_index];
     // A lone chunk has nothing to overlap its uploads with, and saves an event by making them in its own stream.
-    const bool alone = task.split.slots() == 1;
+    const bool is_lone = run.slices.size() == task.geometry.grid.slices();
+    const Index copied_before = memory_.transfers().total_bytes();
     if (!memory_.acquire(run.uses,
-                         {run.device, &stream, alone ? &stream : device.streams()[Accelerator::upload_stream].get()})) {
+                         {run.device, &stream, is_lone ? &stream : device.streams()[Accelerator::upload_stream].get()}))
         return false;
-    }
-    for (const TaskRef predecessor : task.predecessors) {
-        if (const Task* chained = predecessor.unfinished()) stream.wait(chained->issued);
-    }
-    bind(run);
+    run.is_undisturbed = is_lone && lane.in_flight_count == 0 && memory_.transfers().total_bytes() == copied_before;
+    if (run.is_timed) run.issue_time = now_seconds();
     try {
-        open_segments(run, stream, memory_);
-        run.fence = stream.launch(run.launch, run.is_timed ? &run.seconds : nullptr);
-        memory_.commit(run.uses, run.fence);
-        if (close_segments(run, stream, memory_)) client_.issued(task, run.fence);
+        launch(run, stream);
+        if (!task.needs_checking)
+            send_results_ahead(run, is_lone ? stream : *device.streams()[Accelerator::download_stream]);
     } catch (...) {
         fail(run, std::current_exception());
         run.fence = stream.end();  // What did get into the stream still uses the chunk's memory.
@@ -149,6 +133,38 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
     lane.in_flight[stream_index].push_back(&run);
     ++lane.in_flight_count;
     return true;
+}
+
+void ChunkRunner::launch(Run& run, Stream& stream) {
+    Task& task = *run.task;
+    for (const TaskRef predecessor : task.predecessors) {
+        if (const Task* chained = predecessor.unfinished()) stream.wait(chained->issued);
+    }
+    if (!task.last_launch.reached() && &task.last_launch.stream->device() == &stream.device())
+        stream.wait(task.last_launch);
+    bind(run);
+    open_segments(run, stream, memory_);
+    run.fence = stream.launch(run.launch, run.is_timed ? &run.timing : nullptr);
+    memory_.commit(run.uses, run.fence);
+    task.needs_checking |= !close_segments(run, stream, memory_);
+    task.last_launch = run.fence;
+    const bool is_all_in_stream = --task.chunks_unlaunched == 0 && task.split.sole_slot() && task.split.all_given();
+    if (is_all_in_stream && !task.needs_checking) client_.issued(task, run.fence);
+}
+
+void ChunkRunner::send_results_ahead(Run& run, Stream& stream) {
+    const Task& task = *run.task;
+    for (std::size_t position = 0; position < run.uses.size(); ++position) {
+        const TaskAccess& access = task.accesses[position];
+        if (access.mode == AccessMode::read || access.mode == AccessMode::append) continue;
+        const Range wanted = wanted_by_host(task, access);
+        if (wanted.empty()) continue;
+        const Fence sent = memory_.write_back(run.uses[position], access.buffer->bytes_of(wanted), stream);
+        if (sent.stream == nullptr) continue;
+        run.is_undisturbed = false;
+        // A split counts the way back as part of the chunk, so that the CPU is not done long before the data is there.
+        if (!task.split.sole_slot()) run.fence = sent;
+    }
 }
 
 std::size_t ChunkRunner::choose_stream(const Run& run) {
@@ -191,6 +207,10 @@ bool ChunkRunner::poll() {
     for (const auto& device : devices_.accelerators()) progressed |= poll(*device);
     if (!progressed) return false;
     memory_.allocator().collect();
+    memory_.transfers().take_completed([&](const TransferLog::Entry& copy) {
+        planner_.observe(copy);
+        ledger_.note_copy(copy);
+    });
     retried_.swap(parked_);
     for (Run* run : retried_) try_issue(*run);
     retried_.clear();
@@ -225,9 +245,7 @@ bool ChunkRunner::poll(Accelerator& device) {
 }
 
 void ChunkRunner::lose(Accelerator& device) {
-    const std::string& name = device.info().name;
-    const std::exception_ptr cause = std::make_exception_ptr(Error(name + " was lost: " + *device.fault()));
-    const SharedFailure failure = client_.make_failure("a device", cause);
+    const SharedFailure failure = client_.make_failure("a device", std::make_exception_ptr(loss_of(device)));
     Lane& lane = lane_of(device.id());
     lane.lost = true;
     for (std::deque<Run*>& runs : lane.in_flight) {
@@ -241,13 +259,26 @@ void ChunkRunner::lose(Accelerator& device) {
 }
 
 void ChunkRunner::ended_on_cpu(Run& run) {
+    run.task->cpu_run = nullptr;
+    run.is_undisturbed &= --runs_on_cpu_ == 0;
     if (run.failure()) fail(run, run.failure());
-    run.seconds = run.busy_seconds() / devices_.cpu().info().compute_units;
+    if (run.timing.wants_start) {
+        run.timing.start = run.start_time();
+        run.timing.seconds = run.end_time - run.start_time();
+    } else if (run.is_timed) {
+        // Among other jobs, the time on the clock would count theirs too. And waking threads is never worth more than
+        // one thread would have needed.
+        const auto threads = static_cast<double>(
+            std::min<Index>(devices_.cpu().info().compute_units, run.launch.units(run.launch.code->cpu_body)));
+        run.timing.seconds = run.is_undisturbed ? std::min(run.end_time - run.issue_time, run.busy_seconds())
+                                                : run.busy_seconds() / threads;
+    }
     complete(run);
 }
 
 void ChunkRunner::complete(Run& run) {
     Task& task = *run.task;
+    if (run.violation) fail(run, std::exchange(run.violation, nullptr));
     if (task.failure) return end(run);
     if (has_overflowed(run)) return try_issue(run);
     try {
@@ -255,21 +286,24 @@ void ChunkRunner::complete(Run& run) {
     } catch (...) {
         fail(run, std::current_exception());
     }
+    const Segment* grid = uncounted_grid(task);
+    const Range slices = grid != nullptr ? Range{0, grid->count()} : run.slices;
+    ledger_.note_chunk(task, run.device, slices, run.timing);
     if (task.kind == TaskKind::kernel) {
-        planner_.observe(task, run.slot, run.launch.slices, run.is_timed ? std::optional{run.seconds} : std::nullopt);
-        const Segment* grid = uncounted_grid(task);
-        task.chunks.push_back({run.device, grid != nullptr ? Range{0, grid->count()} : run.launch.slices});
+        planner_.observe(run, run.is_timed ? now_seconds() : 0);
+        if (!run.slices.empty()) task.chunks.push_back({run.device, slices});
     }
     end(run);
 }
 
-void ChunkRunner::fail(Run& run, std::exception_ptr cause) {
+void ChunkRunner::fail(Run& run, const std::exception_ptr& cause) {
     Task& task = *run.task;
-    if (!task.failure) task.failure = client_.make_failure(task.description(), std::move(cause));
+    if (!task.failure) task.failure = client_.make_failure(task.description(), explain(run, cause));
 }
 
 void ChunkRunner::end(Run& run) {
     drop_segments(run, memory_);
+    run.violation = nullptr;
     free_runs_.push_back(&run);
     --run.task->chunks_running;
     client_.chunk_ended(*run.task);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/device_table.hpp"
+#include "engine/ledger.hpp"
 #include "engine/planner.hpp"
 #include "engine/run.hpp"
 
@@ -25,8 +26,8 @@ public:
         virtual SharedFailure make_failure(const std::string& origin, std::exception_ptr cause) = 0;
     };
 
-    ChunkRunner(DeviceTable& devices, Memory& memory, Planner& planner, Client& client)
-        : devices_(devices), memory_(memory), planner_(planner), client_(client) {}
+    ChunkRunner(DeviceTable& devices, Memory& memory, Planner& planner, Ledger& ledger, Client& client, bool checked)
+        : devices_(devices), memory_(memory), planner_(planner), ledger_(ledger), client_(client), checked_(checked) {}
 
     /// `slot` is the device's in the task's split, if the task is a kernel.
     void start(Task& task, DeviceId device, std::size_t slot, Range slices);
@@ -52,16 +53,17 @@ private:
     };
 
     void try_issue(Run& run);
-    void describe_uses(Run& run) const;
-    void bind(Run& run) const;
+    bool grant_turn(Run& run);
     bool issue_on_host(Run& run);
     bool issue_on_accelerator(Run& run);
+    void launch(Run& run, Stream& stream);
+    void send_results_ahead(Run& run, Stream& stream);
     std::size_t choose_stream(const Run& run);
 
     bool poll(Accelerator& device);
     void lose(Accelerator& device);
     void complete(Run& run);
-    void fail(Run& run, std::exception_ptr cause);
+    void fail(Run& run, const std::exception_ptr& cause);
     void end(Run& run);
 
     Lane& lane_of(DeviceId device);
@@ -69,7 +71,10 @@ private:
     DeviceTable& devices_;
     Memory& memory_;
     Planner& planner_;
+    Ledger& ledger_;
     Client& client_;
+    bool checked_;
+    std::size_t runs_on_cpu_ = 0;
     std::deque<Lane> lanes_;
     /// Chunks that wait for data to reach the host.
     std::vector<Run*> parked_;

@@ -58,7 +58,7 @@ Range ordered_elements(const Task& task, const TaskAccess& access) {
     return access.footprint.of({grid, {0, grid.slices()}}, buffer.shape);
 }
 
-void link_by_access(Task& task, TaskAccess& access) {
+void link_by_access(Task& task, TaskAccess& access, Trace* trace) {
     BufferState& buffer = *access.buffer;
     access.ordered_elements = ordered_elements(task, access);
     access.finds_list_cleared = buffer.cleared;
@@ -67,8 +67,11 @@ void link_by_access(Task& task, TaskAccess& access) {
 
     buffer.users.update(access.ordered_elements, [&](Range, BufferState::Users& users) {
         add_edge(users.writer, {&task, false, access.reads_values()});
+        access.awaits_writer |= users.writer.unfinished() != nullptr;
+        if (trace != nullptr) trace->add_dependency(users.writer.serial, task.serial);
         if (access.mode == AccessMode::read) {
-            if (users.writer.unfinished() == nullptr) users.writer = {};  // Lets neighbouring runs merge.
+            if (users.writer.unfinished() == nullptr && trace == nullptr)
+                users.writer = {};  // Lets neighbouring runs merge.
             users.readers.insert(task.ref());
             return;
         }
@@ -80,15 +83,17 @@ void link_by_access(Task& task, TaskAccess& access) {
 
 }  // namespace
 
-void link_to_predecessors(Task& task) {
+void link_to_predecessors(Task& task, Trace* trace) {
     link_to_events(task);
     if (task.queue != nullptr) link_within_queue(task, *task.queue);
     // Reads come first, so that they still find the earlier writer of what the task itself writes too.
     for (const bool reading : {true, false}) {
         for (TaskAccess& access : task.accesses) {
-            if ((access.mode == AccessMode::read) == reading) link_by_access(task, access);
+            if ((access.mode == AccessMode::read) == reading) link_by_access(task, access, trace);
         }
     }
+    if (trace == nullptr) return;
+    for (const TaskRef predecessor : task.predecessors) trace->add_dependency(predecessor.serial, task.serial);
 }
 
 void find_needed_tasks(Task& task, WaitId wait, std::vector<Task*>& found) {

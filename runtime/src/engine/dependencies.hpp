@@ -3,6 +3,7 @@
 // The edges between tasks. All under the engine's lock.
 
 #include "engine/task.hpp"
+#include "engine/trace.hpp"
 
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace tandem::detail {
 
 /// Makes a task that was just admitted a successor of the unfinished tasks that must come before it: those that it
 /// names, those whose accesses conflict with its own, and those that the barriers of its queue put first.
-void link_to_predecessors(Task& task);
+/// `trace`, which may be null, also hears of the finished ones.
+void link_to_predecessors(Task& task, Trace* trace);
 
 /// Fills `found` with `task` and all the unfinished tasks that it depends on, and sets their `visited_by` to `wait`.
 void find_needed_tasks(Task& task, WaitId wait, std::vector<Task*>& found);

@@ -1,8 +1,12 @@
 #include "engine/engine.hpp"
 
 #include <tandem/queues/backoff.hpp>
+#include <tandem/scheduler/cost_model_text.hpp>
 
-#include <cstdio>
+#include "engine/files.hpp"
+#include "engine/waiting.hpp"
+
+#include <ostream>
 
 namespace tandem::detail {
 namespace {
@@ -12,20 +16,28 @@ using News = Mailbox::Letter::News;
 /// The packets that one turn admits, so that the tasks among them get to run while more keep coming.
 constexpr int max_packets_per_turn = 256;
 
-void print_failure(const std::string& message) {
-    std::fprintf(stderr, "tandem: nobody waited for this failure: %s\n", message.c_str());
-}
-
 }  // namespace
 
 Engine::Engine(const DeviceList& list, RuntimeOptions options)
-    : devices_(list, *this),
-      executor_(devices_, memory_, intake_, options.policy ? std::move(options.policy) : adaptive(),
-                options.on_unobserved_failure ? std::move(options.on_unobserved_failure) : print_failure),
+    : options_(std::move(options)),
+      devices_(list, *this),
+      executor_(devices_, memory_, intake_, options_),
       starting_(list.any_gpus ? 1 : 0) {
-    for (const auto& device : devices_.accelerators()) memory_.add(*device);
+    if (!options_.trace_file.empty()) check_replaceable(options_.trace_file);
+    if (!options_.cost_model_file.empty()) {
+        LoadedCostModel loaded = load_cost_model(options_.cost_model_file, cpu().info(), options_.on_warning);
+        executor_.costs() = std::move(loaded.model);
+        if (!loaded.may_replace) options_.cost_model_file.clear();
+    }
+    executor_.costs().add_device(cpu().info());
+    for (const auto& device : devices_.accelerators()) enrol(*device);
     if (list.any_gpus) gpu_starter_ = std::jthread{[this, list] { start_other_gpus(list); }};
     dispatcher_.emplace(*this);
+}
+
+void Engine::enrol(Accelerator& device) {
+    memory_.add(device);
+    executor_.costs().add_device(device.info());
 }
 
 Engine::~Engine() = default;
@@ -33,7 +45,7 @@ Engine::~Engine() = default;
 void Engine::start_other_gpus(const DeviceList& list) {
     const auto join = [this](std::unique_ptr<Accelerator> device) {
         const Lock lock{*this};
-        memory_.add(*device);
+        enrol(*device);
         devices_.add(std::move(device));
     };
     const auto note = [this](MissingDevice device) { Lock{*this}.devices().add(std::move(device)); };
@@ -64,6 +76,33 @@ void Engine::shut_down() {
     }
     dispatcher_.reset();
     cpu().stop();
+    write_files();
+}
+
+void Engine::save_cost_model(const std::filesystem::path& path) {
+    const std::string text = to_text(Lock{*this}.executor().costs());
+    replace_file(path, [&](std::ostream& out) { out << text; });
+}
+
+void Engine::write_files() {
+    const auto write_trace = [&](std::ostream& out) {
+        const Lock lock{*this};
+        std::vector<DeviceInfo> devices;
+        for (DeviceId id = 0; id < devices_.next_id(); ++id) devices.push_back(devices_[id].info());
+        const Trace& trace = *executor_.ledger().trace();
+        trace.write(out, devices);
+        if (trace.dropped() > 0)
+            warn("the trace was full, and lacks its last " + std::to_string(trace.dropped()) + " records");
+    };
+    const auto attempt = [&](const std::filesystem::path& path, auto write) {
+        try {
+            if (!path.empty()) write(path);
+        } catch (const Error& error) {
+            warn(error.what());
+        }
+    };
+    attempt(options_.trace_file, [&](const auto& path) { replace_file(path, write_trace); });
+    attempt(options_.cost_model_file, [&](const auto& path) { save_cost_model(path); });
 }
 
 Engine::Lock::~Lock() {
@@ -85,7 +124,8 @@ void Engine::try_turn() {
 
 void Engine::finished(CpuJob& job) {
     Run& run = static_cast<Run&>(job);
-    if (run.task->kind == TaskKind::host_task) run.task->body.destroy();
+    if (run.is_timed) run.end_time = now_seconds();
+    if (run.task->kind == TaskKind::host_task) destroy_body(*run.task);
     if (lock_.try_lock()) {
         executor_.chunks().ended_on_cpu(run);
         return take_turns_and_unlock();
@@ -112,9 +152,11 @@ void Engine::advance() {
     ChunkRunner& chunks = executor_.chunks();
     if (polling_.load(std::memory_order_relaxed) && chunks.poll()) {
         completions_.store(completions_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-        executor_.run_scheduled();
     }
-    if (const bool polling = chunks.needs_polling(); polling != polling_.load(std::memory_order_relaxed)) {
+    executor_.review();
+    executor_.run_scheduled();
+    if (const bool polling = chunks.needs_polling() || executor_.needs_reviews();
+        polling != polling_.load(std::memory_order_relaxed)) {
         polling_.store(polling);
         if (polling) mailbox_->doorbell().ring();
     }
@@ -141,7 +183,7 @@ void Engine::read_mail() {
 void Engine::clean_up(Executor::Leftovers leftovers) {
     while (Task* task = leftovers.to_destroy) {
         leftovers.to_destroy = task->next_leftover;
-        task->body.destroy();
+        destroy_body(*task);
         mailbox_->post({News::body_destroyed, task, nullptr});
     }
     while (Task* task = leftovers.to_release) {

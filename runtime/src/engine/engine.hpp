@@ -49,6 +49,7 @@ public:
         Then then_;
     };
 
+    /// `options` has no empty policy or handler.
     Engine(const DeviceList& list, RuntimeOptions options);
     ~Engine() override;
 
@@ -56,13 +57,18 @@ public:
     void shut_down();
     bool is_shut_down() const { return shut_down_.load(std::memory_order_relaxed); }  // It guards no data.
 
+    const Policy& policy() const { return *options_.policy; }
+    void warn(const std::string& message) const { options_.on_warning(message); }
+    /// Throws Error.
+    void save_cost_model(const std::filesystem::path& path);
+
     /// Blocks until every GPU has joined, or failed to.
     void await_devices() const { starting_.wait(Condition::equal, 0); }
 
     /// Takes a turn if one is needed and the lock is free. The caller then helps or recruits.
     void try_turn();
 
-    /// Whether there are packets or letters, and whether accelerators need polling.
+    /// Whether there are packets or letters, and whether accelerators or splits need looking at now and then.
     bool has_news() const { return intake_.has_packets() || mailbox_->has_letters(); }
     bool is_polling() const { return polling_.load(); }
     /// Grows with each packet and each completion on an accelerator.
@@ -92,8 +98,11 @@ private:
     void read_mail();
     void clean_up(Executor::Leftovers leftovers);
     void start_other_gpus(const DeviceList& list);
+    void enrol(Accelerator& device);
+    void write_files();
 
     // In the order in which they depend on each other.
+    RuntimeOptions options_;
     std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
     DeviceTable devices_;
     Memory memory_;

@@ -6,83 +6,24 @@
 #include "engine/buffer_state.hpp"
 #include "engine/dependencies.hpp"
 #include "engine/gate.hpp"
-
-#include <algorithm>
+#include "engine/locality.hpp"
+#include "engine/readiness.hpp"
 
 namespace tandem::detail {
 namespace {
 
-/// Notes the shapes that the task finds. A list whose length only a device knows counts as full.
-void resolve_shapes(Task& task) {
-    for (TaskAccess& access : task.accesses) {
-        const BufferState& buffer = *access.buffer;
-        const bool sees_list = buffer.is_list && !access.finds_list_cleared;
-        access.shape = sees_list ? Shape{buffer.storage.bytes / buffer.element_bytes} : buffer.shape;
-        access.uncounted = sees_list ? buffer.uncounted : nullptr;
-    }
-    if (task.grid_from_list) task.geometry.grid = task.accesses.back().shape;
-}
-
-/// The failure that left some of the task's input without a value.
-SharedFailure missing_input(const Task& task) {
-    for (const TaskAccess& access : task.accesses) {
-        if (!access.reads_values()) continue;
-        const BufferState& buffer = *access.buffer;
-        if (SharedFailure failure = buffer.storage.failure_in(buffer.bytes_of(access.ordered_elements))) return failure;
-    }
-    return nullptr;
-}
-
-/// Why a footprint does not fit, or null. Only those that involve a list's length were not checked at submission.
-const char* find_misfit(const Task& task) {
-    for (const TaskAccess& access : task.accesses) {
-        if (!task.grid_from_list && !access.buffer->is_list) continue;
-        if (const char* misfit = access.footprint.misfit(task.geometry.grid, access.shape)) return misfit;
-    }
-    return nullptr;
-}
-
-/// Whether the task is right for any length of the lists that only a device has counted.
-bool can_run_uncounted(const Task& task) {
-    return std::ranges::all_of(task.accesses, [&](const TaskAccess& access) {
-        if (!access.uncounted) return true;
-        const bool spans_grid = task.grid_from_list && access.buffer == task.accesses.back().buffer;
-        const Footprint::Kind kind = access.footprint.kind();
-        return access.mode == AccessMode::read && task.geometry.grid.dimensions == 1 &&
-               (kind == Footprint::Kind::whole || (spans_grid && kind == Footprint::Kind::each));
-    });
-}
-
-/// The one accelerator that has all the task's unfinished predecessors, if there is one.
-std::optional<DeviceId> chain_device(const Task& task) {
-    std::optional<DeviceId> device;
-    for (const TaskRef ref : task.predecessors) {
-        const Task* predecessor = ref.unfinished();
-        if (predecessor == nullptr) continue;
-        const DeviceId id = predecessor->issued.stream->device().id();
-        if (predecessor->failure || device.value_or(id) != id) return std::nullopt;
-        device = id;
-    }
-    return device;
-}
-
-void mark_outputs_unwritten(const Task& task) {
-    for (const TaskAccess& access : task.accesses) {
-        BufferState& buffer = *access.buffer;
-        if (access.mode == AccessMode::read) continue;
-        buffer.storage.failures.assign(buffer.bytes_of(access.ordered_elements), task.failure);
-    }
-}
+constexpr double review_period_seconds = 20e-6;
 
 }  // namespace
 
-Executor::Executor(DeviceTable& devices, Memory& memory, Intake& intake, std::shared_ptr<const Policy> policy,
-                   FailureHandler unobserved)
+Executor::Executor(DeviceTable& devices, Memory& memory, Intake& intake, const RuntimeOptions& options)
     : memory_(memory),
       intake_(intake),
-      unobserved_(std::move(unobserved)),
-      planner_(devices, memory, std::move(policy)),
-      chunks_(devices, memory, planner_, *this) {}
+      unobserved_(options.on_unobserved_failure),
+      prefetches_(options.prefetch),
+      ledger_(memory.transfers(), !options.trace_file.empty()),
+      planner_(devices, memory, options.policy, options.checked),
+      chunks_(devices, memory, planner_, ledger_, *this, options.checked) {}
 
 SharedFailure Executor::make_failure(const std::string& origin, std::exception_ptr cause) {
     return std::make_shared<Failure>(origin, std::move(cause), unobserved_);
@@ -91,10 +32,11 @@ SharedFailure Executor::make_failure(const std::string& origin, std::exception_p
 void Executor::admit(Task& task, const Packet& packet) {
     static_cast<TaskState&>(task) = {};
     task.serial = ++last_serial_;
+    task.wanted_by.store(0, std::memory_order_relaxed);
     task.geometry = packet.geometry();
     task.barrier_bit = packet.barrier;
     task.completion = packet.completion;
-    link_to_predecessors(task);
+    link_to_predecessors(task, ledger_.trace());
     if (task.gate) {
         task.gated = true;
         ++active_;
@@ -102,7 +44,28 @@ void Executor::admit(Task& task, const Packet& packet) {
         ++task.unissued_predecessors;
         pass_gate(task);
     }
+    if (task.kind == TaskKind::kernel) {
+        for (const TaskAccess& access : task.accesses) ++access.buffer->queued_kernels;
+        if (prefetches_ && task.unfinished_predecessors > 0 && !task.grid_from_list) prefetch(task);
+    }
     schedule(task);
+}
+
+void Executor::prefetch(Task& task) {
+    try {
+        planner_.prefetch(task);
+    } catch (const Error&) {
+        // The task meets the same error when it needs the data, and reports it.
+    }
+    ledger_.note_traffic(task);
+}
+
+void Executor::review() {
+    if (reviewed_.empty()) return;
+    const double now = now_seconds();
+    if (now < next_review_time_) return;
+    next_review_time_ = now + review_period_seconds;
+    for (Task* task : reviewed_) schedule(*task);
 }
 
 void Executor::gate_opened(Task& task) {
@@ -147,11 +110,15 @@ void Executor::step(Task& task) {
     task.scheduled = false;
     if (!task.started && task.unfinished_predecessors == 0) start(task);
     if (!task.started && !try_chain(task)) return;
+    if (task.awaits_plan) try_plan(task);
+    if (task.awaits_plan) return;
     if (task.is_split) hand_out_chunks(task);
 
     // A task that was scheduled again finishes in that step, so that the list never holds a finished one.
     if (task.chunks_running > 0 || task.unfinished_predecessors > 0 || task.scheduled) return;
     if (task.kind == TaskKind::host_turn && !task.turn_ended && !task.failure) return;
+    // From here on nothing may schedule it but the letter that says its body is gone.
+    if (task.is_split && task.split.needs_reviews()) std::erase(reviewed_, &task);
     if (task.body.needs_destroying()) {
         task.next_leftover = std::exchange(leftovers_.to_destroy, &task);
     } else {
@@ -166,9 +133,9 @@ bool Executor::try_chain(Task& task) {
     resolve_shapes(task);
     // What looks wrong now may be right once the predecessors have finished, so start() is left to judge it.
     if (task.geometry.grid.size() == 0 || missing_input(task) || find_misfit(task)) return false;
-    if (!can_run_uncounted(task) || !planner_.try_plan_for(task, *device)) return false;
-    task.is_split = true;
+    if (!can_run_uncounted(task) || !planner_.plan_chained(task, *device)) return false;
     note_start(task);
+    follow_plan(task);
     return true;
 }
 
@@ -182,29 +149,57 @@ void Executor::start(Task& task) {
         if (const char* misfit = find_misfit(task)) {
             throw Error("a footprint of " + task.description() + " does not fit: " + misfit);
         }
-        if (task.kind != TaskKind::kernel) return chunks_.start(task, cpu_device, 0, {0, 1});
-        if (task.geometry.grid.size() == 0) return;
-        planner_.plan(task);
-        task.is_split = true;
+        if (task.kind != TaskKind::kernel) {
+            note_uses(task);
+            return chunks_.start(task, task.kind == TaskKind::host_turn ? *task.devices->begin() : cpu_device, 0,
+                                 {0, 1});
+        }
+        task.awaits_plan = task.geometry.grid.size() > 0;
     } catch (...) {
         task.failure = make_failure(task.description(), std::current_exception());
     }
 }
 
+void Executor::try_plan(Task& task) {
+    try {
+        if (!planner_.plan(task)) return awaiting_plans_.push_back(&task);
+        follow_plan(task);
+    } catch (...) {
+        task.failure = make_failure(task.description(), std::current_exception());
+    }
+    task.awaits_plan = false;
+}
+
+void Executor::follow_plan(Task& task) {
+    task.is_split = true;
+    planner_.note_start(task);
+    ledger_.note_dispatch(task);
+    note_uses(task);
+    for (const TaskAccess& access : task.accesses) --access.buffer->queued_kernels;
+    if (task.split.needs_reviews()) reviewed_.push_back(&task);
+}
+
+void Executor::count_running(const Task& task, int change) {
+    if (task.kind == TaskKind::host_turn) return;
+    active_ += change;
+    for (const TaskAccess& access : task.accesses) access.buffer->running_tasks += change;
+}
+
 void Executor::note_start(Task& task) {
     task.started = true;
-    if (task.kind != TaskKind::host_turn) ++active_;
+    count_running(task, 1);
     clear_appended_lists(task, memory_);
 }
 
 void Executor::hand_out_chunks(Task& task) {
+    const double now = task.split.needs_reviews() ? now_seconds() : 0;
     // In rounds, so that every device has its first chunk before any has its second.
     for (bool gave_any = true; gave_any;) {
         gave_any = false;
         for (std::size_t slot = 0; slot < task.split.slots() && !task.failure; ++slot) {
-            const Range slices = task.split.next(slot);
+            const Range slices = task.split.next(slot, now, task.cpu_run);
             if (slices.empty()) continue;
-            chunks_.start(task, task.split.device(slot), slot, slices);
+            chunks_.start(task, task.split.candidate(slot).device, slot, slices);
             gave_any = true;
         }
     }
@@ -218,7 +213,19 @@ void Executor::issued(Task& task, Fence fence) {
     }
 }
 
+void Executor::end_plan(Task& task) {
+    if (!task.is_split) {
+        for (const TaskAccess& access : task.accesses) --access.buffer->queued_kernels;
+        return;
+    }
+    planner_.note_end(task);
+    for (Task* waiting : awaiting_plans_) schedule(*waiting);
+    awaiting_plans_.clear();
+}
+
 void Executor::finish(Task& task) {
+    if (task.kind == TaskKind::kernel) end_plan(task);
+    if (task.kind == TaskKind::host_turn && task.turn_data != nullptr) task.accesses[0].buffer->storage.is_lent = false;
     // A host turn that fails has changed nothing, and its caller is there to hear of it.
     const bool spreads_failure = task.failure && task.kind != TaskKind::host_turn;
     if (spreads_failure) mark_outputs_unwritten(task);
@@ -233,7 +240,7 @@ void Executor::finish(Task& task) {
     task.successors.clear();
     task.predecessors.clear();
     for (TaskAccess& access : task.accesses) access.uncounted.reset();
-    if (task.kind != TaskKind::host_turn) --active_;
+    count_running(task, -1);
     if (task.queue != nullptr) intake_.finished(task);
 
     // The user's signal comes first, so that whoever sees the event complete may destroy it.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tandem/runtime/runtime.hpp>
+
 #include "engine/chunk_runner.hpp"
 #include "engine/intake.hpp"
 
@@ -22,8 +24,8 @@ public:
         Task* to_release = nullptr;
     };
 
-    Executor(DeviceTable& devices, Memory& memory, Intake& intake, std::shared_ptr<const Policy> policy,
-             FailureHandler unobserved);
+    /// `options` has no empty policy or handler.
+    Executor(DeviceTable& devices, Memory& memory, Intake& intake, const RuntimeOptions& options);
 
     /// Takes over one reference to `task`.
     void admit(Task& task, const Packet& packet);
@@ -34,7 +36,13 @@ public:
     void end_host_turn(Task& task);
 
     void run_scheduled();
+    /// Lets the splits that are running move work between their devices.
+    void review();
+    bool needs_reviews() const { return !reviewed_.empty(); }
+
     ChunkRunner& chunks() { return chunks_; }
+    CostModel& costs() { return planner_.costs(); }
+    Ledger& ledger() { return ledger_; }
     Leftovers take_leftovers() { return std::exchange(leftovers_, {}); }
 
     /// Whether all the tasks that are left are host turns, or are held back by one.
@@ -50,23 +58,33 @@ private:
     void schedule(Task& task);
     void step(Task& task);
     void pass_gate(Task& task);
+    void prefetch(Task& task);
     bool try_chain(Task& task);
     void start(Task& task);
+    void count_running(const Task& task, int change);
     void note_start(Task& task);
+    void try_plan(Task& task);
+    void follow_plan(Task& task);
     void hand_out_chunks(Task& task);
+    void end_plan(Task& task);
     void finish(Task& task);
 
     Memory& memory_;
     Intake& intake_;
     FailureHandler unobserved_;
+    bool prefetches_;
+    Ledger ledger_;
     Planner planner_;
     ChunkRunner chunks_;
     std::vector<Task*> scheduled_;
     std::vector<Task*> stepping_;
+    std::vector<Task*> awaiting_plans_;
+    std::vector<Task*> reviewed_;
+    double next_review_time_ = 0;
     Leftovers leftovers_;
     std::uint64_t last_serial_ = 0;
     /// The tasks that wait at a gate or have started, host turns apart.
-    std::size_t active_ = 0;
+    Index active_ = 0;
     bool refusing_ = false;
 };
 

@@ -3,104 +3,96 @@
 #include <tandem/queues/error.hpp>
 
 #include "engine/buffer_state.hpp"
+#include "engine/cutting.hpp"
+#include "engine/locality.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <string>
 
 namespace tandem::detail {
 namespace {
 
-constexpr Index default_workgroup_size = 256;
-/// For workgroup kernels, by dimensions. These do not depend on the grid, since the kernel can see them.
-constexpr Index default_workgroups[3][3] = {{256, 1, 1}, {16, 16, 1}, {8, 8, 4}};
-/// A long one-dimensional grid is cut at multiples of this, which keeps each device's vectors and pages aligned.
-constexpr Index aligned_items = 1024;
-constexpr Index least_aligned_pieces = 64;
-/// A first chunk of fewer items would measure latency, not speed.
-constexpr Index least_probe_items = 4096;
 /// About the cost of waking a thread, or of a few GPU events.
 constexpr double brief_seconds = 20e-6;
-
-void choose_workgroup(Geometry& geometry, Body body) {
-    if (geometry.workgroup[0] != 0) return;
-    const int dimensions = geometry.grid.dimensions;
-    std::copy_n(default_workgroups[dimensions - 1], 3, geometry.workgroup);
-    if (body == Body::group) return;
-    // Rows as wide as the grid allows keep a warp's accesses together, and leave few lanes idle on a narrow grid.
-    Index left = default_workgroup_size;
-    for (int dimension = 0; dimension < dimensions; ++dimension) {
-        const Index most = dimension == 2 || (dimension == 0 && dimensions > 1) ? std::min<Index>(left, 64) : left;
-        const auto extent = static_cast<std::uint64_t>(std::min(geometry.grid[dimension], most));
-        geometry.workgroup[dimension] = static_cast<Index>(std::bit_ceil(extent));
-        left /= geometry.workgroup[dimension];
-    }
-}
-
-Index granule_of(const Task& task) {
-    const Shape& grid = task.geometry.grid;
-    if (task.code->portable_body == Body::group) return task.geometry.workgroup[grid.dimensions - 1];
-    return grid.dimensions == 1 && grid.size() >= aligned_items * least_aligned_pieces ? aligned_items : 1;
-}
-
-bool is_divisible(const Task& task) {
-    return std::ranges::all_of(task.accesses, [](const TaskAccess& access) {
-        const bool sets_elements = access.mode == AccessMode::write || access.mode == AccessMode::update;
-        return !access.uncounted && (!sets_elements || access.footprint.separates_chunks());
-    });
-}
+/// What a kernel adds to a stream that is running anyway.
+constexpr double chained_seconds = 3e-6;
+/// A longer wait for a brief kernel was for a sleeping thread, and says nothing of the device.
+constexpr double longest_overhead_seconds = 50e-6;
+/// Checked mode cuts a dispatch into this many chunks, since a wrong footprint shows only at a chunk's edge.
+constexpr double checked_chunks = 64;
 
 double work_of(const Task& task, Index slices) {
     return static_cast<double>(slices * task.geometry.grid.slice_size()) * task.work_per_item;
 }
 
+/// Null if the device can run the task.
+const char* objection_of(const Device& device, const Task& task) {
+    const DeviceInfo& info = device.info();
+    if (!device.can_run(*task.code)) return "needs GPU code, which takes TANDEM_KERNEL and tandem_compile_kernels";
+    if (task.geometry.scratch_bytes > info.max_scratch_bytes) return "has too little scratch memory";
+    for (const TaskAccess& access : task.accesses) {
+        const Placement placement = access.buffer->storage.placement;
+        if (placement == Placement::managed && !info.has_managed_memory) return "cannot reach managed memory";
+        if (placement == Placement::system && !info.has_system_memory) return "cannot reach system memory";
+    }
+    return nullptr;
+}
+
 }  // namespace
 
-void Planner::plan(Task& task) {
+bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     choose_workgroup(task.geometry, task.code->portable_body);
     find_candidates(task);
     if (candidates_.empty()) refuse(task);
+    find_subject(task);
+
+    const double now = now_seconds();
+    Situation situation{candidates_, is_divisible(task)};
+    for (Candidate& candidate : candidates_) estimate(task, candidate, situation.divisible, now);
     if (candidates_.size() > 1) {
-        for (Candidate& candidate : candidates_) estimate(task, candidate);
+        if (std::ranges::all_of(candidates_, &Candidate::on_trial)) return false;
+        CostModel::describe(task.subject, situation);
+        situation.exchange_seconds = exchange_seconds(task, costs_.device(candidates_.back().device));
     }
-    const Shape& grid = task.geometry.grid;
-    const Split::Work work{.slices = grid.slices(),
-                           .granule = granule_of(task),
-                           .least_chunk = divide_up(least_probe_items, grid.slice_size()),
-                           .divisible = is_divisible(task)};
-    task.split.begin(work, candidates_, task.policy ? *task.policy : *policy_);
+    if (const auto chain = std::ranges::find(candidates_, chained_on, &Candidate::device); chain != candidates_.end()) {
+        // Any other device would have to wait for the predecessors, and then hear of them.
+        const double latency = costs_.device(*chained_on).overhead(chain->kind);
+        const double ready = chain->wait_seconds + latency;
+        for (Candidate& other : candidates_)
+            other.wait_seconds = &other == &*chain ? other.wait_seconds : std::max(other.wait_seconds, ready);
+        chain->overhead_seconds -= std::max(latency - chained_seconds, 0.0);
+    }
+    task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, task.policy ? *task.policy : *policy_,
+                     now);
+    return true;
 }
 
-bool Planner::try_plan_for(Task& task, DeviceId device) {
+bool Planner::plan_chained(Task& task, DeviceId device) {
     try {
-        plan(task);
+        if (!plan(task, device)) return false;
     } catch (...) {
         return false;
     }
-    return task.split.slots() == 1 && task.split.device(0) == device;
+    const std::optional<std::size_t> slot = task.split.sole_slot();
+    return slot && task.split.candidate(*slot).device == device;
+}
+
+DeviceSet Planner::allowed_devices(const Task& task) const {
+    DeviceSet allowed = task.devices ? *task.devices & devices_.working() : devices_.listed();
+    if (!checked_) return allowed;
+    for (const DeviceId id : DeviceSet{allowed}) {
+        if (devices_[id].info().kind != DeviceKind::gpu) continue;
+        allowed = allowed.without(id);  // GPU code is compiled without the checks.
+        allowed.insert(cpu_device);
+    }
+    return allowed;
 }
 
 void Planner::find_candidates(const Task& task) {
     candidates_.clear();
     for (const DeviceId id : allowed_devices(task)) {
-        const Device& device = devices_[id];
-        if (!device.can_run(*task.code) || task.geometry.scratch_bytes > device.info().max_scratch_bytes) continue;
-        candidates_.push_back({id, device.info().kind, CostModel::overhead_seconds(device.info().kind)});
+        if (objection_of(devices_[id], task) == nullptr) candidates_.push_back({id, devices_[id].info().kind});
     }
-}
-
-void Planner::estimate(const Task& task, Candidate& candidate) {
-    const Shape& grid = task.geometry.grid;
-    Index missing_bytes = 0;
-    for (int position = 0; position < task.parameter_count(); ++position) {
-        const TaskAccess& access = task.accesses[position];
-        if (!access.reads_values() || access.mode == AccessMode::append) continue;
-        const BufferState& buffer = *access.buffer;
-        const Range bytes = buffer.bytes_of(access.footprint.of({grid, {0, grid.slices()}}, access.shape));
-        missing_bytes += buffer.storage.missing_bytes(bytes, memory_.home_of(buffer.storage, candidate.device));
-    }
-    candidate.transfer_seconds = CostModel::transfer_seconds(missing_bytes);
-    candidate.compute_seconds = costs_.curve(task.code, candidate.device).seconds_for(work_of(task, grid.slices()));
 }
 
 void Planner::refuse(const Task& task) const {
@@ -108,12 +100,10 @@ void Planner::refuse(const Task& task) const {
     const auto add = [&](const std::string& reason) { reasons += (reasons.empty() ? "" : "; ") + reason; };
     for (const DeviceId id : allowed_devices(task)) {
         const DeviceInfo& info = devices_[id].info();
-        if (!devices_[id].can_run(*task.code)) {
-            add(info.name + " needs GPU code, which takes TANDEM_KERNEL and tandem_compile_kernels");
-        } else {
-            add(info.name + " has " + std::to_string(info.max_scratch_bytes) + " bytes of scratch memory, not " +
-                std::to_string(task.geometry.scratch_bytes));
-        }
+        add(info.name + " " + objection_of(devices_[id], task));
+        if (task.geometry.scratch_bytes <= info.max_scratch_bytes) continue;
+        reasons += " (" + std::to_string(info.max_scratch_bytes) + " bytes of scratch memory, not " +
+                   std::to_string(task.geometry.scratch_bytes) + ")";
     }
     if (reasons.empty()) {
         add("none of the devices that it may use is there");
@@ -122,18 +112,116 @@ void Planner::refuse(const Task& task) const {
     throw Error("no device can run " + task.description() + ": " + reasons);
 }
 
-Planner::Forecast Planner::forecast(const Task& task, DeviceId device, Range slices) {
-    CostCurve& curve = costs_.curve(task.code, device);
-    const double work = work_of(task, slices.size());
-    const std::optional<double> seconds = curve.seconds_for(work);
-    const int threads = device == cpu_device ? devices_.cpu().info().compute_units : 1;
-    return {.brief = seconds && *seconds * threads<brief_seconds, .worth_timing = task.split.slots()> 1 ||
-                     curve.should_time(work)};
+void Planner::find_subject(Task& task) {
+    const Shape& grid = task.geometry.grid;
+    KernelCosts& kernel = costs_.kernel(task.code, task.code->name);
+    const SizeClass size = SizeClass::of(grid.size(), task.work_per_item, choose_serving(task));
+    task.subject = {&kernel, &kernel.experiences[size], work_of(task, grid.slices())};
 }
 
-void Planner::observe(Task& task, std::size_t slot, Range slices, std::optional<double> seconds) {
-    task.split.finished(slot, slices.size(), seconds);
-    if (seconds) costs_.curve(task.code, task.split.device(slot)).observe(work_of(task, slices.size()), *seconds);
+void Planner::estimate(const Task& task, Candidate& candidate, bool divisible, double now) {
+    const Load& load = loads_[candidate.device];
+    candidate.wait_seconds = load.dispatches > 0 ? std::max(load.busy_until - now, 0.0) : 0;
+    candidate.overhead_seconds = costs_.device(candidate.device).overhead(candidate.kind);
+    candidate.saturating_share = std::min(1 / occupancy(task, devices_[candidate.device].info()), 1.0);
+    costs_.describe(task.subject, candidate);
+    // The CPU's data comes over an accelerator's link. Without one among the candidates, there is nothing to weigh.
+    const DeviceId link = candidate.device != cpu_device ? candidate.device : candidates_.back().device;
+    if (link != cpu_device) add_transfer_costs(task, memory_, costs_.device(link), divisible, candidate);
+    if (checked_) candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
+}
+
+void Planner::note_start(Task& task) {
+    const Split& split = task.split;
+    costs_.note_start(task.subject, split);
+    note_layout(task, false);
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        if (split.planned_share(slot) == 0) continue;
+        Load& load = loads_[candidate.device];
+        if (load.dispatches++ == 0) load.busy_until = 0;
+        const double seconds = candidate.seconds_for(split.planned_share(slot), candidate.shared_seconds.value_or(0)) -
+                               candidate.wait_seconds;
+        // A job that cannot use all of the CPU's threads leaves the others to the next.
+        const double used = candidate.device == cpu_device ? std::min(occupancy(task, devices_.cpu().info()), 1.0) : 1;
+        load.busy_until = std::max(load.busy_until, split.start_time()) + seconds * used;
+    }
+}
+
+void Planner::note_end(Task& task) {
+    const Split& split = task.split;
+    const double seconds = split.sole_slot() ? 0 : now_seconds() - split.start_time();
+    costs_.note_end(task.subject, split, task.failure ? std::nullopt : std::optional{seconds});
+    if (split.needs_reviews()) note_layout(task, true);
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        if (split.planned_share(slot) > 0) --loads_[split.candidate(slot).device].dispatches;
+    }
+}
+
+void Planner::prefetch(Task& task) {
+    const auto is_ready_input = [](const TaskAccess& access) {
+        return access.reads_values() && !access.awaits_writer && !access.buffer->is_list;
+    };
+    const Shape& grid = task.geometry.grid;
+    if (devices_.accelerators().empty() || grid.size() == 0 || std::ranges::none_of(task.accesses, is_ready_input))
+        return;
+    find_candidates(task);
+    find_subject(task);
+    Allocator& allocator = memory_.allocator();
+    for (const Candidate& candidate : candidates_) {
+        const DeviceId device = candidate.device;
+        // Fetching ahead must not crowd out what is needed sooner.
+        if (device == cpu_device || allocator.free_bytes(device) < devices_[device].info().memory_bytes / 2) continue;
+        const Experience::OnDevice& last = costs_.experience(task.subject, device);
+        const auto slice_at = [&](double share) {
+            return static_cast<Index>(share * static_cast<double>(grid.slices()));
+        };
+        const Range all{0, grid.slices()};
+        const Range slices =
+            candidates_.size() == 1 ? all : all.intersection({slice_at(last.first_share), slice_at(last.last_share)});
+        for (const TaskAccess& access : task.accesses) {
+            if (slices.empty() || !is_ready_input(access) || access.from_host) continue;
+            BufferState& buffer = *access.buffer;
+            memory_.prefetch(buffer.storage, buffer.bytes_of(access.footprint.of({grid, slices}, buffer.shape)),
+                             device);
+        }
+    }
+}
+
+void Planner::forecast(Run& run) {
+    const Task& task = *run.task;
+    CostCurve& curve = costs_.curve(*task.subject.kernel, run.device);
+    const double work = work_of(task, run.slices.size());
+    const std::optional<double> seconds = curve.seconds_for(work);
+    const int threads = run.device == cpu_device ? devices_.cpu().info().compute_units : 1;
+    run.launch.brief = seconds && *seconds * threads < brief_seconds;
+    run.timing.seconds = seconds.value_or(0);
+    run.is_timed |= run.device == cpu_device || !task.split.sole_slot() ||
+                    !costs_.experience(task.subject, run.device).alone.is_settled() || curve.should_time(work);
+}
+
+void Planner::observe(const Run& run, double now) {
+    Task& task = *run.task;
+    const bool is_measured = run.is_timed && run.launch.length_on_device == nullptr && !run.slices.empty();
+    task.split.finished(run.slot, run.slices.size(), is_measured ? std::optional{run.timing.seconds} : std::nullopt,
+                        now);
+    if (!is_measured) return;
+    // The CPU's curve is of its threads' work, which does not depend on how many of them were woken.
+    const double seconds =
+        run.device == cpu_device ? run.busy_seconds() / devices_.cpu().info().compute_units : run.timing.seconds;
+    costs_.curve(*task.subject.kernel, run.device).observe(work_of(task, run.slices.size()), seconds);
+    if (run.device != cpu_device && run.is_undisturbed && run.launch.brief) {
+        costs_.device(run.device)
+            .overhead_seconds.add(std::clamp(now - run.issue_time - seconds, 0.0, longest_overhead_seconds));
+    }
+}
+
+void Planner::observe(const TransferLog::Entry& copy) {
+    if (copy.bytes < TransferLog::least_timed_bytes) return;
+    DeviceCosts& link = costs_.device(copy.device);
+    Estimate& per_byte =
+        copy.direction == Direction::to_host ? link.download_seconds_per_byte : link.upload_seconds_per_byte;
+    per_byte.add(copy.timing.seconds / static_cast<double>(copy.bytes));
 }
 
 }  // namespace tandem::detail

@@ -4,50 +4,67 @@
 #include <tandem/scheduler/cost_model.hpp>
 
 #include "engine/device_table.hpp"
+#include "engine/run.hpp"
 #include "engine/task.hpp"
 
+#include <array>
 #include <memory>
 #include <vector>
 
 namespace tandem::detail {
 
 /// Tells the scheduler what the devices and the memory look like for a dispatch, and keeps what it learns.
+/// Under the engine's lock.
 class Planner {
 public:
-    /// What is known of a chunk before it runs.
-    struct Forecast {
-        bool brief;
-        bool worth_timing;
-    };
+    Planner(const DeviceTable& devices, Memory& memory, std::shared_ptr<const Policy> policy, bool checked)
+        : devices_(devices), memory_(memory), policy_(std::move(policy)), checked_(checked) {}
 
-    Planner(const DeviceTable& devices, const Memory& memory, std::shared_ptr<const Policy> policy)
-        : devices_(devices), memory_(memory), policy_(std::move(policy)) {}
+    CostModel& costs() { return costs_; }
 
-    /// Chooses the task's workgroup if it has none, and begins its split. Throws Error if no device can run it.
-    void plan(Task& task);
+    /// Chooses the task's workgroup if it has none, and begins its split. Throws Error if no device can run it. False
+    /// if every device is still being measured on this kernel: ask again when a dispatch has ended.
+    bool plan(Task& task, std::optional<DeviceId> chained_on = {});
 
-    /// As `plan`, but false unless the plan is for `device` alone. It leaves errors for a later `plan` to find.
-    bool try_plan_for(Task& task, DeviceId device);
+    /// As `plan`, for a task whose predecessors are all in the streams of `device`. False unless the plan is for that
+    /// device alone. It leaves errors for a later `plan` to find.
+    bool plan_chained(Task& task, DeviceId device);
 
-    Forecast forecast(const Task& task, DeviceId device, Range slices);
+    /// A plan is carried out between these two calls.
+    void note_start(Task& task);
+    void note_end(Task& task);
 
-    /// Feeds the end of a chunk back to the split and, if it was timed, to the cost model.
-    void observe(Task& task, std::size_t slot, Range slices, std::optional<double> seconds);
+    /// Starts to copy the finished inputs of a task that has to wait, to where its kernel ran the last time.
+    void prefetch(Task& task);
+
+    /// Sets what is known of a chunk before it runs: whether it is brief, its likely time, and whether to time it.
+    void forecast(Run& run);
+
+    /// These two feed a completed operation back to the split and the cost model.
+    void observe(const Run& run, double now);
+    void observe(const TransferLog::Entry& copy);
 
 private:
-    DeviceSet allowed_devices(const Task& task) const {
-        return task.devices ? *task.devices & devices_.working() : devices_.listed();
-    }
+    /// The dispatches that a device has, and when they should be done.
+    struct Load {
+        int dispatches = 0;
+        double busy_until = 0;
+    };
+
+    DeviceSet allowed_devices(const Task& task) const;
 
     void find_candidates(const Task& task);
-    void estimate(const Task& task, Candidate& candidate);
     [[noreturn]] void refuse(const Task& task) const;
+    void find_subject(Task& task);
+    void estimate(const Task& task, Candidate& candidate, bool divisible, double now);
 
     const DeviceTable& devices_;
-    const Memory& memory_;
+    Memory& memory_;
     std::shared_ptr<const Policy> policy_;
+    bool checked_;
     CostModel costs_;
     std::vector<Candidate> candidates_;
+    std::array<Load, DeviceSet::capacity> loads_{};
 };
 
 }  // namespace tandem::detail

@@ -29,11 +29,17 @@ struct Segment {
 };
 
 /// One chunk of a task on one device, from the plan to its end. Pooled, like a task.
-struct Run : CpuJob {
+struct Run final : CpuJob, RunningChunk {
+    Range unclaimed() const override;
+    Index cut_at(Index slice) override;
+
     Task* task = nullptr;
     std::size_t slot = 0;
     DeviceId device = cpu_device;
+    /// Those of the launch, less any that the CPU has given back since.
+    Range slices;
     Launch launch;
+    std::exception_ptr violation;
 
     /// One of each for every parameter. An append has an empty use, and only an append on an accelerator has a segment.
     std::vector<Use> uses;
@@ -44,7 +50,27 @@ struct Run : CpuJob {
 
     Fence fence;
     bool is_timed = false;
-    double seconds = 0;
+    Timing timing;
+    double issue_time = 0;
+    /// Set by the last thread to leave a timed job on the CPU.
+    double end_time = 0;
+    /// It had its device to itself and needed no copy, so the time from issue to end is its own.
+    bool is_undisturbed = false;
 };
+
+/// The segment that holds the length of the task's grid, while only a device knows it.
+const Segment* uncounted_grid(const Task& task);
+
+/// Fills in the run's uses, from its task's accesses.
+void describe_uses(Run& run);
+
+/// The failure that has left some of the uses without a value, as the loss of a device can at any time.
+SharedFailure missing_input(const Run& run);
+
+/// Fills in the run's bindings, once its uses have their addresses.
+void bind(Run& run);
+
+/// Turns what checked mode threw into an Error that names the kernel, the buffer and the index. Any other cause stays.
+std::exception_ptr explain(const Run& run, const std::exception_ptr& cause);
 
 }  // namespace tandem::detail

@@ -8,6 +8,8 @@
 #include <tandem/queues/packet.hpp>
 #include <tandem/queues/signal.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/stats.hpp>
+#include <tandem/scheduler/cost_model.hpp>
 #include <tandem/scheduler/split.hpp>
 
 #include <atomic>
@@ -22,7 +24,17 @@ namespace tandem::detail {
 struct BufferState;
 class Gate;
 struct QueueState;
+struct Run;
 struct Segment;
+
+/// The running totals behind one KernelStats.
+struct Account {
+    Index dispatches = 0;
+    const char* reason = "";
+    std::vector<DeviceStats> devices;
+
+    DeviceStats& on(DeviceId device);
+};
 
 enum class TaskKind {
     kernel,
@@ -99,10 +111,15 @@ struct TaskAccess {
     Range ordered_elements = {};
     /// The list was cleared since it was last appended to.
     bool finds_list_cleared = false;
+    /// When it was admitted, a task that writes some of it had not finished.
+    bool awaits_writer = false;
     /// Set when the task starts: the buffer's shape, and the segment that holds a list's length if only a device knows
     /// it.
     Shape shape = {};
     std::shared_ptr<Segment> uncounted = {};
+    /// Set by the plan: accelerators reach it zero-copy, and the elements that habit says the host will read next.
+    bool from_host = false;
+    Range host_reads_next = {};
 
     bool reads_values() const { return mode != AccessMode::write && !finds_list_cleared; }
 };
@@ -137,6 +154,18 @@ struct TaskState {
     bool started = false;
     /// `split` holds its plan.
     bool is_split = false;
+    /// It has started, but its plan waits for another dispatch's measurements.
+    bool awaits_plan = false;
+    CostModel::Subject subject;
+    Account* account = nullptr;
+    /// Its chunk on the CPU, while threads may be working on it.
+    Run* cpu_run = nullptr;
+    /// The chunks that are not in a stream yet.
+    int chunks_unlaunched = 0;
+    /// Each chunk goes behind this one, so that the last fence stands for all, and their times are not shared.
+    Fence last_launch;
+    /// A chunk may have to run again, or its appends be counted, so no work can be chained behind it.
+    bool needs_checking = false;
     /// Chunks that have been handed out and have not ended.
     int chunks_running = 0;
     /// Set once all of the task is in one stream and cannot need to run again: work may be chained behind this fence.
@@ -161,6 +190,7 @@ struct Task : TaskSpecification, TaskState {
 
     TaskRef ref() { return {this, serial}; }
     int parameter_count() const { return static_cast<int>(accesses.size()) - (grid_from_list ? 1 : 0); }
+    std::string_view label() const { return name.empty() && code != nullptr ? code->name : name; }
     /// As messages call it: "kernel Saxpy".
     std::string description() const;
 

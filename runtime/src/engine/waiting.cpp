@@ -21,8 +21,12 @@ constexpr Duration longest_poll = 1ms;
 /// A sleeping waiter looks this often for work that it was not woken for.
 constexpr Duration longest_sleep = 100ms;
 
-/// No task is wanted by this, so a waiter that uses it runs none.
-constexpr WaitId no_help = CpuDevice::any_job - 1;
+struct Destruction {
+    const Task& task;
+    const Destruction* outer;
+};
+
+thread_local const Destruction* innermost_destruction = nullptr;
 
 class Alarm final : public Signal::Watcher {
 public:
@@ -37,11 +41,12 @@ bool has_reached(const Task& task, Signal::Value level) {
 }
 
 void refuse_deadlock(const Task& task, WaitId wait, const std::vector<Task*>& needed) {
-    visit_running([&](const Run& run) {
-        if (&run.task->engine != &task.engine || run.task->visited_by != wait) return;
-        throw Deadlock("this wait could never end: it is inside " + run.task->description() +
+    const auto refuse_if_needed = [&](const Task& running) {
+        if (&running.engine != &task.engine || running.visited_by != wait) return;
+        throw Deadlock("this wait could never end: it is inside " + running.description() +
                        ", and waits for work that comes after that");
-    });
+    };
+    visit_running(refuse_if_needed);
     const auto is_own_turn = [&](const Task* other) {
         return other != &task && other->kind == TaskKind::host_turn && !other->turn_ended &&
                other->turn_holder == std::this_thread::get_id();
@@ -108,6 +113,21 @@ void await_after(Task& task, Signal::Value level, Prepare prepare) {
 }
 
 }  // namespace
+
+void destroy_body(Task& task) {
+    if (!task.body.needs_destroying()) return;
+    const Destruction destruction{task, innermost_destruction};
+    innermost_destruction = &destruction;
+    task.body.destroy();
+    innermost_destruction = destruction.outer;
+}
+
+void visit_running(const std::function<void(const Task&)>& function) {
+    for (const auto* frame = CpuDevice::current_frame(); frame != nullptr; frame = frame->outer)
+        function(*static_cast<const Run&>(frame->job).task);
+    for (const auto* destruction = innermost_destruction; destruction != nullptr; destruction = destruction->outer)
+        function(destruction->task);
+}
 
 void await(Task& task, Signal::Value level) {
     if (!has_reached(task, level)) await_after(task, level, [](const Engine::Lock&) {});

@@ -5,6 +5,7 @@
 #include "engine/engine.hpp"
 
 #include <chrono>
+#include <functional>
 
 namespace tandem::detail {
 
@@ -25,12 +26,13 @@ void admit_and_await(Task& task, const Packet& packet, Signal::Value level);
 /// Blocks until `task` has completed, running no work. False once `timeout` has passed.
 bool await_for(Task& task, std::chrono::nanoseconds timeout);
 
-/// Calls `function(Run&)` for each chunk that the calling thread is inside, innermost first.
-template <class Function>
-void visit_running(Function function) {
-    for (const auto* frame = CpuDevice::current_frame(); frame != nullptr; frame = frame->outer) {
-        function(static_cast<Run&>(frame->job));
-    }
-}
+/// No task is wanted by this wait, so a thread that uses it runs none.
+inline constexpr WaitId no_help = CpuDevice::any_job - 1;
+
+/// Destroys the body of an unfinished task. That is the user's code, and may wait, as a captured queue does.
+void destroy_body(Task& task);
+
+/// Calls `function` for each task that the calling thread is running or whose body it is destroying.
+void visit_running(const std::function<void(const Task&)>& function);
 
 }  // namespace tandem::detail

@@ -1,7 +1,7 @@
 #include "pictures.hpp"
 #include "sample_files.hpp"
-#include "scratch_folder.hpp"
 
+#include <support/scratch_folder.hpp>
 #include <support/test_data.hpp>
 
 #include <gtest/gtest.h>

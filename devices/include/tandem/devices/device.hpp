@@ -2,6 +2,7 @@
 
 #include <tandem/devices/device_info.hpp>
 #include <tandem/devices/launch.hpp>
+#include <tandem/devices/timing.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -50,7 +51,7 @@ struct Fence {
 
 /// Operations that an accelerator runs in order, while the caller goes on. Host memory given to them must be pinned.
 ///
-/// Where `seconds` is not null, it has been set to the operation's duration by the time that its fence is reached.
+/// Where `timing` is not null, it has been filled in by the time that the operation's fence is reached.
 /// After a fault, operations do nothing, and their fences are never reached.
 class Stream {
 public:
@@ -59,9 +60,9 @@ public:
     Stream& operator=(const Stream&) = delete;
 
     /// Throws Error if the device refuses this launch but is otherwise well.
-    virtual Fence launch(const Launch& launch, double* seconds) = 0;
+    virtual Fence launch(const Launch& launch, Timing* timing) = 0;
     /// Between any two of host memory and this device's memory.
-    virtual Fence copy(void* to, const void* from, Index bytes, double* seconds) = 0;
+    virtual Fence copy(void* to, const void* from, Index bytes, Timing* timing) = 0;
     virtual Fence fill(void* to, std::byte value, Index bytes) = 0;
 
     /// Makes later operations wait for `fence`, which is of the same device.
@@ -106,9 +107,13 @@ public:
     virtual void* allocate(Index bytes) = 0;
     virtual void release(void* memory, Index bytes) = 0;
 
-    /// Lets the device reach the given host pages, at their host address. What one GPU pins, all can reach.
-    /// Throws Error.
-    virtual void pin(void* pages, Index bytes) = 0;
+    /// Memory that the host and this device share, page by page. Only if `info().has_managed_memory`; null if there is
+    /// no more. It goes back through `release`, as 0 bytes.
+    virtual void* allocate_managed(Index bytes) = 0;
+
+    /// Lets the device reach the given memory at its own address. What one GPU pins, all can reach. False if it could
+    /// already, so that there is nothing to unpin. Throws Error.
+    virtual bool pin(void* pages, Index bytes) = 0;
     virtual void unpin(void* pages) = 0;
 
     /// Notes which operations have completed, and whether there was a fault.

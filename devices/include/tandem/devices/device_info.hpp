@@ -34,6 +34,9 @@ struct DeviceInfo {
     Index max_scratch_bytes = 0;
     /// It works in the host's own memory, so copying gains nothing.
     bool integrated = false;
+    /// It can serve `Placement::managed`, and `Placement::system`.
+    bool has_managed_memory = false;
+    bool has_system_memory = false;
 };
 
 /// A device that a runtime does not use, though its list allows it.

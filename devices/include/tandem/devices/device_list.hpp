@@ -32,6 +32,8 @@ struct EmulatedSettings {
     int warp_size = 32;
     /// The device is lost at this operation, counted from 1. 0: never.
     Index fault_at_operation = 0;
+    /// It reaches all host memory, pinned or not.
+    bool coherent = false;
 };
 
 /// A parsed device list, such as `cpu:threads=4,gpu0`.

@@ -57,7 +57,8 @@ constexpr KernelCode make_kernel_code() {
     constexpr Body portable = ItemKernel<Kernel, Dimensions, Parameters...> ? Body::item : Body::group;
     constexpr Body on_cpu = HasCpuBody<Kernel, Parameters...> ? Body::slices : portable;
 
-    KernelCode code{type_name<Kernel>(), portable, on_cpu, &Loops::template baseline<portable>};
+    KernelCode code{type_name<Kernel>(), portable, on_cpu, &Loops::template run<portable, true>};
+    code.checked_cpu = &Loops::template run<on_cpu, true>;
     code.cpu[0] = code.cpu[1] = code.cpu[2] = &Loops::template baseline<on_cpu>;
 #if defined(__x86_64__)
     code.cpu[1] = &Loops::template avx2<on_cpu>;
@@ -80,17 +81,22 @@ const KernelCode& kernel_code() {
 }
 
 /// A host task is a kernel of one item that only the CPU can run. It is given its views if it takes them.
+template <bool MayCheck, class Callable, class... Parameters>
+void run_host_task(const Launch& launch, Range /*units*/, const HostThread& thread) {
+    Callable& callable = *static_cast<Callable*>(launch.kernel);
+    if constexpr (std::invocable<Callable&, Parameters&...>) {
+        with_parameters<MayCheck, Parameters...>(thread.bindings,
+                                                 [&](Parameters... parameters) { callable(parameters...); });
+    } else {
+        callable();
+    }
+}
+
 template <class Callable, class... Parameters>
 const KernelCode& host_task_code() {
-    constexpr HostEntry entry = [](const Launch& launch, Range, const HostThread& thread) {
-        Callable& callable = *static_cast<Callable*>(launch.kernel);
-        if constexpr (std::invocable<Callable&, Parameters&...>) {
-            with_parameters<Parameters...>(thread.bindings, [&](Parameters... parameters) { callable(parameters...); });
-        } else {
-            callable();
-        }
-    };
-    static constexpr KernelCode code{type_name<Callable>(), Body::item, Body::item, nullptr, {entry, entry, entry}};
+    constexpr HostEntry entry = &run_host_task<false, Callable, Parameters...>;
+    constexpr HostEntry checked = &run_host_task<sizeof...(Parameters) != 0, Callable, Parameters...>;
+    static constexpr KernelCode code{.name = "a host task", .cpu = {entry, entry, entry}, .checked_cpu = checked};
     return code;
 }
 

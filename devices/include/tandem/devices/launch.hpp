@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <string_view>
 
 namespace tandem::detail {
@@ -49,10 +50,11 @@ struct KernelCode {
     std::string_view name;
     Body portable_body = Body::item;
     Body cpu_body = Body::item;
-    /// The body that a GPU would run, for the emulated device.
+    /// The body that a GPU would run, for the emulated device. It checks its views if their bindings say so.
     HostEntry portable = nullptr;
     /// By InstructionSet.
     HostEntry cpu[3] = {};
+    HostEntry checked_cpu = nullptr;
     /// Both are null without GPU code, and return the vendor's error code. The first loads the code on the current
     /// device and lets it use up to the given scratch size.
     int (*prepare_gpu)(int max_scratch_bytes) = nullptr;
@@ -74,6 +76,10 @@ struct Launch {
     int binding_count = 0;
     /// Expected to take microseconds, so not worth waking threads or recording events for.
     bool brief = false;
+    /// For profilers.
+    std::string_view name = {};
+    /// Not null in checked mode: where an accelerator notes an OutsideFootprint, which is no fault of the device.
+    std::exception_ptr* violation = nullptr;
 
     constexpr Chunk chunk() const { return {geometry.grid, slices}; }
 

@@ -15,16 +15,26 @@ public:
     TANDEM_INLINE explicit View(const detail::Binding& binding)
         : data_(static_cast<T*>(binding.data)),
           window_(binding.window),
-          extents_{binding.extents[0], binding.extents[1], binding.extents[2]} {
+          extents_{binding.extents[0], binding.extents[1], binding.extents[2]},
+          checked_as_(binding.checked_as) {
         if (binding.count != nullptr) window_.last = extents_[0] = detail::list_length(binding.count, window_.last);
     }
 
     /// A view that writes converts to one that reads.
     template <class Mutable>
     TANDEM_INLINE View(const View<Mutable>& other) requires(std::is_same_v<const Mutable, T>)
-        : data_(other.data()), window_(other.window()), extents_{other.extent(0), other.extent(1), other.extent(2)} {}
+        : data_(other.data()),
+          window_(other.window()),
+          extents_{other.extent(0), other.extent(1), other.extent(2)},
+          checked_as_(other.checked_as_) {}
 
-    TANDEM_INLINE T& operator[](Index index) const { return data_[index - window_.first]; }
+    TANDEM_INLINE T& operator[](Index index) const {
+#if !TANDEM_ON_GPU
+        // The loops of unchecked mode are compiled with a constant 0 here.
+        if (checked_as_ != 0 && !window_.contains(index)) detail::throw_outside_footprint(checked_as_, index, window_);
+#endif
+        return data_[index - window_.first];
+    }
 
     template <int Dimensions>
     TANDEM_INLINE T& operator[](const Item<Dimensions>& item) const {
@@ -35,26 +45,47 @@ public:
         return (*this)[index];
     }
 
-    TANDEM_INLINE T& operator()(Index x, Index y) const { return (*this)[Item<2>{{x, y}}]; }
-    TANDEM_INLINE T& operator()(Index x, Index y, Index z) const { return (*this)[Item<3>{{x, y, z}}]; }
+    TANDEM_INLINE T& operator()(Index x, Index y) const {
+        return (*this)[Item<2>{{x, y}}];
+    }
+    TANDEM_INLINE T& operator()(Index x, Index y, Index z) const {
+        return (*this)[Item<3>{{x, y, z}}];
+    }
 
     /// The buffer's extent. A one-dimensional buffer under a grid of more dimensions takes the grid's rows as its own.
-    TANDEM_INLINE Index extent(int dimension) const { return extents_[dimension]; }
+    TANDEM_INLINE Index extent(int dimension) const {
+        return extents_[dimension];
+    }
     /// The elements from one row to the next.
-    TANDEM_INLINE Index pitch() const { return extents_[0]; }
+    TANDEM_INLINE Index pitch() const {
+        return extents_[0];
+    }
     /// The elements of the whole buffer.
-    TANDEM_INLINE Index size() const { return extents_[0] * extents_[1] * extents_[2]; }
+    TANDEM_INLINE Index size() const {
+        return extents_[0] * extents_[1] * extents_[2];
+    }
 
     /// The elements that are there. `data()`, `begin()` and `end()` cover just these.
-    TANDEM_INLINE Range window() const { return window_; }
-    TANDEM_INLINE T* data() const { return data_; }
-    TANDEM_INLINE T* begin() const { return data_; }
-    TANDEM_INLINE T* end() const { return data_ + window_.size(); }
+    TANDEM_INLINE Range window() const {
+        return window_;
+    }
+    TANDEM_INLINE T* data() const {
+        return data_;
+    }
+    TANDEM_INLINE T* begin() const {
+        return data_;
+    }
+    TANDEM_INLINE T* end() const {
+        return data_ + window_.size();
+    }
 
 private:
+    friend class View<const T>;
+
     T* data_;
     Range window_;
     Index extents_[3];
+    int checked_as_;
 };
 
 }  // namespace tandem

@@ -21,6 +21,9 @@ public:
     /// The pages of a fresh block are zero. Throws Error if the host has no more.
     Block on_host(Index bytes);
 
+    /// From the first GPU that has managed memory, or else ordinary pages. Throws Error if there is no more.
+    Block managed(Index bytes);
+
     /// An empty block if the device is full.
     Block on_device(DeviceId device, Index bytes) { return device_pools_[device]->allocate(bytes); }
 
@@ -31,8 +34,12 @@ public:
     /// keeps copies from blocking the caller. Throws Error.
     void pin(const Block& block, DeviceId device);
 
+    void unpin(Slab& slab) const;
+
     /// Frees `block` once `users` are over.
-    void retire(Block block, std::vector<Fence> users);
+    void retire(Block block, DeviceId space, std::vector<Fence> users);
+    /// The memory of `space` that will come free by itself.
+    Index retired_bytes(DeviceId space) const;
 
     /// Frees the retired blocks whose users are over.
     void collect();
@@ -40,15 +47,18 @@ public:
 private:
     class HostSource;
     class DeviceSource;
+    class ManagedSource;
 
     struct Retired {
         Block block;
+        DeviceId space;
         std::vector<Fence> users;
     };
 
     std::array<Accelerator*, DeviceSet::capacity> devices_{};
     DeviceSet gpus_;
     Pool host_pool_;
+    std::optional<Pool> managed_pool_;
     std::array<std::optional<Pool>, DeviceSet::capacity> device_pools_;
     std::vector<Retired> retired_;
 };

@@ -2,7 +2,9 @@
 
 #include <tandem/memory/allocator.hpp>
 #include <tandem/memory/storage.hpp>
+#include <tandem/memory/transfer_log.hpp>
 
+#include <optional>
 #include <span>
 #include <unordered_set>
 #include <vector>
@@ -15,6 +17,8 @@ struct Use {
     Range bytes;
     /// Not `append`.
     AccessMode mode;
+    /// Serve it zero-copy whatever the placement.
+    bool from_host = false;
     /// `Memory::acquire` sets these two: where the bytes are served from, and the address of the first.
     Space space = host_space;
     std::byte* address = nullptr;
@@ -36,14 +40,27 @@ class Memory {
 public:
     void add(Accelerator& device);
     Allocator& allocator() { return allocator_; }
+    const Allocator& allocator() const { return allocator_; }
+    TransferLog& transfers() { return transfers_; }
 
     /// Makes `uses` valid for work that is issued at `site` right after this call, and sets their addresses. False if
     /// data must first reach the host: the copies are then on their way, and the call is to be repeated once a device
-    /// has made progress. A use that does not fit on the device is served zero-copy. Throws Error.
+    /// has made progress. It evicts what was used longest ago to make room; a use that does not fit even
+    /// then is served zero-copy. Throws Error.
     bool acquire(std::span<Use> uses, const Site& site);
 
     /// Books the work that `acquire` prepared: what it writes is now valid there alone. The CPU has no fence.
     void commit(std::span<const Use> uses, Fence fence);
+
+    /// Starts to copy `bytes` of a committed use to the host, on `stream`. Returns the fence, if there was anything to
+    /// do.
+    Fence write_back(const Use& use, Range bytes, Stream& stream);
+
+    /// Starts to copy to `device` what it lacks of `bytes`, if the host has that and the device has room to spare.
+    void prefetch(Storage& storage, Range bytes, DeviceId device);
+
+    /// Makes the caller's memory in `space` the valid copy of a new storage.
+    void borrow(Storage& storage, void* memory, Space space);
 
     /// Where `device` is served `storage` from, if it has room.
     Space home_of(const Storage& storage, DeviceId device) const;
@@ -70,9 +87,18 @@ private:
     /// The runs of `use` that are not valid in its space. Valid until the next call.
     const std::vector<Run>& missing_runs(const Use& use);
 
-    bool reserve_window(Storage& storage, Range bytes, const Site& site);
+    enum class Room { made, soon, none };
+
+    Room reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict);
+    Range window_range_for(const Storage& storage, Range bytes, DeviceId device) const;
+    void replace_windows(Storage& storage, Window merged, Stream& stream);
+    bool evict_oldest(DeviceId device, const Storage* only_of, Range only_within);
+
     bool bring_to_host(const Use& use, DeviceId device);
-    bool download(Storage& storage, Range bytes, DeviceId from);
+    std::optional<Fence> download(Storage& storage, Range bytes, Stream& stream);
+    Stream& stream_of(DeviceId device, std::size_t stream) const {
+        return *allocator_.device(device).streams()[stream];
+    }
     void serve_from_host(Use& use, const Site& site);
     void serve_from_device(Use& use, const Site& site);
     void poison_stale_copies(const Use& use);
@@ -80,7 +106,9 @@ private:
     void retire(Storage& storage, Window window);
 
     Allocator allocator_;
+    TransferLog transfers_;
     DeviceSet emulated_;
+    std::uint64_t acquisitions_ = 0;
     /// The storages that have had a window, which a device's loss may affect.
     std::unordered_set<Storage*> mirrored_;
     std::vector<Run> runs_;

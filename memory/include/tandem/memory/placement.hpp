@@ -4,13 +4,19 @@ namespace tandem {
 
 /// How a buffer is served to devices that have memory of their own.
 enum class Placement {
-    /// Mirrored on a discrete device, zero-copy on an integrated one.
+    /// Zero-copy on an integrated device. Mirrored on a discrete one, unless the buffer is small and the host rewrites
+    /// or
+    /// reads it after every kernel.
     automatic,
     /// Each device holds a copy of the regions that it needs.
     mirrored,
     /// Devices reach the host's pages over their link. Every device sees the same addresses, so the buffer may hold
     /// pointers into zero-copy buffers.
     zero_copy,
+    /// As `zero_copy`, in memory that the driver moves page by page. Only devices with `has_managed_memory` take part.
+    managed,
+    /// As `zero_copy`, in ordinary pages that are not pinned. Only devices with `has_system_memory` take part.
+    system,
 };
 
 /// What a task does with its footprint.

@@ -19,7 +19,8 @@ struct Slab {
     Index bytes;
     Index block_bytes;
     Index used_blocks = 0;
-    /// The devices that have pinned it, if it is host memory. It stays pinned while it waits in the pool.
+    /// The devices that can reach it, and those of them that had to pin it. It stays pinned while it waits in the pool.
+    DeviceSet reached_by = {};
     DeviceSet pinned_by = {};
 };
 
@@ -34,6 +35,10 @@ public:
     }
     ~Block();
 
+    /// All of a slab that belongs to no pool, such as the caller's own memory.
+    static Block borrow(Slab& slab) { return {nullptr, slab, slab.data, false}; }
+    bool is_borrowed() const { return data_ != nullptr && pool_ == nullptr; }
+
     explicit operator bool() const { return data_ != nullptr; }
     std::byte* data() const { return data_; }
     /// At least what was asked for.
@@ -45,8 +50,8 @@ public:
 private:
     friend class Pool;
 
-    Block(Pool& pool, Slab& slab, std::byte* data, bool fresh)
-        : pool_(&pool), slab_(&slab), data_(data), fresh_(fresh) {}
+    Block(Pool* pool, Slab& slab, std::byte* data, bool fresh)
+        : pool_(pool), slab_(&slab), data_(data), fresh_(fresh) {}
     void swap(Block& other) noexcept;
 
     Pool* pool_ = nullptr;
@@ -65,7 +70,7 @@ public:
         virtual ~Source() = default;
         /// Null if there is no more.
         virtual void* allocate(Index bytes) = 0;
-        virtual void release(const Slab& slab) = 0;
+        virtual void release(Slab& slab) = 0;
     };
 
     struct Limits {

@@ -6,6 +6,7 @@
 #include <tandem/memory/range_map.hpp>
 #include <tandem/queues/failure.hpp>
 
+#include <initializer_list>
 #include <vector>
 
 namespace tandem::detail {
@@ -61,6 +62,8 @@ struct Window {
     DeviceId device;
     Range bytes;
     Block block;
+    /// When a chunk last needed it, in calls of `Memory::acquire`.
+    std::uint64_t last_used = 0;
 
     std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
 };
@@ -69,6 +72,12 @@ struct Window {
 struct Storage {
     Index bytes = 0;
     Placement placement = Placement::automatic;
+    /// Either keeps its windows from being evicted: a list's host pages move as it grows, and the caller holds a lent
+    /// one.
+    bool is_list = false;
+    bool is_lent = false;
+    /// The caller's memory, which `host` or one window then refers to.
+    Slab borrowed = {};
     /// Empty until the host first uses it.
     Block host = {};
     std::vector<Window> windows = {};
@@ -85,7 +94,28 @@ struct Storage {
     Index missing_bytes(Range range, Space space) const;
 
     /// The window on `device` that contains `range`, or null.
-    const Window* window_for(DeviceId device, Range range) const;
+    Window* window_for(DeviceId device, Range range);
+
+    void add_holder(Range range, Space space);
+    void remove_holder(Range range, Space space);
+
+    /// Calls `function(Range, const Window&)` for each piece of `range` that a window on `device` has room for.
+    template <class Function>
+    void visit_windows(DeviceId device, Range range, Function function) const {
+        for (const Window& window : windows) {
+            if (window.device == device && window.bytes.overlaps(range))
+                function(window.bytes.intersection(range), window);
+        }
+    }
+
+    /// Issues `operation`, which returns its fence, on `stream` behind all that conflicts with `touches`, and notes it.
+    template <class Operation>
+    Fence issue(Stream& stream, std::initializer_list<Touch> touches, Operation operation) {
+        for (const Touch& touch : touches) activities.order(touch, stream);
+        const Fence fence = operation();
+        for (const Touch& touch : touches) activities.note(touch, fence);
+        return fence;
+    }
 };
 
 /// Whether the operation can no longer touch memory, because it has completed or its device is lost.

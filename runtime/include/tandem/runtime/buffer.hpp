@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 namespace tandem {
@@ -24,12 +25,25 @@ public:
     BufferHandle() = default;
     BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list);
 
+    BufferHandle(BufferHandle&&) noexcept = default;
+    BufferHandle& operator=(BufferHandle other) noexcept {
+        state_.swap(other.state_);
+        return *this;
+    }
+    /// Gives wrapped memory back.
+    ~BufferHandle();
+
+    /// Before any other use.
+    void wrap(void* memory, DeviceId device);
+
     /// Throws UsageError if this handle is empty or was moved from.
     const std::shared_ptr<BufferState>& state() const;
     Shape shape() const;
 
     /// Without `elements`, all of them.
     HostTurn take_turn(AccessMode mode, std::optional<Range> elements = {}) const;
+    HostTurn lend_to(DeviceId device) const;
+    void set_name(std::string_view name) const;
     void fill(Runtime& runtime, const void* element) const;
     void clear_list() const;
     GridSource* grid_source() const;
@@ -70,6 +84,26 @@ public:
         if (!values.empty()) std::memcpy(overwrite().data(), values.data(), values.size_bytes());
     }
 
+    /// Borrows the caller's host memory, which holds the first values. Until the buffer is destroyed, touch that memory
+    /// only under `read` or `write`. Destroying this buffer does wait, and leaves the last values there.
+    static Buffer wrap(Runtime& runtime, T* memory, Shape shape, Placement placement = Placement::automatic) {
+        Buffer buffer{runtime, shape, placement};
+        buffer.handle_.wrap(memory, cpu_device);
+        return buffer;
+    }
+
+    static Buffer wrap(Runtime& runtime, std::span<T> memory, Placement placement = Placement::automatic) {
+        return wrap(runtime, memory.data(), static_cast<Index>(memory.size()), placement);
+    }
+
+    /// The same for memory on an accelerator, which the caller's own work must have finished writing. Touch it only
+    /// under `lend_to(device)`.
+    static Buffer wrap(Runtime& runtime, T* memory, Shape shape, DeviceId device) {
+        Buffer buffer{runtime, shape, Placement::mirrored};
+        buffer.handle_.wrap(memory, device);
+        return buffer;
+    }
+
     Buffer(Buffer&&) noexcept = default;
     Buffer& operator=(Buffer&&) noexcept = default;
 
@@ -86,6 +120,13 @@ public:
     /// As `write`, for a caller that sets every element: nothing is fetched, and an earlier failure does not matter.
     HostAccess<T> overwrite() { return access<T>(AccessMode::write, {}); }
     HostAccess<T> overwrite(Range elements) { return access<T>(AccessMode::write, elements); }
+
+    /// As `write`, but the values are in the memory of `device`, for the caller's own GPU code. That code must have
+    /// finished before the access ends.
+    DeviceAccess<T> lend_to(DeviceId device) { return DeviceAccess<T>{handle_.lend_to(device)}; }
+
+    /// What checked mode calls this buffer.
+    void set_name(std::string_view name) { handle_.set_name(name); }
 
     /// For Tandem's own classes.
     const detail::BufferHandle& handle() const { return handle_; }

@@ -85,4 +85,18 @@ private:
     detail::HostTurn turn_;
 };
 
+/// As HostAccess, for elements in the memory of a device, which the host cannot index.
+template <class T>
+class DeviceAccess {
+public:
+    explicit DeviceAccess(detail::HostTurn turn) : turn_(std::move(turn)) {}
+
+    T* data() const { return static_cast<T*>(turn_.data()); }
+    Index size() const { return turn_.size(); }
+    void release() { turn_ = {}; }
+
+private:
+    detail::HostTurn turn_;
+};
+
 }  // namespace tandem

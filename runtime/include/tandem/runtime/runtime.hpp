@@ -2,7 +2,10 @@
 
 #include <tandem/devices/device_info.hpp>
 #include <tandem/queues/failure.hpp>
+#include <tandem/runtime/stats.hpp>
 
+#include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +26,18 @@ struct RuntimeOptions {
     std::shared_ptr<const Policy> policy = {};
     /// Empty: such failures are printed to standard error.
     FailureHandler on_unobserved_failure = {};
+    /// Is told of trouble that stops nothing, such as a damaged cost model, under the same terms. Empty: standard
+    /// error.
+    std::function<void(const std::string& message)> on_warning = {};
+    /// Written when the runtime ends, for Perfetto or chrome://tracing. Empty: what TANDEM_TRACE says, or no trace.
+    std::filesystem::path trace_file = {};
+    /// Read at the start, if it is there, and written at the end. Empty: what TANDEM_COST_MODEL says, or none.
+    std::filesystem::path cost_model_file = {};
+    /// A task that indexes a view outside its footprint fails, and names the place. It is slow, and runs the work of
+    /// GPUs on the CPU. TANDEM_CHECKED=1 sets it too.
+    bool checked = false;
+    /// Whether the inputs of a dispatch that has to wait are copied ahead of it.
+    bool prefetch = true;
 };
 
 /// Owns a set of devices and runs the work of its queues on them. Any thread may call any member, and a process may
@@ -48,6 +63,15 @@ public:
 
     /// The devices that did not start or have failed since, each with the reason. Waits as `devices()` does.
     std::vector<MissingDevice> missing_devices() const;
+
+    /// The policy of the dispatches that name none.
+    const Policy& policy() const;
+
+    /// What each kernel has done where, and why, by name. It counts the chunks that have completed.
+    std::vector<KernelStats> stats() const;
+
+    /// Writes what has been learnt so far, for `RuntimeOptions::cost_model_file`. Throws Error.
+    void save_cost_model(const std::filesystem::path& path) const;
 
     /// For Tandem's own classes.
     const std::shared_ptr<detail::Engine>& engine() const { return engine_; }

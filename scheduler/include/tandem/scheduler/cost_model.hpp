@@ -1,17 +1,32 @@
 #pragma once
 
 #include <tandem/devices/device_info.hpp>
+#include <tandem/scheduler/estimate.hpp>
+#include <tandem/scheduler/split.hpp>
 
 #include <array>
+#include <compare>
+#include <deque>
+#include <map>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
 namespace tandem::detail {
 
-/// How long one kernel takes on one device, as a function of the work in a chunk: its items times their work hint.
+/// How long the chunks of one kernel take on one device, as a function of their work: items times work hint.
 class CostCurve {
 public:
+    /// The chunks whose work is within a factor of two.
+    struct Point {
+        double work;
+        Estimate seconds_per_work = {};
+
+        double seconds() const { return *seconds_per_work.value() * work; }
+    };
+
     void observe(double work, double seconds);
 
     /// Nothing if all that was observed is too small to say.
@@ -20,40 +35,114 @@ public:
     /// Whether the next chunk is worth the price of timing it. Each call counts as one chunk.
     bool should_time(double work);
 
-private:
-    /// The latest observations of chunks whose work is within a factor of two.
-    struct SizeClass {
-        int exponent;
-        double work = 0;
-        /// From the median rate, which one spike does not move.
-        double seconds = 0;
-        std::array<double, 3> seconds_per_work{};
-        std::size_t observations = 0;
-    };
+    /// By rising work.
+    const std::vector<Point>& points() const { return points_; }
 
-    /// Sorted by exponent.
-    std::vector<SizeClass> classes_;
+private:
+    std::vector<Point> points_;
     unsigned untimed_chunks_ = 0;
 };
 
-/// All that has been learnt about the kernels of one runtime.
+/// Dispatches of one kernel that are alike: in items and in work hint within a factor of 1.4, and in the kind of
+/// memory.
+struct SizeClass {
+    int items;
+    int work_per_item;
+    bool zero_copy;
+
+    static SizeClass of(Index items, double work_per_item, bool zero_copy);
+    auto operator<=>(const SizeClass&) const = default;
+};
+
+/// How whole dispatches of one size class went. A curve cannot tell this: devices slow each other down, and the items
+/// that one of them gets may be the cheap ones.
+struct Experience {
+    struct OnDevice {
+        /// In seconds per work.
+        Estimate alone;
+        Estimate shared;
+        double seconds_since_alone = 0;
+        int trials_running = 0;
+        /// The part of the grid that the last plan gave it, from 0 to 1.
+        double first_share = 0;
+        double last_share = 0;
+    };
+
+    std::vector<OnDevice> devices;
+    Estimate split_factor;
+    double seconds_since_split = 0;
+    int surprises_in_a_row = 0;
+};
+
+struct KernelCosts {
+    std::string name;
+    std::vector<CostCurve> curves = {};
+    std::map<SizeClass, Experience> experiences = {};
+};
+
+struct DeviceCosts {
+    /// Its name, model and size, by which a stored model finds it again.
+    std::string identity;
+    /// From launching a chunk to hearing that it has ended, less the kernel's own time.
+    Estimate overhead_seconds = {};
+    Estimate upload_seconds_per_byte = {};
+    Estimate download_seconds_per_byte = {};
+
+    double overhead(DeviceKind kind) const;
+    /// Without the overhead.
+    double transfer_seconds(Index bytes, bool to_host) const;
+};
+
+/// All that has been learnt about the devices and kernels of one runtime. Its vectors are by the position of a device
+/// in `devices()`, which may hold stored ones that this runtime lacks. References stay valid, those into vectors apart.
 class CostModel {
 public:
-    /// `kernel` is any address that stands for it. The reference is valid until the next call.
-    CostCurve& curve(const void* kernel, DeviceId device) {
-        std::vector<CostCurve>& by_device = curves_[kernel];
-        if (by_device.size() <= static_cast<std::size_t>(device)) by_device.resize(device + 1);
-        return by_device[device];
+    /// One dispatch, as the model sees it.
+    struct Subject {
+        KernelCosts* kernel = nullptr;
+        Experience* experience = nullptr;
+        double work = 0;
+    };
+
+    CostModel() = default;
+    CostModel(std::deque<DeviceCosts> devices, std::deque<KernelCosts> kernels)
+        : devices_(std::move(devices)), kernels_(std::move(kernels)) {}
+
+    /// Whether a stored model knows this CPU, with any number of threads.
+    bool has_machine_like(const DeviceInfo& cpu) const;
+
+    void add_device(const DeviceInfo& info);
+    DeviceCosts& device(DeviceId id) { return devices_[positions_[id]]; }
+
+    /// `key` is any address that stands for the kernel. The first key with a stored kernel's name gets what was stored.
+    KernelCosts& kernel(const void* key, std::string_view name);
+    CostCurve& curve(KernelCosts& kernel, DeviceId id) const { return entry_for(kernel.curves, id); }
+    Experience::OnDevice& experience(const Subject& subject, DeviceId id) const {
+        return entry_for(subject.experience->devices, id);
     }
 
-    /// The latency of starting a chunk and hearing that it has ended.
-    static double overhead_seconds(DeviceKind kind) { return kind == DeviceKind::cpu ? 1e-6 : 10e-6; }
+    /// These two fill in what has been measured.
+    void describe(const Subject& subject, Candidate& candidate) const;
+    static void describe(const Subject& subject, Situation& situation);
 
-    /// The time to move `bytes` to or from an accelerator, at the rate of a PCIe 4 x16 link.
-    static double transfer_seconds(Index bytes) { return bytes > 0 ? 10e-6 + static_cast<double>(bytes) / 25e9 : 0; }
+    /// Each `note_start` is followed by one `note_end`. `seconds` is the dispatch's, or nothing if it failed.
+    void note_start(const Subject& subject, const Split& split) const;
+    void note_end(const Subject& subject, const Split& split, std::optional<double> seconds) const;
+
+    const std::deque<DeviceCosts>& devices() const { return devices_; }
+    const std::deque<KernelCosts>& kernels() const { return kernels_; }
 
 private:
-    std::unordered_map<const void*, std::vector<CostCurve>> curves_;
+    template <class Entry>
+    Entry& entry_for(std::vector<Entry>& by_device, DeviceId id) const {
+        if (by_device.size() <= positions_[id]) by_device.resize(devices_.size());
+        return by_device[positions_[id]];
+    }
+
+    std::deque<DeviceCosts> devices_;
+    std::array<std::size_t, DeviceSet::capacity> positions_{};
+    std::deque<KernelCosts> kernels_;
+    std::unordered_map<const void*, KernelCosts*> by_key_;
 };
 
 }  // namespace tandem::detail

@@ -9,44 +9,89 @@
 
 namespace tandem {
 
-/// A device that could run a dispatch, and what it is expected to cost there.
+/// A device that could run a dispatch, and what that is expected to cost. A *share* is a part of the dispatch from 0
+/// to 1. The time of a transfer is divided by the number of dispatches that are expected to gain from it.
 struct Candidate {
     DeviceId device = cpu_device;
     DeviceKind kind = DeviceKind::cpu;
-    /// The price of using the device at all.
+
+    /// Until the work that it already has is done.
+    double wait_seconds = 0;
+    /// The price of taking any share: latency, and the data that every chunk needs.
     double overhead_seconds = 0;
-    /// To bring it all the data of the whole dispatch that it lacks.
-    double transfer_seconds = 0;
-    /// To run the whole dispatch. Nothing until the kernel has run there at a like size.
-    std::optional<double> compute_seconds = {};
+
+    /// To fetch, for all slices, the data of which it holds nothing.
+    double stream_seconds = 0;
+    /// The same for the data of which it holds a part, and the share that this part serves.
+    double fetch_seconds = 0;
+    double resident_share = 0;
+    /// To bring the results of all slices back to the host.
+    double return_seconds = 0;
+    /// By how much the fetches were divided.
+    double reuse = 1;
+    /// Its share in the dispatch that wrote this one's input, if that data has stayed on the devices.
+    double previous_share = 0;
+
+    /// To compute all slices, at the speed that it had beside other devices, and alone. Nothing until measured.
+    std::optional<double> shared_seconds = {};
+    std::optional<double> alone_seconds = {};
+    /// How often it was measured at this size. The first time is often slow.
+    int measurements = 0;
+    /// It has no measurement, but another dispatch is making one.
+    bool on_trial = false;
+    /// How long this kernel has run since the device last had all of it.
+    double seconds_since_alone = 0;
+
+    /// A smaller share leaves part of the device idle, and takes no less time.
+    double saturating_share = 0;
+    /// The most that fits its memory at once.
+    double largest_chunk_share = 1;
+
+    /// The time in which it would finish `share`, if computing all slices takes `compute_seconds`.
+    double seconds_for(double share, double compute_seconds) const;
+
+    /// Into how many chunks `share` is best cut, so that copies overlap with kernels.
+    int chunks_for(double share, double compute_seconds) const;
 };
 
 /// All that a policy knows of one dispatch.
 struct Situation {
-    /// At least two, in the order of their numbers.
+    /// In the order of their numbers.
     std::span<const Candidate> candidates;
-    /// False if the dispatch must run on one device, which is then the one with the largest share.
+    /// False if the dispatch must run on one device, which is then the one with the largest weight.
     bool divisible = true;
+    /// What a split costs whatever the shares: the data that devices exchange between such dispatches.
+    double exchange_seconds = 0;
+    /// How much longer splits of this dispatch have taken than a perfect one would.
+    double split_factor = 1;
+    /// How long this kernel has run since it was last split.
+    double seconds_since_split = 0;
 };
 
-/// Decides how dispatches are shared between devices. It is called while the runtime is locked, so it must be quick,
-/// and must not call into Tandem. If it throws, the dispatch fails.
+/// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. It is
+/// called while the runtime is locked, so it must be quick and must not call into Tandem. If it throws, the dispatch
+/// fails.
 class Policy {
 public:
     virtual ~Policy() = default;
 
     /// Sets a weight for each candidate. They start at 0; at least one must end above it, and none below.
-    virtual void share(const Situation& situation, std::span<double> weights) const = 0;
+    /// Returns the reason for `Runtime::stats`, as a string literal.
+    virtual const char* share(const Situation& situation, std::span<double> weights) const = 0;
 
-    /// Whether a device that has finished its share takes over work that the others have not started.
+    /// Whether work that has not started moves to a device that would finish it sooner, even one of weight 0.
     virtual bool rebalances() const = 0;
 };
 
-/// Shares by what it has measured, leaves out a device that would not pay, and rebalances.
+/// Takes whichever it expects to end first, a split or a single device, and rebalances. It spends about 1% of the time
+/// on trying each other choice again.
 std::shared_ptr<const Policy> adaptive();
 
 /// Shares by `weights[device number]`, with 0 for the devices beyond them. If all candidates of a dispatch have weight
 /// 0, they share equally. Throws UsageError for a weight that is negative or not finite.
 std::shared_ptr<const Policy> fixed_ratio(std::vector<double> weights);
+
+/// Gives all work to `device`. A dispatch that cannot run there goes to its first candidate.
+std::shared_ptr<const Policy> one_device(DeviceId device);
 
 }  // namespace tandem

@@ -3,66 +3,135 @@
 #include <tandem/queues/range.hpp>
 #include <tandem/scheduler/policy.hpp>
 
-#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
 
 namespace tandem::detail {
 
-/// Hands out the slices of one dispatch to its devices, chunk by chunk.
+/// The chunk that the CPU is running. Its threads work upward through it, so its top can still be given to another.
+class RunningChunk {
+public:
+    virtual ~RunningChunk() = default;
+    /// The slices that no thread has claimed yet.
+    virtual Range unclaimed() const = 0;
+    /// Ends the chunk at `slice`, or at the first granule above it that is unclaimed. Returns the new end.
+    virtual Index cut_at(Index slice) = 0;
+};
+
+/// Hands out the slices of one dispatch to its devices, chunk by chunk. Times are seconds on any one clock.
 ///
-/// Each device starts with a *home*: a run of slices as long as its share. The CPU works upward through its own and an
-/// accelerator downward, so that the boundary between them is the last thing to be settled. A device whose home is used
-/// up takes from the far end of the home that would finish last, as long as that brings the end forward.
+/// Each device starts with a *home*: a run of slices as long as its share. The CPU takes all of its own at once, since
+/// it can give slices back. An accelerator cannot, so it takes half of what it is expected to manage, from the top
+/// down, and asks again shortly before it runs dry. Whoever has no home left takes from the device that would end last.
 class Split {
 public:
     struct Work {
         Index slices;
         /// Chunks start at multiples of this many slices.
         Index granule;
-        /// No chunk of fewer slices is worth its overhead, as far as is known before the first has run.
-        Index least_chunk;
-        bool divisible;
+    };
+
+    /// What one device did.
+    struct Result {
+        double share;
+        /// What computing all slices would have taken at the speed that it showed. Nothing if no chunk was timed.
+        std::optional<double> compute_seconds;
     };
 
     /// Plans a dispatch; an object can be used for one after another. Throws Error if the policy's weights are
     /// unusable.
-    void begin(const Work& work, std::span<const Candidate> candidates, const Policy& policy);
+    void begin(const Work& work, Situation situation, const Policy& policy, double now);
 
-    /// The devices that take part. A *slot* is a position among them.
+    /// A *slot* is a position among the candidates.
     std::size_t slots() const { return parts_.size(); }
-    DeviceId device(std::size_t slot) const { return parts_[slot].device; }
+    const Candidate& candidate(std::size_t slot) const { return parts_[slot].candidate; }
+    double planned_share(std::size_t slot) const { return share_of(parts_[slot].planned); }
+    /// The slot that the plan gives everything to, if there is one.
+    std::optional<std::size_t> sole_slot() const { return sole_slot_; }
+    const char* reason() const { return reason_; }
+    double planned_seconds() const { return planned_seconds_; }
+    double start_time() const { return start_time_; }
 
-    /// The next chunk for `slot`, or an empty range if it should get none for now.
-    Range next(std::size_t slot);
+    /// The next chunk for `slot`, or an empty range if it should get none for now. `cpu` is null unless the CPU runs
+    /// one.
+    Range next(std::size_t slot, double now, RunningChunk* cpu);
 
-    /// `seconds` is the time that the chunk ran, if it was timed.
-    void finished(std::size_t slot, Index slices, std::optional<double> seconds);
+    /// `seconds` is the time that the chunk computed, if it was timed.
+    void finished(std::size_t slot, Index slices, std::optional<double> seconds, double now);
+
+    /// Whether no home has slices left. Those of the CPU's chunk may still move.
+    bool all_given() const;
+    /// Whether `next` can change its answer with time alone, so that it should be asked now and then.
+    bool needs_reviews() const { return needs_reviews_; }
+
+    Result result(std::size_t slot) const;
 
 private:
+    /// Its counts are in granules.
     struct Part {
-        DeviceId device;
-        /// In granules, as are the counts below.
-        Range home;
-        double overhead_seconds;
-        double transfer_seconds_each;
-        std::optional<double> compute_seconds_each;
-        Index in_flight = 0;
-        int chunks_in_flight = 0;
+        Candidate candidate;
+        Index planned = 0;
+        Range home = {};
+        /// The most in one chunk.
+        Index largest = 0;
 
-        bool works_upward() const { return device == cpu_device; }
-        double seconds_each() const { return std::max(transfer_seconds_each + *compute_seconds_each, 1e-15); }
+        Index given = 0;
+        Index done = 0;
+        int chunks_in_flight = 0;
+        /// When the CPU's chunk started, and the slices in it.
+        double chunk_start = 0;
+        Range chunk = {};
+        /// When an accelerator should have finished what it was given.
+        double busy_until = 0;
+
+        /// Of the timed chunks, with each counted as at least a saturating one.
+        double timed_granules = 0;
+        double timed_seconds = 0;
+        /// For all slices, at the speed of its latest chunk.
+        double latest_compute_seconds = 0;
+
+        bool is_cpu() const { return candidate.device == cpu_device; }
+        bool takes_part() const { return planned > 0 || given > 0; }
     };
 
-    void lay_out_homes(std::span<const Candidate> candidates);
-    Index own_chunk(const Part& part) const;
-    Range steal(const Part& thief);
+    /// A device's place in the race, as of one moment.
+    struct Standing {
+        double ready_time;
+        double seconds_each;
+        /// What could still be taken from it.
+        Index open;
+
+        double end_time() const { return ready_time + static_cast<double>(open) * seconds_each; }
+    };
+
+    double share_of(Index granules) const { return static_cast<double>(granules) / static_cast<double>(granules_); }
+    Index granules_in(double share) const;
+
+    void weigh(const Situation& situation, const Policy& policy);
+    void lay_out_homes();
+    void leave_the_rest_to_the_cpu();
+
+    std::optional<double> compute_seconds(const Part& part, double now, const RunningChunk* cpu) const;
+    double seconds_for(const Part& part, Index granules, double compute_seconds, bool stolen) const;
+    void take_standings(const Part& asker, double now, const RunningChunk* cpu);
+    Index fair_chunk(const Part& part) const;
+    Index own_chunk(Part& part, double now, const RunningChunk* cpu);
+    Range steal(Part& thief, double now, RunningChunk* cpu);
 
     Work work_{};
+    Index granules_ = 0;
     bool rebalances_ = false;
+    /// The data is on the devices from the dispatch before, so that moving slices means moving it.
+    bool in_place_ = false;
+    bool needs_reviews_ = false;
+    std::optional<std::size_t> sole_slot_;
+    const char* reason_ = "";
+    double start_time_ = 0;
+    double planned_seconds_ = 0;
     std::vector<double> weights_;
     std::vector<Part> parts_;
+    std::vector<Standing> standings_;
 };
 
 }  // namespace tandem::detail

@@ -23,10 +23,19 @@ public:
     };
 
     /// Makes the job ready to be posted. `wanted_by` names the wait that may help with it, and can change meanwhile.
-    void reset(const Launch& launch, const std::atomic<WaitId>& wanted_by);
+    void reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start);
 
-    /// These three are for after the job has finished.
+    /// The units that no thread has claimed yet. Any thread, while the job is posted.
+    Range unclaimed_units() const;
+
+    /// Ends the job at `unit` or, if threads have claimed beyond that, at the next multiple of `step` that they have
+    /// not. Returns the new end. One thread at a time, while the job is posted.
+    Index cut_at_unit(Index unit, Index step);
+
+    /// These four are for after the job has finished.
     const std::exception_ptr& failure() const { return failure_; }
+    /// When the first thread joined, by `now_seconds`, if that was to be noted.
+    double start_time() const { return start_time_; }
     /// Summed over the threads.
     double busy_seconds() const { return busy_seconds_; }
     std::vector<Appended>& appended() { return appended_; }
@@ -39,6 +48,7 @@ private:
     const Launch* launch_ = nullptr;
     const std::atomic<WaitId>* wanted_by_ = nullptr;
     Index units_ = 0;
+    bool notes_start_ = false;
 
     // Under the crew's lock.
     CpuJob* previous_ = nullptr;
@@ -51,11 +61,14 @@ private:
 
     std::mutex results_mutex_;
     std::exception_ptr failure_;
+    double start_time_ = 0;
     double busy_seconds_ = 0;
     std::vector<Appended> appended_;
 
-    /// The first unit that nobody has claimed. Relaxed: pieces share no data, and the crew's lock orders their results.
+    /// The first unit that nobody has claimed, and the end. Sequentially consistent: a thread moves the cursor and then
+    /// reads the end, `cut_at_unit` moves the end and then reads the cursor, so one of them notices the other.
     alignas(64) std::atomic<Index> cursor_{0};
+    std::atomic<Index> end_{0};
 };
 
 }  // namespace tandem::detail

@@ -23,11 +23,16 @@ inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<View<T>> = true;
 
+inline Binding unchecked(Binding binding) {
+    binding.checked_as = 0;
+    return binding;
+}
+
 /// Calls `function` with the kernel parameters that `bindings` describe.
-template <class... Parameters, class Function>
+template <bool MayCheck, class... Parameters, class Function>
 void with_parameters(const Binding* bindings, Function&& function) {
     [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-        function(Parameters{bindings[Position]}...);
+        function(Parameters{MayCheck ? bindings[Position] : unchecked(bindings[Position])}...);
     }
     (std::index_sequence_for<Parameters...>{});
 }
@@ -41,10 +46,10 @@ struct HostLoops {
     /// At -O2, g++ vectorises only loops of a known length.
     static constexpr Index block_items = 64;
 
-    template <Body Kind>
+    template <Body Kind, bool MayCheck = false>
     static void run(const Launch& launch, Range units, const HostThread& thread) {
         LocalKernel kernel = *static_cast<const Kernel*>(launch.kernel);
-        with_parameters<Parameters...>(thread.bindings, [&](Parameters... parameters) {
+        with_parameters<MayCheck, Parameters...>(thread.bindings, [&](Parameters... parameters) {
             if constexpr (Kind == Body::item) {
                 run_items(launch.chunk(), units, [&](Item<Dimensions> item) { kernel(item, parameters...); });
             } else if constexpr (Kind == Body::group) {

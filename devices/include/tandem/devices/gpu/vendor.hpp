@@ -19,6 +19,13 @@ inline std::string architecture(const Properties& properties) {
     return "sm_" + std::to_string(properties.major * 10 + properties.minor);
 }
 
+/// Whether the address is in device memory, or in host memory that somebody has pinned.
+inline bool is_known_to_driver(const void* address) {
+    cudaPointerAttributes attributes{};
+    return cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
+           attributes.type != cudaMemoryTypeUnregistered;
+}
+
 inline int max_scratch_bytes(const Properties& properties) {
     return static_cast<int>(properties.sharedMemPerBlockOptin);
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <tandem/devices/device_info.hpp>
+
+#include <string>
+#include <vector>
+
+namespace tandem {
+
+/// What one device has done for one kernel.
+struct DeviceStats {
+    DeviceId device = cpu_device;
+    Index items = 0;
+    /// Of all the kernel's items, from 0 to 1.
+    double share = 0;
+    /// Computing, without copies. For short GPU chunks, most of which are not timed, this is the model's estimate.
+    double seconds = 0;
+    /// Copied over this device's link for the kernel's sake, wherever it then ran.
+    Index bytes_to_device = 0;
+    Index bytes_to_host = 0;
+};
+
+/// What has been done for one kernel type since the runtime started.
+struct KernelStats {
+    /// The type's name. Host tasks and host accesses together are "host", which has only copies to show.
+    std::string name;
+    Index dispatches = 0;
+    /// Why the latest dispatch was shared as it was.
+    std::string reason;
+    /// By device number.
+    std::vector<DeviceStats> devices;
+};
+
+}  // namespace tandem

@@ -1,0 +1,67 @@
+#include "engine/readiness.hpp"
+
+#include "engine/buffer_state.hpp"
+
+#include <algorithm>
+
+namespace tandem::detail {
+
+void resolve_shapes(Task& task) {
+    for (TaskAccess& access : task.accesses) {
+        const BufferState& buffer = *access.buffer;
+        const bool sees_list = buffer.is_list && !access.finds_list_cleared;
+        access.shape = sees_list ? Shape{buffer.storage.bytes / buffer.element_bytes} : buffer.shape;
+        access.uncounted = sees_list ? buffer.uncounted : nullptr;
+    }
+    if (task.grid_from_list) task.geometry.grid = task.accesses.back().shape;
+}
+
+SharedFailure missing_input(const Task& task) {
+    for (const TaskAccess& access : task.accesses) {
+        if (!access.reads_values()) continue;
+        const BufferState& buffer = *access.buffer;
+        if (SharedFailure failure = buffer.storage.failure_in(buffer.bytes_of(access.ordered_elements))) return failure;
+    }
+    return nullptr;
+}
+
+const char* find_misfit(const Task& task) {
+    for (const TaskAccess& access : task.accesses) {
+        if (access.buffer->is_withdrawn) return "its wrapped buffer was destroyed first";
+        if (!task.grid_from_list && !access.buffer->is_list) continue;
+        if (const char* misfit = access.footprint.misfit(task.geometry.grid, access.shape)) return misfit;
+    }
+    return nullptr;
+}
+
+bool can_run_uncounted(const Task& task) {
+    return std::ranges::all_of(task.accesses, [&](const TaskAccess& access) {
+        if (!access.uncounted) return true;
+        const bool spans_grid = task.grid_from_list && access.buffer == task.accesses.back().buffer;
+        const Footprint::Kind kind = access.footprint.kind();
+        return access.mode == AccessMode::read && task.geometry.grid.dimensions == 1 &&
+               (kind == Footprint::Kind::whole || (spans_grid && kind == Footprint::Kind::each));
+    });
+}
+
+std::optional<DeviceId> chain_device(const Task& task) {
+    std::optional<DeviceId> device;
+    for (const TaskRef ref : task.predecessors) {
+        const Task* predecessor = ref.unfinished();
+        if (predecessor == nullptr) continue;
+        const DeviceId id = predecessor->issued.stream->device().id();
+        if (predecessor->failure || device.value_or(id) != id) return std::nullopt;
+        device = id;
+    }
+    return device;
+}
+
+void mark_outputs_unwritten(const Task& task) {
+    for (const TaskAccess& access : task.accesses) {
+        BufferState& buffer = *access.buffer;
+        if (access.mode == AccessMode::read) continue;
+        buffer.storage.failures.assign(buffer.bytes_of(access.ordered_elements), task.failure);
+    }
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,103 @@
+#include "engine/run.hpp"
+
+#include <tandem/queues/error.hpp>
+
+#include "engine/buffer_state.hpp"
+#include "engine/cutting.hpp"
+
+#include <algorithm>
+#include <string>
+
+namespace tandem::detail {
+namespace {
+
+/// The units in which the CPU's threads count one granule.
+Index units_per_granule(const Run& run, Index granule) {
+    Launch one = run.launch;
+    one.slices = {0, granule};
+    return one.units(one.code->cpu_body);
+}
+
+Range footprint_of(const Run& run, const TaskAccess& access) {
+    if (access.mode == AccessMode::append) return {};
+    return access.uncounted ? Range{0, access.shape.size()} : access.footprint.of(run.launch.chunk(), access.shape);
+}
+
+}  // namespace
+
+Range Run::unclaimed() const {
+    const Index granule = granule_of(*task);
+    const Index first = slices.first + divide_up(unclaimed_units().first, units_per_granule(*this, granule)) * granule;
+    return {std::min(first, slices.last), slices.last};
+}
+
+Index Run::cut_at(Index slice) {
+    const Index granule = granule_of(*task);
+    const Index step = units_per_granule(*this, granule);
+    const Index end = cut_at_unit((slice - slices.first) / granule * step, step);
+    return slices.last = std::min(slices.first + divide_up(end, step) * granule, slices.last);
+}
+
+const Segment* uncounted_grid(const Task& task) {
+    return task.grid_from_list ? task.accesses.back().uncounted.get() : nullptr;
+}
+
+void describe_uses(Run& run) {
+    const Task& task = *run.task;
+    run.uses.clear();
+    for (int position = 0; position < task.parameter_count(); ++position) {
+        const TaskAccess& access = task.accesses[position];
+        Storage& storage = access.buffer->storage;
+        // Elements that the footprint spans but the items may not set must keep their values.
+        const bool leaves_gaps =
+            access.mode == AccessMode::write &&
+            (!access.footprint.is_dense(task.geometry.grid, access.shape) || uncounted_grid(task) != nullptr);
+        const AccessMode mode = leaves_gaps || access.mode == AccessMode::append ? AccessMode::update : access.mode;
+        const Range bytes = access.buffer->bytes_of(footprint_of(run, access)).intersection({0, storage.bytes});
+        run.uses.push_back({&storage, bytes, mode, access.from_host});
+    }
+}
+
+void bind(Run& run) {
+    const Task& task = *run.task;
+    run.bindings.clear();
+    for (int position = 0; position < task.parameter_count(); ++position) {
+        const TaskAccess& access = task.accesses[position];
+        const Shape shape = indexing_shape(task.geometry.grid, access.shape);
+        run.bindings.push_back({.data = run.uses[position].address,
+                                .window = footprint_of(run, access),
+                                .extents = {shape[0], shape[1], shape[2]},
+                                .count = access.uncounted ? access.uncounted->count_on_device() : nullptr,
+                                .appends = access.mode == AccessMode::append,
+                                .checked_as = run.launch.violation != nullptr ? position + 1 : 0});
+    }
+    run.launch.bindings = run.bindings.data();
+    run.launch.binding_count = task.parameter_count();
+}
+
+SharedFailure missing_input(const Run& run) {
+    for (const Use& use : run.uses) {
+        if (use.mode == AccessMode::write) continue;
+        if (SharedFailure failure = use.storage->failure_in(use.bytes)) return failure;
+    }
+    return nullptr;
+}
+
+std::exception_ptr explain(const Run& run, const std::exception_ptr& cause) {
+    try {
+        std::rethrow_exception(cause);
+    } catch (const OutsideFootprint& outside) {
+        const std::string& name = run.task->accesses[outside.access - 1].buffer->name;
+        const auto spelled = [](Range range) {
+            return "[" + std::to_string(range.first) + ", " + std::to_string(range.last) + ")";
+        };
+        return std::make_exception_ptr(Error(
+            run.task->description() + " touched element " + std::to_string(outside.index) + " of " +
+            (name.empty() ? "the buffer" : "buffer " + name) + " in its access " + std::to_string(outside.access) +
+            ", outside the footprint " + spelled(outside.footprint) + " of its slices " + spelled(run.launch.slices)));
+    } catch (...) {
+        return cause;
+    }
+}
+
+}  // namespace tandem::detail

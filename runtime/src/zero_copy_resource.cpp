@@ -1,0 +1,64 @@
+#include <tandem/queues/error.hpp>
+#include <tandem/runtime/zero_copy_resource.hpp>
+
+#include "engine/engine.hpp"
+
+#include <new>
+#include <unordered_map>
+
+namespace tandem {
+namespace {
+
+/// That of the host pool's blocks. The standard pool asks for chunks that are aligned to its own blocks' size.
+constexpr std::size_t max_alignment = 256;
+
+}  // namespace
+
+class ZeroCopyResource::Pages final : public std::pmr::memory_resource {
+public:
+    // Pages are pinned as they are allocated, so every device must be there by then.
+    explicit Pages(std::shared_ptr<detail::Engine> engine) : engine_(std::move(engine)) { engine_->await_devices(); }
+
+private:
+    void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+        if (alignment > max_alignment || bytes > std::size_t{1} << 62) throw std::bad_alloc{};
+        const detail::Engine::Lock lock{*engine_};
+        try {
+            detail::Allocator& allocator = lock.memory().allocator();
+            detail::Block block = allocator.on_host(static_cast<Index>(bytes));
+            for (const DeviceId device : lock.devices().working().without(cpu_device)) allocator.pin(block, device);
+            void* address = block.data();
+            blocks_.emplace(address, std::move(block));
+            return address;
+        } catch (const Error&) {
+            throw std::bad_alloc{};
+        }
+    }
+
+    void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+        const detail::Engine::Lock lock{*engine_};
+        blocks_.erase(memory);
+    }
+
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    std::shared_ptr<detail::Engine> engine_;
+    /// Under the engine's lock.
+    std::unordered_map<void*, detail::Block> blocks_;
+};
+
+ZeroCopyResource::ZeroCopyResource(Runtime& runtime)
+    : pages_(std::make_unique<Pages>(runtime.engine())),
+      pool_({.max_blocks_per_chunk = 0, .largest_required_pool_block = max_alignment}, pages_.get()) {}
+
+ZeroCopyResource::~ZeroCopyResource() = default;
+
+void* ZeroCopyResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+    return pool_.allocate(bytes, alignment);
+}
+
+void ZeroCopyResource::do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) {
+    pool_.deallocate(memory, bytes, alignment);
+}
+
+}  // namespace tandem

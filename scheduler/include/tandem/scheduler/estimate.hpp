@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+
+namespace tandem::detail {
+
+/// The median of the last three samples: one spike does not move it, and a lasting change does after two. Of two
+/// samples it is the lower, since what disturbs a time, such as a first launch, makes it longer.
+class Estimate {
+public:
+    void add(double sample) {
+        if (is_settled()) {
+            samples_ = {samples_[1], samples_[2], sample};
+        } else {
+            samples_[count_++] = sample;
+        }
+    }
+
+    std::optional<double> value() const {
+        if (count_ == 0) return std::nullopt;
+        const auto [low, high] = std::minmax(samples_[0], samples_[count_ > 1 ? 1 : 0]);
+        return count_ < 3 ? low : std::clamp(samples_[2], low, high);
+    }
+
+    /// Oldest first.
+    std::span<const double> samples() const { return {samples_.data(), count_}; }
+    bool is_settled() const { return count_ == samples_.size(); }
+
+private:
+    std::array<double, 3> samples_{};
+    std::size_t count_ = 0;
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,149 @@
+// What is moved and what is not, as the runtime's statistics tell it.
+
+#include "kernels.hpp"
+#include "values.hpp"
+
+#include <support/errors.hpp>
+
+namespace tandem {
+namespace {
+
+using namespace std::chrono_literals;
+using test::values_of;
+
+/// Over device 1's link, for all kernels and the host.
+DeviceStats moved(const Runtime& runtime) {
+    DeviceStats total;
+    for (const KernelStats& kernel : runtime.stats()) {
+        if (kernel.devices.size() < 2) continue;
+        total.bytes_to_device += kernel.devices[1].bytes_to_device;
+        total.bytes_to_host += kernel.devices[1].bytes_to_host;
+    }
+    return total;
+}
+
+TEST(Movement, IterativeWorkOverTwoKernelsMovesOnlyHalos) {
+    constexpr Index side = 64;
+    Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({1, 3})}};
+    Queue queue{runtime};
+    Buffer<int> a{runtime, {side, side}, 1};
+    Buffer<int> b{runtime, {side, side}};
+    const auto step = [&] {
+        queue.dispatch(Grid{side, side}, test::Stencil{}, reads(a, halo(1)), writes(b, each));
+        queue.dispatch(
+            Grid{side, side}, [](Item<2> at, View<const int> in, View<int> out) { out[at] = in[at]; }, reads(b, each),
+            writes(a, each));
+        queue.wait();
+    };
+    step();
+    const DeviceStats before = moved(runtime);
+    for (int count = 0; count < 10; ++count) step();
+    EXPECT_EQ(moved(runtime).bytes_to_device - before.bytes_to_device, 10 * side * 4);
+    EXPECT_EQ(moved(runtime).bytes_to_host - before.bytes_to_host, 10 * side * 4);
+}
+
+TEST(Movement, DataLargerThanTheDeviceStreamsThroughIt) {
+    constexpr Index n = 50'000;
+    Runtime runtime{"emulated:capacity=32K"};
+    Queue queue{runtime};
+    Buffer<int> in{runtime, n, 1};
+    Buffer<int> out{runtime, n, 2};
+    const Event event = queue.dispatch(Grid{n}, test::Mix{1}, reads(in, halo(1)), updates(out, each));
+    EXPECT_GT(event.chunks().size(), 12U);
+    EXPECT_EQ(std::ranges::count(values_of(out), 9), n - 2);
+    EXPECT_GE(moved(runtime).bytes_to_device, 2 * n * 4) << "some of it was served zero-copy";
+    EXPECT_EQ(moved(runtime).bytes_to_host, n * 4);
+}
+
+TEST(Movement, EvictionTakesWhatWasUsedLongestAgoAndKeepsItsValues) {
+    Runtime runtime{"emulated:capacity=10000"};
+    Queue queue{runtime};
+    std::vector<Buffer<int>> buffers;
+    for (int index = 0; index < 3; ++index) {
+        buffers.emplace_back(runtime, 1000, Placement::mirrored);
+        queue.dispatch(Grid{1000}, test::Iota{index}, writes(buffers.back())).wait();
+    }
+    EXPECT_EQ(moved(runtime).bytes_to_host, 4000);
+    EXPECT_EQ(values_of(buffers[0]), test::counting(1000));
+    EXPECT_EQ(moved(runtime).bytes_to_host, 4000);
+    EXPECT_EQ(values_of(buffers[1]), test::counting(1000, 1));
+}
+
+TEST(Movement, TheInputOfQueuedWorkIsFetchedAheadUnlessThatIsSwitchedOff) {
+    for (const bool prefetch : {true, false}) {
+        Runtime runtime{{.devices = "emulated", .prefetch = prefetch}};
+        Queue queue{runtime};
+        const Buffer<int> in{runtime, 1000, 4};
+        Buffer<int> out{runtime, 1000, 1};
+        HostAccess<int> unfinished = out.write();
+        queue.dispatch(Grid{1000}, test::Mix{}, reads(in, each), updates(out, each));
+        EXPECT_FALSE(queue.submit([] {}, reads(out)).wait_for(1ms));
+        EXPECT_EQ(moved(runtime).bytes_to_device, prefetch ? 4000 : 0);
+        unfinished[0] = 2;
+        unfinished.release();
+        EXPECT_EQ(out.read()[0], 10);
+        EXPECT_EQ(moved(runtime).bytes_to_device, 8000);
+    }
+}
+
+TEST(Movement, ResultsThatTheHostAlwaysReadsAreSentAheadAndSmallOnesNotCopiedAtAll) {
+    for (const Index n : {1000, 100'000}) {
+        Runtime runtime{"emulated"};
+        Queue queue{runtime};
+        Buffer<int> out{runtime, n};
+        for (int round = 0; round < 3; ++round) {
+            const Index before = moved(runtime).bytes_to_host;
+            queue.dispatch(Grid{n}, test::Iota{round}, writes(out, each)).wait();
+            EXPECT_EQ(moved(runtime).bytes_to_host - before, round > 0 && n > 1000 ? n * 4 : 0);
+            EXPECT_EQ(values_of(out), test::counting(n, round));
+            EXPECT_EQ(moved(runtime).bytes_to_host - before, round == 0 || n > 1000 ? n * 4 : 0);
+        }
+    }
+}
+
+TEST(Movement, ManagedAndSystemMemoryAreNeverCopiedAndNeedADeviceThatHasThem) {
+    for (const Placement placement : {Placement::managed, Placement::system}) {
+        Runtime runtime{"emulated:coherent=1,emulated"};
+        Queue queue{runtime};
+        Buffer<int> data{runtime, 100, placement};
+        EXPECT_EQ(queue.dispatch(Grid{100}, test::Iota{}, writes(data, each)).chunks().back().device, 1);
+        EXPECT_EQ(values_of(data), test::counting(100));
+        EXPECT_EQ(moved(runtime).bytes_to_host, 0);
+        EXPECT_THROW_SAYING(queue.dispatch(Grid{100}, test::Iota{}, writes(data, each), on({2})).wait(), Error,
+                            "emulated1 cannot reach");
+    }
+}
+
+TEST(Movement, WrappedMemoryThatAFailureLeftUnwrittenIsReported) {
+    std::vector<std::string> warnings;
+    Runtime runtime{{.devices = "cpu", .on_warning = [&](const std::string& text) { warnings.push_back(text); }}};
+    Queue queue{runtime};
+    std::vector<int> memory(10);
+    {
+        auto wrapped = Buffer<int>::wrap(runtime, memory);
+        queue.submit([] { throw std::runtime_error("cause"); }, writes(wrapped));
+    }
+    EXPECT_THAT(warnings, ::testing::ElementsAre(::testing::ContainsRegex("not written back.*cause")));
+}
+
+TEST(CheckedMode, NamesTheKernelTheBufferAndTheIndex) {
+    for (const char* devices : {"cpu", "emulated"}) {
+        Runtime runtime{{.devices = devices, .checked = true}};
+        Queue queue{runtime};
+        Buffer<int> in{runtime, 640};
+        Buffer<int> out{runtime, 640};
+        in.set_name("heights");
+        queue.dispatch(Grid{640}, test::Mix{1}, reads(in, halo(1)), updates(out, each)).wait();
+        const Event wrong = queue.dispatch(Grid{640}, test::Mix{1}, reads(in, each), updates(out, each));
+        EXPECT_THAT(
+            [&] { wrong.wait(); },
+            ::testing::ThrowsMessage<Error>(::testing::ContainsRegex(
+                "Mix touched element [0-9]*[09] of buffer heights in its access 1, outside the footprint \\[")));
+        EXPECT_THROW_SAYING(queue.submit([](View<int> part) { part[5] = 1; }, writes(in, Range{0, 5})).wait(), Error,
+                            "element 5 of");
+        EXPECT_TRUE(runtime.missing_devices().empty());
+    }
+}
+
+}  // namespace
+}  // namespace tandem

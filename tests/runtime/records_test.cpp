@@ -1,0 +1,139 @@
+// What a runtime tells and stores: statistics, traces and cost models.
+
+#include "kernels.hpp"
+
+#include <support/errors.hpp>
+#include <support/scratch_folder.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <random>
+#include <set>
+
+namespace tandem {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Records : public ::testing::Test {
+protected:
+    /// Runs a kernel a few times with the cost model in `file`, and tells why the first run was shared as it was.
+    std::string first_reason() {
+        Runtime runtime{{.devices = "cpu,emulated",
+                         .on_warning = [&](const std::string& text) { warnings.push_back(text); },
+                         .cost_model_file = file}};
+        Queue queue{runtime};
+        Buffer<int> data{runtime, 1000, Placement::mirrored};
+        const auto run = [&] { queue.dispatch(Grid{1000}, test::Iota{}, writes(data, each)).wait(); };
+        run();
+        std::string reason = runtime.stats().back().reason;
+        for (int count = 0; count < 4; ++count) run();
+        return reason;
+    }
+
+    test::ScratchFolder folder;
+    std::filesystem::path file = folder / "record.json";
+    std::vector<std::string> warnings;
+};
+
+TEST_F(Records, StatsGiveEachKernelsShareTimeBytesAndReason) {
+    Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({1, 3})}};
+    Queue queue{runtime};
+    const Buffer<int> in{runtime, 1000, 1};
+    Buffer<int> out{runtime, 1000};
+    for (int count = 0; count < 2; ++count)
+        queue.dispatch(Grid{1000}, test::Mix{}, reads(in, each), updates(out, each));
+    queue.wait();
+    out.read();
+
+    using ::testing::FieldsAre;
+    using ::testing::Gt;
+    EXPECT_THAT(
+        runtime.stats(),
+        ElementsAre(
+            FieldsAre("host", 0, "", ElementsAre(FieldsAre(0, 0, 0, 0, 0, 0), FieldsAre(1, 0, 0, 0, 0, 3000))),
+            FieldsAre("tandem::test::Mix", 2, "a fixed ratio was asked for",
+                      ElementsAre(FieldsAre(0, 500, 0.25, Gt(0), 0, 0), FieldsAre(1, 1500, 0.75, Gt(0), 3000, 0)))));
+}
+
+TEST_F(Records, ATraceHasLanesCopiesAndDependenciesAndKeepsNamesAsText) {
+    {
+        Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({}), .trace_file = file}};
+        Queue queue{runtime};
+        Buffer<int> data{runtime, 1000, 1};
+        queue.dispatch(Grid{1000}, test::Iota{}, updates(data, each), named("\"},\n\xff")).wait();
+        queue.submit([] {}, reads(data), named("reader"));
+    }
+    std::set<std::string> lanes;
+    std::map<std::string, std::vector<nlohmann::json>> by_name;
+    const nlohmann::json trace = nlohmann::json::parse(test::content_of(file));
+    for (const nlohmann::json& event : trace.at("traceEvents")) {
+        if (event.at("name") == "thread_name")
+            lanes.insert(event.at("pid").dump() + event.at("args").value("name", ""));
+        by_name[event.at("name")].push_back(event);
+    }
+    EXPECT_THAT(lanes, ElementsAre("1compute", "2compute", "2download", "2upload"));
+    EXPECT_EQ(by_name["copy"].at(0).at("args").at("bytes"), 2000);
+    EXPECT_EQ(by_name["dependency"].size(), 2U);
+    ASSERT_EQ(by_name["\"},\n\uFFFD"].size(), 2U);
+    for (const nlohmann::json& chunk : by_name["\"},\n\uFFFD"]) {
+        EXPECT_LE(chunk.value("ts", 0.0) + chunk.value("dur", 0.0), by_name["reader"].at(0).value("ts", 0.0));
+    }
+}
+
+TEST_F(Records, ATraceThatCouldNotBeWrittenIsRefusedAtTheStart) {
+    EXPECT_THROW_SAYING(Runtime({.devices = "cpu", .trace_file = file / "below"}), Error, "cannot write");
+}
+
+TEST_F(Records, AStoredCostModelSparesTheNextRuntimeItsMeasuring) {
+    EXPECT_EQ(first_reason(), "measuring the devices");
+    EXPECT_NE(first_reason(), "measuring the devices");
+    EXPECT_THAT(warnings, IsEmpty());
+
+    const Runtime without_the_accelerator{{.devices = "cpu", .cost_model_file = file}};
+    without_the_accelerator.save_cost_model(folder / "copy.json");
+    EXPECT_THAT(test::content_of(folder / "copy.json"), ::testing::ContainsRegex("emulated0.*Iota"));
+}
+
+TEST_F(Records, AStaleDamagedOrForeignFileIsIgnoredWithAWarning) {
+    first_reason();
+    const std::string good = test::content_of(file);
+    const auto changed = [&](const std::string& from, const std::string& to) {
+        return std::string{good}.replace(good.find(from), from.size(), to);
+    };
+    const struct {
+        std::string text;
+        const char* warning;
+        bool is_kept;
+    } cases[] = {{good.substr(0, good.size() / 2), "it is damaged", false},
+                 {changed("\"cpu, ", "\"cpu, Other "), "learnt on another CPU", false},
+                 {changed("\"overhead_seconds\":[]", "\"overhead_seconds\":[-1]"), "impossible figure -1", false},
+                 {changed("\"version\":1", "\"version\":2"), "left as it is: its format version is 2", true},
+                 {"Dear diary", "left as it is", true}};
+    for (const auto& [text, warning, is_kept] : cases) {
+        std::ofstream{file} << text;
+        warnings.clear();
+        EXPECT_EQ(first_reason(), "measuring the devices");
+        EXPECT_THAT(warnings, ElementsAre(HasSubstr(warning)));
+        EXPECT_EQ(test::content_of(file) == text, is_kept) << warning;
+    }
+}
+
+TEST_F(Records, NoChangeToACostModelStopsTheWork) {
+    first_reason();
+    const std::string good = test::content_of(file);
+    std::mt19937 random{1};
+    for (int round = 0; round < 100; ++round) {
+        std::string text = good;
+        text[random() % text.size()] = "0099e-[]{},\""[random() % 12];
+        std::ofstream{file} << text;
+        EXPECT_NO_THROW(first_reason()) << text;
+    }
+    EXPECT_THAT(warnings, ::testing::Not(IsEmpty()));
+}
+
+}  // namespace
+}  // namespace tandem

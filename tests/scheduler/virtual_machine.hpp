@@ -1,0 +1,44 @@
+#pragma once
+
+#include <tandem/scheduler/cost_model.hpp>
+
+#include <functional>
+#include <vector>
+
+namespace tandem::test {
+
+/// Runs the real cost model, policy and split in virtual time: devices are numbers, and nothing computes.
+class VirtualMachine {
+public:
+    struct Outcome {
+        double seconds = 0;
+        std::vector<Index> slices_by_device;
+        std::vector<Range> chunks;
+    };
+
+    static constexpr double accelerator_overhead_seconds = 10e-6;
+
+    /// What each device would take for the whole grid. Device 0 is the CPU.
+    explicit VirtualMachine(std::vector<double> whole_seconds);
+
+    Outcome run(const Policy& policy = *adaptive());
+
+    /// The time of the last of `count` runs.
+    double seconds_after(int count);
+
+    /// Between runs, all of these may change.
+    std::vector<double> seconds;
+    detail::Split::Work work{.slices = 1'000'000, .granule = 100};
+    bool divisible = true;
+    /// The part of the whole cost that lies below a point of the grid, both from 0 to 1.
+    std::function<double(double)> cost_below = [](double point) { return point; };
+    /// Says where the data lies.
+    std::function<void(Candidate&)> adjust = [](Candidate&) {};
+
+private:
+    class Run;
+
+    detail::CostModel model_;
+};
+
+}  // namespace tandem::test
