@@ -102,6 +102,7 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     add_option(app, "--gpu-stages", options.gpu_stages, stage_count, "Stages on the GPU, the rest on the CPU (auto)");
     add_option(app, "--repeat", command.repeat, count_from_1, "Search N times and report the median time (1)");
     add_option(app, "--draw", command.draw, path, "Write the picture with its boxes to a file, or into a folder");
+    add_option(app, "--trace", command.trace, path, "Write what ran where to a file, for Perfetto");
     add_json_flag(app, command.style, "Print one line of JSON for each picture");
     return app;
 }

@@ -31,6 +31,7 @@ struct Detect {
     std::string devices;
     int repeat = 1;
     std::optional<std::filesystem::path> draw;
+    std::filesystem::path trace;
     OutputStyle style = OutputStyle::text;
 };
 

@@ -88,8 +88,9 @@ void create_folder(const fs::path& folder) {
 
 ExitCode run(const Detect& command) {
     const DrawingPlan drawings = command.draw ? plan_drawings(*command.draw, command.inputs) : DrawingPlan{};
+    check_inputs_survive("--trace", {&command.trace, 1}, command.inputs);
     // Before the model, so that the GPUs start while it loads.
-    Runtime runtime{command.devices};
+    Runtime runtime{{.devices = command.devices, .trace_file = command.trace}};
     haar::Detector detector{runtime, haar::Cascade::load(command.cascade)};
     // This waits for the GPUs, or else the median would mix runs with and without them.
     if (command.repeat > 1) runtime.devices();

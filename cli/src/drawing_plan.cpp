@@ -28,18 +28,6 @@ std::optional<FileIdentity> identity_of(const fs::path& path) {
     return FileIdentity{status.st_dev, status.st_ino};
 }
 
-void check_inputs_survive(std::span<const fs::path> files, std::span<const fs::path> inputs) {
-    std::map<FileIdentity, const fs::path*> input_of;
-    for (const fs::path& input : inputs) {
-        if (const auto identity = identity_of(input)) input_of.emplace(*identity, &input);
-    }
-    for (const fs::path& file : files) {
-        if (const auto identity = identity_of(file); identity && input_of.contains(*identity)) {
-            throw UsageError("--draw would overwrite the input " + input_of.at(*identity)->string());
-        }
-    }
-}
-
 /// Each input keeps its name where it can. Namesakes from different folders become a.jpg, a-2.jpg and so on.
 std::vector<fs::path> files_in(const fs::path& folder, std::span<const fs::path> inputs) {
     std::vector<fs::path> files;
@@ -60,6 +48,19 @@ std::vector<fs::path> files_in(const fs::path& folder, std::span<const fs::path>
 
 }  // namespace
 
+void check_inputs_survive(const std::string& option, std::span<const fs::path> files,
+                          std::span<const fs::path> inputs) {
+    std::map<FileIdentity, const fs::path*> input_of;
+    for (const fs::path& input : inputs) {
+        if (const auto identity = identity_of(input)) input_of.emplace(*identity, &input);
+    }
+    for (const fs::path& file : files) {
+        if (const auto identity = identity_of(file); identity && input_of.contains(*identity)) {
+            throw UsageError(option + " would overwrite the input " + input_of.at(*identity)->string());
+        }
+    }
+}
+
 DrawingPlan plan_drawings(const fs::path& destination, std::span<const fs::path> inputs) {
     std::error_code unknown;
     const bool names_folder = !destination.has_filename() || fs::is_directory(destination, unknown);
@@ -74,7 +75,7 @@ DrawingPlan plan_drawings(const fs::path& destination, std::span<const fs::path>
 
     DrawingPlan plan =
         names_picture ? DrawingPlan{{}, {destination}} : DrawingPlan{destination, files_in(destination, inputs)};
-    check_inputs_survive(plan.files, inputs);
+    check_inputs_survive("--draw", plan.files, inputs);
     return plan;
 }
 

@@ -38,6 +38,15 @@ TEST_F(DrawOption, FillsAFolderWithAPictureForEachGoodInput) {
     EXPECT_EQ(haar::read_image(folder / "new/boxes/blank-3.pgm").width(), 1);
 }
 
+using TraceOption = CommandTest;
+
+TEST_F(TraceOption, WritesWhatRanButNeverOverAnInput) {
+    output_of({"detect", "face.jpg", "--trace", "trace.json"});
+    const auto trace = nlohmann::json::parse(test::content_of(folder / "trace.json"));
+    EXPECT_THAT(trace.at("traceEvents").dump(), HasSubstr("haar search"));
+    EXPECT_EQ(tandem({"detect", "face.jpg", "--trace", "./face.jpg"}).exit_code, 2);
+}
+
 TEST_F(DrawOption, TakesAFolderForOneInputToo) {
     fs::create_directory(folder / "old.png");
     for (const char* destination : {"new/", "old.png"}) {
