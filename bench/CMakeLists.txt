@@ -7,4 +7,5 @@ tandem_compile_kernels(dispatch_bench dispatch_kernels.cpp)
 
 if(TANDEM_BUILD_HAAR)
   include(detector.cmake)
+  add_subdirectory(split)
 endif()

@@ -1,0 +1,85 @@
+// Chains of multiply-adds over two arrays: bound by memory when they are short, and by arithmetic when they are long.
+
+#include "chain.hpp"
+#include "workload.hpp"
+
+namespace tandem::bench {
+
+template <int Length>
+struct Chain {
+    TANDEM_KERNEL void operator()(Item<1> i, View<const float> x, View<float> y) const {
+        y[i] = multiply_add_chain<Length>(x[i], y[i]);
+    }
+};
+
+namespace {
+
+#if TANDEM_GPU_COMPILER
+template <int Length>
+__global__ void chain_kernel(const float* x, float* y, Index size) {
+    const Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i < size) y[i] = multiply_add_chain<Length>(x[i], y[i]);
+}
+#endif
+
+template <int Length>
+class Chains final : public FloatWorkload {
+public:
+    Chains(Runtime& runtime, Index size, Placement placement)
+        : FloatWorkload(runtime, size, placement),
+          x_(runtime, size, placement),
+          has_peers_(placement == Placement::zero_copy),
+          has_gpu_(runtime.devices().back().kind == DeviceKind::gpu) {
+        const HostAccess<float> x = x_.overwrite();
+        for (Index i = 0; i < size; ++i) x[i] = static_cast<float>(i % 1009);
+    }
+
+    void prepare() override {
+        x_.write();
+        spoil_output();
+    }
+
+    void run() override {
+        queue().dispatch(Grid{x_.size()}, Chain<Length>{}, reads(x_, each), updates(output(), each));
+        output().read();
+    }
+
+    bool run_plain_tbb() override {
+        if (has_peers_) chain_with_tbb<Length>(x_.read().data(), output().write().data(), x_.size());
+        return has_peers_;
+    }
+
+    /// Tandem's run on the GPU has pinned the arrays by now.
+    bool run_plain_cuda() override {
+        if (!has_peers_ || !has_gpu_) return false;
+#if TANDEM_GPU_COMPILER
+        constexpr int block = 256;
+        const HostAccess<const float> x = x_.read();
+        const HostAccess<float> y = output().write();
+        chain_kernel<Length><<<divide_up(x.size(), block), block>>>(x.data(), y.data(), x.size());
+        if (const cudaError_t status = cudaStreamSynchronize(nullptr)) throw Error(cudaGetErrorString(status));
+#endif
+        return true;
+    }
+
+private:
+    Buffer<float> x_;
+    bool has_peers_;
+    bool has_gpu_;
+};
+
+}  // namespace
+
+std::vector<Sample> chain_samples(int scale) {
+    const Index size = (Index{64} << 20) / scale / scale;
+    std::vector<Sample> samples{sample<Chains<1>>("chain k=1 zero-copy", size, Placement::zero_copy),
+                                sample<Chains<16>>("chain k=16 zero-copy", size, Placement::zero_copy),
+                                sample<Chains<64>>("chain k=64 zero-copy", size, Placement::zero_copy),
+                                sample<Chains<256>>("chain k=256 zero-copy", size, Placement::zero_copy)};
+    for (Index items = 1000; items < size; items *= 10) {
+        samples.push_back(sample<Chains<64>>("chain k=64 n=" + std::to_string(items), items, Placement::automatic));
+    }
+    return samples;
+}
+
+}  // namespace tandem::bench

@@ -1,0 +1,202 @@
+// Does the adaptive policy get what an expert gets by hand? For each sample, this times the CPU alone, the accelerator
+// alone, the best fixed split of a sweep, and the adaptive policy in a runtime of its own that has had five runs.
+//
+// Usage: split_bench [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
+
+#include "../duel.hpp"
+#include "workload.hpp"
+
+#include <algorithm>
+
+#include <cmath>
+#include <cstdio>
+#include <limits>
+#include <thread>
+
+namespace tandem::bench {
+namespace {
+
+constexpr int learning_runs = 5;
+constexpr int runs_to_recover = 10;
+constexpr int rounds = 5;
+/// A contestant's turn in a round lasts about this long, within the limits below.
+constexpr double turn_microseconds = 15'000;
+constexpr double least_runs_per_turn = 1;
+constexpr double most_runs_per_turn = 40;
+
+/// A runtime's policy that the benchmark can set between runs.
+class Dial final : public Policy {
+public:
+    void set(double accelerator_share) { policy_ = fixed_ratio({1 - accelerator_share, accelerator_share}); }
+
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        return policy_->share(situation, weights);
+    }
+    bool rebalances() const override { return false; }
+
+private:
+    std::shared_ptr<const Policy> policy_;
+};
+
+/// Threads that keep half of the cores busy with other work.
+class Neighbours {
+public:
+    Neighbours() {
+        for (unsigned thread = 0; thread < std::thread::hardware_concurrency() / 2; ++thread) {
+            threads_.emplace_back([](const std::stop_token& stop) {
+                while (!stop.stop_requested()) benchmark::ClobberMemory();
+            });
+        }
+    }
+
+private:
+    std::vector<std::jthread> threads_;
+};
+
+class Contest {
+public:
+    Contest(const std::string& devices, const Sample& sample)
+        : name_(sample.name),
+          fixed_runtime_{{.devices = devices, .policy = dial_}},
+          adaptive_runtime_{devices},
+          fixed_(sample.make(fixed_runtime_)),
+          adaptive_(sample.make(adaptive_runtime_)) {
+        dial_->set(0);
+        fixed_->prepare();
+        fixed_->run();
+        expected_ = fixed_->digest();
+    }
+
+    /// Prints one row.
+    void hold(int adaptive_runs_before, const char* note) {
+        const double share = sweep();
+        time(*adaptive_, adaptive_runs_before, &Workload::run);
+        std::vector<Contestant> all{{fixed_.get(), 0}, {fixed_.get(), 1}, {fixed_.get(), share}, {adaptive_.get()}};
+        const auto enter_peer = [&](bool (Workload::*peer)()) {
+            all.push_back(
+                {(*fixed_.*peer)() ? fixed_.get() : nullptr, 0, [peer](Workload& workload) { (workload.*peer)(); }});
+        };
+        enter_peer(&Workload::run_plain_tbb);
+        enter_peer(&Workload::run_plain_cuda);
+        for (int round = 0; round < rounds; ++round) {
+            for (Contestant& contestant : all) take_turn(contestant);
+        }
+
+        const auto median = [&](std::size_t which) {
+            return all[which].workload != nullptr ? all[which].samples.quantile(0.5) : 0;
+        };
+        const double single = std::min(median(0), median(1));
+        std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %6.0f%% %6.2fx %9.1f %9.1f  %s\n", (name_ + note).c_str(),
+                    median(0), median(1), median(2), 100 * share, median(3),
+                    100 * std::min(single, median(2)) / median(3), single / median(3), median(4), median(5),
+                    last_reason().c_str());
+        std::fflush(stdout);
+    }
+
+private:
+    using Way = std::function<void(Workload&)>;
+
+    struct Contestant {
+        Workload* workload;
+        double accelerator_share = 0;
+        Way way = &Workload::run;
+        Samples samples = {};
+    };
+
+    /// The median of some runs.
+    double time(Workload& workload, int runs, const Way& way, Samples* kept = nullptr) {
+        Samples own;
+        Samples& samples = kept != nullptr ? *kept : own;
+        const auto run = [&] { way(workload); };
+        for (int count = 0; count < runs; ++count) {
+            workload.prepare();
+            samples.take(1, run);
+        }
+        check(workload.digest());
+        return samples.quantile(0.5);
+    }
+
+    void take_turn(Contestant& contestant) {
+        if (contestant.workload == nullptr) return;
+        dial_->set(contestant.accelerator_share);
+        // The first run after another contestant's finds the caches cold and the threads asleep, and is not counted.
+        const double first = time(*contestant.workload, 1, contestant.way);
+        const double runs = std::clamp(turn_microseconds / first, least_runs_per_turn, most_runs_per_turn);
+        time(*contestant.workload, static_cast<int>(runs), contestant.way, &contestant.samples);
+    }
+
+    /// The accelerator's best share. A share is left out if one device's part alone would lose to a single device.
+    double sweep() {
+        const auto time_at = [&](double share) {
+            dial_->set(share);
+            return time(*fixed_, 3, &Workload::run);
+        };
+        const double cpu = time_at(0);
+        const double accelerator = time_at(1);
+        std::pair best{std::numeric_limits<double>::infinity(), 0.5};
+        for (const double share :
+             {0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98}) {
+            const bool hopeless = std::max((1 - share) * cpu, share * accelerator) > 3 * std::min(cpu, accelerator);
+            if (!hopeless || share == 0.02 || share == 0.98) best = std::min(best, {time_at(share), share});
+        }
+        return best.second;
+    }
+
+    // A few of Mandelbrot's points on the boundary differ with the last bit.
+    void check(const std::vector<double>& digest) const {
+        std::size_t wrong = 0;
+        for (std::size_t at = 0; at < std::min(digest.size(), expected_.size()); ++at) {
+            if (!(std::abs(digest[at] - expected_[at]) <= 1e-3 * std::abs(expected_[at]))) ++wrong;
+        }
+        if (digest.size() != expected_.size() || wrong > digest.size() / 400)
+            throw Error(name_ + " gave other results than on the CPU");
+    }
+
+    std::string last_reason() const {
+        const std::vector<KernelStats> stats = adaptive_runtime_.stats();
+        const KernelStats& busiest = *std::ranges::max_element(stats, {}, &KernelStats::dispatches);
+        const double share = busiest.devices.size() > 1 ? busiest.devices[1].share : 0;
+        return std::to_string(std::lround(100 * share)) + "%, " + busiest.reason;
+    }
+
+    std::string name_;
+    std::shared_ptr<Dial> dial_ = std::make_shared<Dial>();
+    Runtime fixed_runtime_;
+    Runtime adaptive_runtime_;
+    std::unique_ptr<Workload> fixed_;
+    std::unique_ptr<Workload> adaptive_;
+    std::vector<double> expected_;
+};
+
+void run_all(const std::string& devices, const std::string& name_part, int scale) {
+    std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
+                "adaptive", "of best", "gain", "oneTBB", "CUDA", "its share, and why");
+    for (const auto& samples :
+         {chain_samples(scale), grid_samples(scale), irregular_samples(scale), detector_samples(scale)}) {
+        for (const Sample& sample : samples) {
+            if (sample.name.find(name_part) == std::string::npos) continue;
+            Contest contest{devices, sample};
+            contest.hold(learning_runs, "");
+            if (sample.name != "chain k=16 zero-copy") continue;
+            const Neighbours neighbours;
+            contest.hold(runs_to_recover, ", busy");
+        }
+    }
+}
+
+}  // namespace
+}  // namespace tandem::bench
+
+int main(int count, char** arguments) {
+    try {
+        const auto argument = [&](int position, const char* fallback) {
+            return position < count ? arguments[position] : fallback;
+        };
+        tandem::bench::run_all(argument(1, "cpu,gpu0"), argument(2, ""),
+                               std::clamp(std::stoi(argument(3, "1")), 1, 32));
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "split_bench: %s\n", error.what());
+        return 1;
+    }
+}

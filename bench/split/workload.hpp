@@ -1,0 +1,83 @@
+#pragma once
+
+#include <tandem/tandem.hpp>
+
+#include <functional>
+#include <memory>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace tandem::bench {
+
+/// One sample program. Its data starts and ends in host memory.
+class Workload {
+public:
+    virtual ~Workload() = default;
+
+    /// Not timed: makes the host's the only copy of the input, and spoils the results that `digest` looks at.
+    virtual void prepare() = 0;
+    /// Returns once the results are in host memory.
+    virtual void run() = 0;
+    /// Some results from all over the output.
+    virtual std::vector<double> digest() = 0;
+
+    /// The same kernel on the same memory under plain oneTBB and plain CUDA. False where there is no such peer.
+    virtual bool run_plain_tbb() { return false; }
+    virtual bool run_plain_cuda() { return false; }
+};
+
+struct Sample {
+    std::string name;
+    std::function<std::unique_ptr<Workload>(Runtime&)> make;
+};
+
+template <class Program, class... Arguments>
+Sample sample(std::string name, Arguments... arguments) {
+    return {std::move(name), [=](Runtime& runtime) { return std::make_unique<Program>(runtime, arguments...); }};
+}
+
+/// `scale` is 1 for the real sizes, and more to shrink them for a quick check.
+std::vector<Sample> chain_samples(int scale);
+std::vector<Sample> grid_samples(int scale);
+std::vector<Sample> irregular_samples(int scale);
+std::vector<Sample> detector_samples(int scale);
+
+/// A workload whose results are one buffer of floats.
+class FloatWorkload : public Workload {
+public:
+    std::vector<double> digest() override {
+        const HostAccess<const float> values = output_.read();
+        std::vector<double> some;
+        for (Index index = 0; index < values.size(); index += digest_step()) some.push_back(values[index]);
+        return some;
+    }
+
+protected:
+    FloatWorkload(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
+        : queue_(runtime), output_(runtime, shape, 0.0F, placement) {}
+
+    Queue& queue() { return queue_; }
+    Buffer<float>& output() { return output_; }
+
+    void spoil_output() {
+        const HostAccess<float> values = output_.write();
+        for (Index index = 0; index < values.size(); index += digest_step()) values[index] = -1;
+    }
+
+    /// From 0 to 1.
+    static std::vector<float> random_floats(Index count) {
+        std::mt19937 random{1};
+        std::vector<float> values(count);
+        for (float& value : values) value = std::uniform_real_distribution<float>{}(random);
+        return values;
+    }
+
+private:
+    Index digest_step() const { return (output_.size() / 500) | 1; }
+
+    Queue queue_;
+    Buffer<float> output_;
+};
+
+}  // namespace tandem::bench
