@@ -23,6 +23,15 @@ __global__ void chain_kernel(const float* x, float* y, Index size) {
 #endif
 
 template <int Length>
+void chain_with_cuda([[maybe_unused]] const float* x, [[maybe_unused]] float* y, [[maybe_unused]] Index size) {
+#if TANDEM_GPU_COMPILER
+    constexpr int block = 256;
+    chain_kernel<Length><<<divide_up(size, block), block>>>(x, y, size);
+    if (const cudaError_t status = cudaStreamSynchronize(nullptr)) throw Error(cudaGetErrorString(status));
+#endif
+}
+
+template <int Length>
 class Chains final : public FloatWorkload {
 public:
     Chains(Runtime& runtime, Index size, Placement placement)
@@ -51,15 +60,9 @@ public:
 
     /// Tandem's run on the GPU has pinned the arrays by now.
     bool run_plain_cuda() override {
-        if (!has_peers_ || !has_gpu_) return false;
-#if TANDEM_GPU_COMPILER
-        constexpr int block = 256;
-        const HostAccess<const float> x = x_.read();
-        const HostAccess<float> y = output().write();
-        chain_kernel<Length><<<divide_up(x.size(), block), block>>>(x.data(), y.data(), x.size());
-        if (const cudaError_t status = cudaStreamSynchronize(nullptr)) throw Error(cudaGetErrorString(status));
-#endif
-        return true;
+        const bool can_run = has_peers_ && has_gpu_;
+        if (can_run) chain_with_cuda<Length>(x_.read().data(), output().write().data(), x_.size());
+        return can_run;
     }
 
 private:

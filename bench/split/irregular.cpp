@@ -137,8 +137,9 @@ private:
             Body inner = middle;
             for (int axis = 0; axis < 3; ++axis)
                 inner.position[axis] += ((octant >> axis & 1) != 0 ? width : -width) / 4;
-            const auto part = std::ranges::equal_range(inside, octant, {}, octant_of);
-            next = build({part.begin(), part.end()}, inner, width / 2, next);
+            const auto first = std::ranges::lower_bound(inside, octant, {}, octant_of);
+            next = build({first, inside.end()}, inner, width / 2, next);
+            inside = {inside.begin(), first};
         }
         cell->first_child = next;
         return cell;

@@ -159,8 +159,15 @@ void CostModel::describe(const Subject& subject, Situation& situation) {
 }
 
 void CostModel::note_start(const Subject& subject, const Split& split) const {
+    // A slow trial must not earn the time for the next one.
+    double earned_seconds = split.planned_seconds();
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        if (candidate.shared_seconds)
+            earned_seconds = std::min(earned_seconds, candidate.seconds_for(1, *candidate.shared_seconds));
+    }
     const auto advance = [&](double& seconds_since, bool is_now) {
-        seconds_since = is_now ? 0 : seconds_since + split.planned_seconds();
+        seconds_since = is_now ? 0 : seconds_since + earned_seconds;
     };
     advance(subject.experience->seconds_since_split, !split.sole_slot());
     double shares = 0;
