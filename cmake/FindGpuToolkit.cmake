@@ -9,12 +9,12 @@ endif()
 
 set(backend none)
 if(NOT TANDEM_GPU STREQUAL "none")
-  # CUDA 12 is the first with C++20.
-  find_package(CUDAToolkit 12 QUIET)
+  # The first that can launch a kernel by its handle.
+  find_package(CUDAToolkit 12.8 QUIET)
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(backend cuda)
   elseif(TANDEM_GPU STREQUAL "cuda")
-    message(FATAL_ERROR "TANDEM_GPU is cuda, but no CUDA toolkit 12 or later was found; set CUDAToolkit_ROOT")
+    message(FATAL_ERROR "TANDEM_GPU is cuda, but no CUDA toolkit 12.8 or later was found; set CUDAToolkit_ROOT")
   endif()
 endif()
 

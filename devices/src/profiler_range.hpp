@@ -8,7 +8,7 @@ namespace tandem::detail {
 class ProfilerRange {
 public:
     explicit ProfilerRange(std::string_view name);
-    ~ProfilerRange();
+    ~ProfilerRange();  // NOLINT(performance-trivially-destructible): only without a GPU back end.
     ProfilerRange(const ProfilerRange&) = delete;
     ProfilerRange& operator=(const ProfilerRange&) = delete;
 };

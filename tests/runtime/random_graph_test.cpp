@@ -99,12 +99,28 @@ private:
     std::vector<std::vector<int>> expected_;
 };
 
+void expect_results_in_order(Runtime& runtime, unsigned seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    RandomProgram program{runtime, seed};
+    for (int step = 0; step < 80; ++step) program.step();
+    program.check_all();
+}
+
 TEST_P(Contract, RandomTaskGraphsGiveTheResultsOfRunningInOrder) {
-    for (unsigned seed = 0; seed < 20 && !HasFailure(); ++seed) {
-        SCOPED_TRACE(::testing::Message() << "seed " << seed);
-        RandomProgram program{runtime(), seed};
-        for (int step = 0; step < 80; ++step) program.step();
-        program.check_all();
+    for (unsigned seed = 0; seed < 20 && !HasFailure(); ++seed) expect_results_in_order(runtime(), seed);
+}
+
+TEST(RandomTaskGraphs, GiveTheResultsOfRunningInOrderAtRandomCapacities) {
+    std::mt19937 random{1};
+    const auto some_device = [&] {
+        return ",emulated:capacity=" + std::to_string(500 + random() % (1000 << random() % 6));
+    };
+    for (unsigned seed = 100; seed < 200 && !HasFailure(); ++seed) {
+        std::string devices = "cpu" + some_device();
+        devices += some_device();
+        Runtime runtime{devices};
+        expect_results_in_order(runtime, seed);
+        EXPECT_TRUE(runtime.missing_devices().empty()) << devices;
     }
 }
 

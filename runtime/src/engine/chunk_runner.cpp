@@ -148,7 +148,8 @@ void ChunkRunner::launch(Run& run, Stream& stream) {
     memory_.commit(run.uses, run.fence);
     task.needs_checking |= !close_segments(run, stream, memory_);
     task.last_launch = run.fence;
-    const bool is_all_in_stream = --task.chunks_unlaunched == 0 && task.split.sole_slot() && task.split.all_given();
+    const bool is_all_in_stream =
+        --task.chunks_unlaunched == 0 && (task.is_routine() || (task.split.sole_slot() && task.split.all_given()));
     if (is_all_in_stream && !task.needs_checking) client_.issued(task, run.fence);
 }
 
@@ -163,7 +164,7 @@ void ChunkRunner::send_results_ahead(Run& run, Stream& stream) {
         if (sent.stream == nullptr) continue;
         run.is_undisturbed = false;
         // A split counts the way back as part of the chunk, so that the CPU is not done long before the data is there.
-        if (!task.split.sole_slot()) run.fence = sent;
+        if (!task.is_on_one_device()) run.fence = sent;
     }
 }
 

@@ -26,10 +26,10 @@ Engine::Engine(const DeviceList& list, RuntimeOptions options)
     if (!options_.trace_file.empty()) check_replaceable(options_.trace_file);
     if (!options_.cost_model_file.empty()) {
         LoadedCostModel loaded = load_cost_model(options_.cost_model_file, cpu().info(), options_.on_warning);
-        executor_.costs() = std::move(loaded.model);
+        executor_.planner().costs() = std::move(loaded.model);
         if (!loaded.may_replace) options_.cost_model_file.clear();
     }
-    executor_.costs().add_device(cpu().info());
+    executor_.planner().add_device(cpu().info());
     for (const auto& device : devices_.accelerators()) enrol(*device);
     if (list.any_gpus) gpu_starter_ = std::jthread{[this, list] { start_other_gpus(list); }};
     dispatcher_.emplace(*this);
@@ -37,7 +37,7 @@ Engine::Engine(const DeviceList& list, RuntimeOptions options)
 
 void Engine::enrol(Accelerator& device) {
     memory_.add(device);
-    executor_.costs().add_device(device.info());
+    executor_.planner().add_device(device.info());
 }
 
 Engine::~Engine() = default;
@@ -80,15 +80,15 @@ void Engine::shut_down() {
 }
 
 void Engine::save_cost_model(const std::filesystem::path& path) {
-    const std::string text = to_text(Lock{*this}.executor().costs());
+    const std::string text = to_text(Lock{*this}.executor().planner().costs());
     replace_file(path, [&](std::ostream& out) { out << text; });
 }
 
 void Engine::write_files() {
     const auto write_trace = [&](std::ostream& out) {
         const Lock lock{*this};
-        std::vector<DeviceInfo> devices;
-        for (DeviceId id = 0; id < devices_.next_id(); ++id) devices.push_back(devices_[id].info());
+        std::vector<DeviceInfo> devices{cpu().info()};
+        for (const auto& device : devices_.accelerators()) devices.push_back(device->info());
         const Trace& trace = *executor_.ledger().trace();
         trace.write(out, devices);
         if (trace.dropped() > 0)

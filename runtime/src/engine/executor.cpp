@@ -171,11 +171,12 @@ void Executor::try_plan(Task& task) {
 }
 
 void Executor::follow_plan(Task& task) {
-    task.is_split = true;
+    task.is_split = !task.is_routine();
     planner_.note_start(task);
     ledger_.note_dispatch(task);
     note_uses(task);
     for (const TaskAccess& access : task.accesses) --access.buffer->queued_kernels;
+    if (task.is_routine()) return chunks_.start(task, task.routine_device, 0, {0, task.geometry.grid.slices()});
     if (task.split.needs_reviews()) reviewed_.push_back(&task);
 }
 
@@ -214,7 +215,7 @@ void Executor::issued(Task& task, Fence fence) {
 }
 
 void Executor::end_plan(Task& task) {
-    if (!task.is_split) {
+    if (!task.is_split && !task.is_routine()) {
         for (const TaskAccess& access : task.accesses) --access.buffer->queued_kernels;
         return;
     }

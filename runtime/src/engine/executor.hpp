@@ -41,7 +41,7 @@ public:
     bool needs_reviews() const { return !reviewed_.empty(); }
 
     ChunkRunner& chunks() { return chunks_; }
-    CostModel& costs() { return planner_.costs(); }
+    Planner& planner() { return planner_; }
     Ledger& ledger() { return ledger_; }
     Leftovers take_leftovers() { return std::exchange(leftovers_, {}); }
 

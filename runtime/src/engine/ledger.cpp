@@ -22,7 +22,7 @@ Account& Ledger::account_of(const Task& task) {
 void Ledger::note_dispatch(Task& task) {
     task.account = &account_of(task);
     ++task.account->dispatches;
-    task.account->reason = task.split.reason();
+    if (!task.is_routine()) task.account->reason = task.split.reason();
 }
 
 void Ledger::note_chunk(const Task& task, DeviceId device, Range slices, const Timing& timing) {

@@ -177,6 +177,11 @@ void note_layout(const Task& task, bool has_ended) {
         if (access.mode == AccessMode::read) continue;
         std::vector<double>& layout = access.buffer->layout;
         layout.clear();
+        if (task.is_routine()) {
+            layout.resize(task.routine_device + 1);
+            layout.back() = 1;
+            continue;
+        }
         for (std::size_t slot = 0; slot < split.slots(); ++slot) {
             layout.resize(split.candidate(slot).device + 1);
             layout.back() = has_ended ? split.result(slot).share : split.planned_share(slot);

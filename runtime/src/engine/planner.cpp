@@ -42,6 +42,7 @@ const char* objection_of(const Device& device, const Task& task) {
 
 bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     choose_workgroup(task.geometry, task.code->portable_body);
+    if (follow_routine(task, chained_on)) return true;
     find_candidates(task);
     if (candidates_.empty()) refuse(task);
     find_subject(task);
@@ -67,12 +68,27 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     return true;
 }
 
+bool Planner::follow_routine(Task& task, std::optional<DeviceId> chained_on) {
+    Routines::Routine* routine = routines_.find(task);
+    if (routine == nullptr || task.policy || !(routine->is_only_choice || chained_on == routine->device)) return false;
+    if (chained_on.value_or(routine->device) != routine->device || memory_.allocator().device(routine->device).fault())
+        return false;
+    if (choose_serving(task)) return false;
+    task.renews_routine = routine->uses_left == 0;
+    if (task.renews_routine) return false;
+    --routine->uses_left;
+    task.routine_device = routine->device;
+    task.routine_seconds = routine->seconds;
+    return true;
+}
+
 bool Planner::plan_chained(Task& task, DeviceId device) {
     try {
         if (!plan(task, device)) return false;
     } catch (...) {
         return false;
     }
+    if (task.is_routine()) return true;
     const std::optional<std::size_t> slot = task.split.sole_slot();
     return slot && task.split.candidate(*slot).device == device;
 }
@@ -131,24 +147,35 @@ void Planner::estimate(const Task& task, Candidate& candidate, bool divisible, d
     if (checked_) candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
 }
 
+void Planner::add_load(DeviceId device, double now, double seconds) {
+    Load& load = loads_[device];
+    load.busy_until = (load.dispatches++ > 0 ? std::max(load.busy_until, now) : now) + seconds;
+}
+
 void Planner::note_start(Task& task) {
+    note_layout(task, false);
+    if (task.is_routine()) {
+        const bool is_idle = loads_[task.routine_device].dispatches == 0;
+        return add_load(task.routine_device, is_idle ? now_seconds() : 0, task.routine_seconds);
+    }
     const Split& split = task.split;
     costs_.note_start(task.subject, split);
-    note_layout(task, false);
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
         if (split.planned_share(slot) == 0) continue;
-        Load& load = loads_[candidate.device];
-        if (load.dispatches++ == 0) load.busy_until = 0;
         const double seconds = candidate.seconds_for(split.planned_share(slot), candidate.shared_seconds.value_or(0)) -
                                candidate.wait_seconds;
         // A job that cannot use all of the CPU's threads leaves the others to the next.
         const double used = candidate.device == cpu_device ? std::min(occupancy(task, devices_.cpu().info()), 1.0) : 1;
-        load.busy_until = std::max(load.busy_until, split.start_time()) + seconds * used;
+        add_load(candidate.device, split.start_time(), seconds * used);
     }
 }
 
 void Planner::note_end(Task& task) {
+    if (task.is_routine()) {
+        --loads_[task.routine_device].dispatches;
+        return;
+    }
     const Split& split = task.split;
     const double seconds = split.sole_slot() ? 0 : now_seconds() - split.start_time();
     costs_.note_end(task.subject, split, task.failure ? std::nullopt : std::optional{seconds});
@@ -190,18 +217,32 @@ void Planner::prefetch(Task& task) {
 
 void Planner::forecast(Run& run) {
     const Task& task = *run.task;
+    if (task.is_routine()) {
+        run.launch.brief = true;
+        run.timing.seconds = task.routine_seconds;
+        return;
+    }
     CostCurve& curve = costs_.curve(*task.subject.kernel, run.device);
     const double work = work_of(task, run.slices.size());
     const std::optional<double> seconds = curve.seconds_for(work);
     const int threads = run.device == cpu_device ? devices_.cpu().info().compute_units : 1;
     run.launch.brief = seconds && *seconds * threads < brief_seconds;
     run.timing.seconds = seconds.value_or(0);
-    run.is_timed |= run.device == cpu_device || !task.split.sole_slot() ||
-                    !costs_.experience(task.subject, run.device).alone.is_settled() || curve.should_time(work);
+    const bool is_known = task.split.sole_slot() && costs_.experience(task.subject, run.device).alone.is_settled();
+    run.is_timed |= run.device == cpu_device || !is_known || task.renews_routine || curve.should_time(work);
+
+    // A policy that does not rebalance has its own mind, and is asked each time.
+    const bool is_only_choice = task.split.slots() == 1;
+    const bool may_repeat = !task.policy && (is_only_choice || policy_->rebalances());
+    const bool is_whole = run.slices.size() == task.geometry.grid.slices();
+    if (run.device != cpu_device && run.launch.brief && is_known && is_whole && may_repeat) {
+        routines_.remember(task, run.device, is_only_choice, *seconds);
+    }
 }
 
 void Planner::observe(const Run& run, double now) {
     Task& task = *run.task;
+    if (task.is_routine()) return;
     const bool is_measured = run.is_timed && run.launch.length_on_device == nullptr && !run.slices.empty();
     task.split.finished(run.slot, run.slices.size(), is_measured ? std::optional{run.timing.seconds} : std::nullopt,
                         now);

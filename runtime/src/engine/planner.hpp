@@ -4,6 +4,7 @@
 #include <tandem/scheduler/cost_model.hpp>
 
 #include "engine/device_table.hpp"
+#include "engine/routines.hpp"
 #include "engine/run.hpp"
 #include "engine/task.hpp"
 
@@ -22,8 +23,13 @@ public:
 
     CostModel& costs() { return costs_; }
 
-    /// Chooses the task's workgroup if it has none, and begins its split. Throws Error if no device can run it. False
-    /// if every device is still being measured on this kernel: ask again when a dispatch has ended.
+    void add_device(const DeviceInfo& info) {
+        costs_.add_device(info);
+        routines_.forget_all();
+    }
+
+    /// Chooses the task's workgroup if it has none, and begins its split or routine. Throws Error if no device can run
+    /// it. False if every device is still being measured on this kernel: ask again when a dispatch has ended.
     bool plan(Task& task, std::optional<DeviceId> chained_on = {});
 
     /// As `plan`, for a task whose predecessors are all in the streams of `device`. False unless the plan is for that
@@ -51,6 +57,8 @@ private:
         double busy_until = 0;
     };
 
+    bool follow_routine(Task& task, std::optional<DeviceId> chained_on);
+    void add_load(DeviceId device, double now, double seconds);
     DeviceSet allowed_devices(const Task& task) const;
 
     void find_candidates(const Task& task);
@@ -63,6 +71,7 @@ private:
     std::shared_ptr<const Policy> policy_;
     bool checked_;
     CostModel costs_;
+    Routines routines_;
     std::vector<Candidate> candidates_;
     std::array<Load, DeviceSet::capacity> loads_{};
 };

@@ -154,6 +154,11 @@ struct TaskState {
     bool started = false;
     /// `split` holds its plan.
     bool is_split = false;
+    /// In place of a split: the accelerator that runs all of it by routine, and how long that should take.
+    DeviceId routine_device = cpu_device;
+    double routine_seconds = 0;
+    /// Its routine was used up, and needs a new measurement.
+    bool renews_routine = false;
     /// It has started, but its plan waits for another dispatch's measurements.
     bool awaits_plan = false;
     CostModel::Subject subject;
@@ -190,6 +195,9 @@ struct Task : TaskSpecification, TaskState {
 
     TaskRef ref() { return {this, serial}; }
     int parameter_count() const { return static_cast<int>(accesses.size()) - (grid_from_list ? 1 : 0); }
+    bool is_routine() const { return routine_device != cpu_device; }
+    /// Whether the plan of a kernel gives one device all of it.
+    bool is_on_one_device() const { return is_routine() || split.sole_slot(); }
     std::string_view label() const { return name.empty() && code != nullptr ? code->name : name; }
     /// As messages call it: "kernel Saxpy".
     std::string description() const;

@@ -31,7 +31,7 @@ public:
     void update(Range range, Function function) {
         if (range.empty()) return;
         const std::size_t first = split_at(range.first);
-        const std::size_t last = split_at(range.last);
+        const std::size_t last = runs_[first].last == range.last ? first + 1 : split_at(range.last);
         for (std::size_t run = first; run < last; range.first = runs_[run++].last) {
             function(Range{range.first, runs_[run].last}, runs_[run].value);
         }
@@ -39,6 +39,8 @@ public:
     }
 
     void assign(Range range, const Value& value) {
+        if (range.empty()) return;
+        if (const Run& run = runs_[find(range.first)]; range.last <= run.last && run.value == value) return;
         update(range, [&](Range, Value& old) { old = value; });
     }
 

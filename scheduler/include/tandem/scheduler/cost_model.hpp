@@ -51,6 +51,7 @@ struct SizeClass {
     bool zero_copy;
 
     static SizeClass of(Index items, double work_per_item, bool zero_copy);
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that <=> compares with for a pointer.
     auto operator<=>(const SizeClass&) const = default;
 };
 

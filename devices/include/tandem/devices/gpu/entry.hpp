@@ -140,7 +140,8 @@ struct Entry {
             arguments[2 + position] = const_cast<Binding*>(launch.bindings + position);
         }
         const dim3 threads(geometry.workgroup[0], geometry.workgroup[1], geometry.workgroup[2]);
-        return TANDEM_GPU_API(LaunchKernel)(function(), dim3(call.blocks[0], call.blocks[1], call.blocks[2]), threads,
+        static const void* const handle = launch_handle(function());
+        return TANDEM_GPU_API(LaunchKernel)(handle, dim3(call.blocks[0], call.blocks[1], call.blocks[2]), threads,
                                             arguments, geometry.scratch_bytes, static_cast<StreamHandle>(call.stream));
     }
 

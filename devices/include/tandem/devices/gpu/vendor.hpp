@@ -26,6 +26,12 @@ inline bool is_known_to_driver(const void* address) {
            attributes.type != cudaMemoryTypeUnregistered;
 }
 
+/// What to launch a kernel function by. The handle is for all devices, and spares each launch a look-up.
+inline const void* launch_handle(const void* function) {
+    cudaKernel_t kernel = nullptr;
+    return cudaGetKernel(&kernel, function) == cudaSuccess ? kernel : function;
+}
+
 inline int max_scratch_bytes(const Properties& properties) {
     return static_cast<int>(properties.sharedMemPerBlockOptin);
 }
