@@ -83,6 +83,7 @@ TEST_F(HostTasks, FromManyThreadsEachRunOnce) {
     Queue small{runtime, {.capacity = 16}};
     std::vector<int> runs(threads * tasks_each);
     std::vector<std::jthread> producers;
+    producers.reserve(threads);
     for (int thread = 0; thread < threads; ++thread) {
         producers.emplace_back([&, thread] {
             for (int task = 0; task < tasks_each; ++task) {

@@ -82,6 +82,7 @@ TEST_P(Waiting, NoMoreThreadsAreAtWorkThanAskedFor) {
         --at_work;
     };
     std::vector<std::jthread> waiters;
+    waiters.reserve(8);
     for (int thread = 0; thread < 8; ++thread) {
         waiters.emplace_back([&] {
             for (int round = 0; round < 20; ++round) {
