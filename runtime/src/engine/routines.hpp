@@ -3,7 +3,6 @@
 #include "engine/task.hpp"
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -57,7 +56,7 @@ private:
     /// Two kinds that meet in one slot only cost each other a plan.
     Routine& slot_of(const Task& task) {
         constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-        const std::uint64_t key = std::bit_cast<std::uintptr_t>(task.code) + task.geometry.grid.size();
+        const std::uint64_t key = reinterpret_cast<std::uintptr_t>(task.code) + task.geometry.grid.size();
         return slots_[key * golden_ratio >> 56];
     }
 
