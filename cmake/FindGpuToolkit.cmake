@@ -9,12 +9,12 @@ endif()
 
 set(backend none)
 if(NOT TANDEM_GPU STREQUAL "none")
-  # The first that can launch a kernel by its handle.
-  find_package(CUDAToolkit 12.8 QUIET)
+  # The first that looks up the driver's functions by version.
+  find_package(CUDAToolkit 12.5 QUIET)
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(backend cuda)
   elseif(TANDEM_GPU STREQUAL "cuda")
-    message(FATAL_ERROR "TANDEM_GPU is cuda, but no CUDA toolkit 12.8 or later was found; set CUDAToolkit_ROOT")
+    message(FATAL_ERROR "TANDEM_GPU is cuda, but no CUDA toolkit 12.5 or later was found; set CUDAToolkit_ROOT")
   endif()
 endif()
 

@@ -7,8 +7,9 @@
 namespace tandem::detail::gpu {
 namespace {
 
-/// A completion stays hidden behind at most this many brief operations.
-constexpr Ticket max_unmarked = 32;
+/// A completion stays hidden behind at most this many brief operations. The engine retires those before a mark while
+/// it waits for the rest.
+constexpr Ticket max_unmarked = 16;
 constexpr Index max_brief_bytes = Index{512} << 10;
 
 /// The workgroups of one call. HIP counts the items along a dimension in 32 bits.
@@ -18,6 +19,23 @@ constexpr Index blocks_per_unit = 8;
 
 /// The time between two events is a float, which resolves a microsecond for about this long.
 constexpr double epoch_lifetime_seconds = 8;
+
+struct Call final : GpuCall {
+    Call(const Geometry& shape, void* handle, StreamHandle into, int card)
+        : geometry(shape), function(handle), stream(into), device(card) {}
+
+    int launch(void** arguments) const override {
+        const auto threads = [&](int dimension) { return static_cast<unsigned>(geometry.workgroup[dimension]); };
+        return launch_function(function, blocks, {threads(0), threads(1), threads(2)}, geometry.scratch_bytes, stream,
+                               arguments, device);
+    }
+
+    const Geometry& geometry;
+    void* function;
+    StreamHandle stream;
+    int device;
+    unsigned blocks[3] = {};
+};
 
 OwnedStream make_stream() {
     StreamHandle stream = nullptr;
@@ -83,23 +101,24 @@ Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
 
 Fence GpuStream::launch(const Launch& launch, Timing* timing) {
     const ProfilerRange range{launch.name};
-    prepare(*launch.code);
-    return issue(launch.brief, timing, [&] { call(launch); });
+    void* function = prepare(*launch.code);
+    return issue(launch.brief, timing, [&] { call(launch, function); });
 }
 
 // Loading the code here keeps it out of the first launch's time.
-void GpuStream::prepare(const KernelCode& code) {
-    if (card_.fault || card_.prepared.contains(&code)) return;
+void* GpuStream::prepare(const KernelCode& code) {
+    void*& function = card_.functions[&code];
+    if (card_.fault || function != nullptr) return function;
     const CurrentDevice current{card_.number};
-    check(static_cast<Status>(code.prepare_gpu(static_cast<int>(device().info().max_scratch_bytes))),
+    check(static_cast<Status>(code.prepare_gpu(static_cast<int>(device().info().max_scratch_bytes), &function)),
           "load its code on the GPU");
-    card_.prepared.insert(&code);
+    return function;
 }
 
-void GpuStream::call(const Launch& launch) {
+void GpuStream::call(const Launch& launch, void* function) {
     const Index* workgroup = launch.geometry.workgroup;
     const auto call_from = [&](const Index(&first)[3], Index most_across) {
-        GpuCall gpu_call{.origin = {}, .blocks = {}, .stream = stream_.get()};
+        Call gpu_call{launch.geometry, function, stream_.get(), card_.number};
         for (int dimension = 0; dimension < 3; ++dimension) {
             const Index most = dimension == 0 ? most_across : max_blocks[dimension];
             gpu_call.origin[dimension] = launch.chunk()[dimension].first + first[dimension] * workgroup[dimension];

@@ -7,7 +7,7 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 namespace tandem::detail::gpu {
@@ -17,7 +17,8 @@ struct Card {
     int number;
     /// The first error that the card cannot recover from.
     std::optional<std::string> fault = {};
-    std::unordered_set<const KernelCode*> prepared = {};
+    /// The driver's handles for the kernels that have been loaded.
+    std::unordered_map<const KernelCode*, void*> functions = {};
     /// An event whose time on the host's clock is known, for placing the others in a trace.
     OwnedStream epoch_stream = {};
     OwnedEvent epoch = {};
@@ -53,8 +54,8 @@ private:
 
     template <class Operation>
     Fence issue(bool brief, Timing* timing, Operation operation);
-    void prepare(const KernelCode& code);
-    void call(const Launch& launch);
+    void* prepare(const KernelCode& code);
+    void call(const Launch& launch, void* function);
 
     Ticket unmarked() { return end().ticket - (marks_.empty() ? completed() : marks_.back().ticket); }
     void mark();

@@ -187,20 +187,17 @@ std::size_t ChunkRunner::choose_stream(const Run& run) {
     return idle != 0 ? idle : Accelerator::first_compute_stream + ++lane.last_stream % compute_streams;
 }
 
-ChunkRunner::Lane& ChunkRunner::lane_of(DeviceId device) {
-    while (lanes_.size() < static_cast<std::size_t>(device)) {
-        const std::size_t streams = devices_.accelerators()[lanes_.size()]->streams().size();
-        lanes_.emplace_back().in_flight.resize(streams);
-    }
-    return lanes_[device - 1];
+void ChunkRunner::add_device(const Accelerator& device) {
+    lanes_[device.id()] = std::make_unique<Lane>();
+    lane_of(device.id()).in_flight.resize(device.streams().size());
 }
 
 bool ChunkRunner::needs_polling() const {
-    return std::ranges::any_of(devices_.accelerators(),
-                               [](const auto& device) {
-                                   return !device->fault() && !std::ranges::all_of(device->streams(), &Stream::idle);
-                               }) ||
-           !parked_.empty() || std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.in_flight_count > 0; });
+    const auto is_busy = [&](const auto& device) {
+        return lanes_[device->id()]->in_flight_count > 0 ||
+               (!device->fault() && !std::ranges::all_of(device->streams(), &Stream::idle));
+    };
+    return !parked_.empty() || std::ranges::any_of(devices_.accelerators(), is_busy);
 }
 
 bool ChunkRunner::poll() {

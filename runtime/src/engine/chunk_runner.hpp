@@ -5,8 +5,10 @@
 #include "engine/planner.hpp"
 #include "engine/run.hpp"
 
+#include <array>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <vector>
 
 namespace tandem::detail {
@@ -28,6 +30,8 @@ public:
 
     ChunkRunner(DeviceTable& devices, Memory& memory, Planner& planner, Ledger& ledger, Client& client, bool checked)
         : devices_(devices), memory_(memory), planner_(planner), ledger_(ledger), client_(client), checked_(checked) {}
+
+    void add_device(const Accelerator& device);
 
     /// `slot` is the device's in the task's split, if the task is a kernel.
     void start(Task& task, DeviceId device, std::size_t slot, Range slices);
@@ -66,7 +70,7 @@ private:
     void fail(Run& run, const std::exception_ptr& cause);
     void end(Run& run);
 
-    Lane& lane_of(DeviceId device);
+    Lane& lane_of(DeviceId device) { return *lanes_[device]; }
 
     DeviceTable& devices_;
     Memory& memory_;
@@ -75,7 +79,8 @@ private:
     Client& client_;
     bool checked_;
     std::size_t runs_on_cpu_ = 0;
-    std::deque<Lane> lanes_;
+    /// By device number.
+    std::array<std::unique_ptr<Lane>, DeviceSet::capacity> lanes_;
     /// Chunks that wait for data to reach the host.
     std::vector<Run*> parked_;
     std::vector<Run*> retried_;

@@ -37,6 +37,7 @@ Engine::Engine(const DeviceList& list, RuntimeOptions options)
 
 void Engine::enrol(Accelerator& device) {
     memory_.add(device);
+    executor_.chunks().add_device(device);
     executor_.planner().add_device(device.info());
 }
 

@@ -38,11 +38,16 @@ struct HostThread {
 using HostEntry = void (*)(const Launch&, Range units, const HostThread&);
 
 /// One call of a GPU kernel. The grid's size limits can make a launch take several.
-struct GpuCall {
+class GpuCall {
+public:
+    /// Launches the kernel's function with pointers to its arguments. Returns the vendor's error code.
+    virtual int launch(void** arguments) const = 0;
+
     /// The index of the first item.
-    Index origin[3];
-    unsigned blocks[3];
-    void* stream;
+    Index origin[3] = {};
+
+protected:
+    ~GpuCall() = default;
 };
 
 /// The entry points of one kernel type, as one compiler built it. Each is a static object, whose address identifies it.
@@ -56,8 +61,8 @@ struct KernelCode {
     HostEntry cpu[3] = {};
     HostEntry checked_cpu = nullptr;
     /// Both are null without GPU code, and return the vendor's error code. The first loads the code on the current
-    /// device and lets it use up to the given scratch size.
-    int (*prepare_gpu)(int max_scratch_bytes) = nullptr;
+    /// device, lets it use up to the given scratch size, and gives the driver's handle for it there.
+    int (*prepare_gpu)(int max_scratch_bytes, void** function) = nullptr;
     int (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
 
     constexpr bool is_host_task() const { return portable == nullptr; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The GPU functions that run a kernel. They are compiled with the user's kernel, and launched from there too, since a
+// The GPU functions that run a kernel. They are compiled with the user's kernel, and looked up from there too, since a
 // kernel is registered only with the copy of the vendor's library that its own module links.
 
 #include <tandem/devices/kernel.hpp>
@@ -118,9 +118,10 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
 
 template <Body Kind, int Dimensions, class Kernel, class... Parameters>
 struct Entry {
-    static int prepare(int max_scratch_bytes) {
-        return TANDEM_GPU_API(FuncSetAttribute)(function(), TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
-                                                max_scratch_bytes);
+    static int prepare(int max_scratch_bytes, void** handle) {
+        const Status status = TANDEM_GPU_API(FuncSetAttribute)(
+            function(), TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize), max_scratch_bytes);
+        return status != TANDEM_GPU_API(Success) ? status : find_function(handle, function());
     }
 
     static int call(const Launch& launch, const GpuCall& call) {
@@ -139,10 +140,7 @@ struct Entry {
         for (int position = 0; position < launch.binding_count; ++position) {
             arguments[2 + position] = const_cast<Binding*>(launch.bindings + position);
         }
-        const dim3 threads(geometry.workgroup[0], geometry.workgroup[1], geometry.workgroup[2]);
-        static const void* const handle = launch_handle(function());
-        return TANDEM_GPU_API(LaunchKernel)(handle, dim3(call.blocks[0], call.blocks[1], call.blocks[2]), threads,
-                                            arguments, geometry.scratch_bytes, static_cast<StreamHandle>(call.stream));
+        return call.launch(arguments);
     }
 
 private:
