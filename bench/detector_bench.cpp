@@ -83,7 +83,7 @@ public:
 
 private:
     template <class Run>
-    static void add(const std::string& name, Run run) {
+    static void add(const std::string& name, const Run& run) {
         benchmark::RegisterBenchmark(name.c_str(), run)->Unit(benchmark::kMillisecond)->UseRealTime();
     }
 

@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # Defaults only: an existing build folder keeps its generator.
 export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export CLANG_TIDY=${CLANG_TIDY:-clang-tidy-22}
 
 # A need is a Debian package, or PROGRAM=PACKAGE where any PROGRAM on the PATH will do.
 build_needs=(
@@ -13,7 +14,7 @@ build_needs=(
     libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev libjpeg-dev libpng-dev opencv-data
 )
 test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev)
-lint_needs=(clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck git=git jq=jq)
+lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq)
 
 set_up_for_building() { install_missing "${build_needs[@]}"; }
 set_up_for_testing() { install_missing "${build_needs[@]}" "${test_needs[@]}"; }

@@ -7,7 +7,6 @@
 #include "workload.hpp"
 
 #include <algorithm>
-
 #include <cmath>
 #include <cstdio>
 #include <limits>

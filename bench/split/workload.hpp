@@ -33,7 +33,7 @@ struct Sample {
 };
 
 template <class Program, class... Arguments>
-Sample sample(std::string name, Arguments... arguments) {
+Sample sample(std::string name, const Arguments&... arguments) {
     return {std::move(name), [=](Runtime& runtime) { return std::make_unique<Program>(runtime, arguments...); }};
 }
 

@@ -70,6 +70,7 @@ void add_option(CLI::App& app, const std::string& name, Target& target, Syntax<V
         if (!value) throw UsageError(name + " takes " + syntax.expectation + ", not '" + text + "'");
         target = *value;
     };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function inside CLI11.
     app.add_option_function<std::string>(name, store, help)->type_name(syntax.placeholder)->take_last();
 }
 

@@ -16,8 +16,8 @@ constexpr Index max_capacity_bytes = Index{1} << 50;
 /// `text` in quotes, on one line whatever it holds.
 std::string quoted(std::string_view text) {
     std::string result{text};
-    std::replace_if(
-        result.begin(), result.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+    std::ranges::replace_if(
+        result, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
     return "'" + result + "'";
 }
 
@@ -165,8 +165,8 @@ void add_gpu(DeviceList& list, const Entry& entry) {
 
 void add_emulated(DeviceList& list, const Entry& entry) {
     const auto taken = [&](int number) {
-        return std::any_of(list.emulated.begin(), list.emulated.end(),
-                           [&](const EmulatedSettings& other) { return other.number == number; });
+        return std::ranges::any_of(list.emulated,
+                                   [&](const EmulatedSettings& other) { return other.number == number; });
     };
     int first_free = 0;
     while (taken(first_free)) ++first_free;

@@ -37,7 +37,7 @@ std::vector<Detection> to_detections(std::span<const Survivors> found, const Pla
         box.width = std::min(box.width, image.width - box.x);
         box.height = std::min(box.height, image.height - box.y);
     }
-    std::sort(boxes.begin(), boxes.end());
+    std::ranges::sort(boxes);
     return boxes;
 }
 

@@ -17,7 +17,7 @@ struct SortSurvivors {
     Bands bands;
 
     void operator()(View<const Survivors> survivors, View<RowMask> rows) const {
-        std::fill(rows.begin(), rows.end(), 0);
+        std::ranges::fill(rows, 0);
         for (const Survivors& row : survivors) rows[first_row_of(row.tile, bands) + row.row] = row.columns;
     }
 };

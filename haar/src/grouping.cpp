@@ -131,7 +131,7 @@ private:
             const std::uint64_t size = box.width + box.height;
             keyed.emplace_back((size << index_bits | box.y / side) << index_bits | box.x / side, &box);
         }
-        std::sort(keyed.begin(), keyed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+        std::ranges::sort(keyed, [](const auto& a, const auto& b) { return a.first < b.first; });
 
         positions_.resize(boxes.size());
         for (std::size_t index = 0; index < keyed.size(); ++index) {
@@ -189,7 +189,7 @@ private:
 /// Drops each group that lies inside another, give or take a margin, and is weak or the weaker of the two.
 std::vector<Detection> drop_nested(std::vector<Detection> groups) {
     constexpr int strong = 3;
-    std::sort(groups.begin(), groups.end());
+    std::ranges::sort(groups);
     std::vector<bool> dropped(groups.size());
     for (const Detection& outer : groups) {
         const int margin_x = round_to_int(outer.width * similarity);

@@ -41,7 +41,7 @@ Range Memory::window_range_for(const Storage& storage, Range bytes, DeviceId dev
 void Memory::replace_windows(Storage& storage, Window merged, Stream& stream) {
     const DeviceId device = merged.device;
     const auto stays = [&](const Window& old) { return old.device != device || !old.bytes.overlaps(merged.bytes); };
-    const auto first_replaced = std::partition(storage.windows.begin(), storage.windows.end(), stays);
+    const auto first_replaced = std::ranges::partition(storage.windows, stays).begin();
     for (auto old = first_replaced; old != storage.windows.end(); ++old) {
         storage.holders.visit(old->bytes, [&](Range run, DeviceSet holders) {
             if (!holders.contains(device)) return;

@@ -28,13 +28,13 @@ Ring::Ring(std::size_t capacity, Doorbell& doorbell, std::span<std::byte> memory
         own_memory_.resize(bytes_for(capacity) / sizeof(Packet));
         memory = std::as_writable_bytes(std::span{own_memory_});
     }
-    if (memory.size() < bytes_for(capacity) || std::bit_cast<std::uintptr_t>(memory.data()) % alignof(Packet) != 0) {
+    if (memory.size() < bytes_for(capacity) || reinterpret_cast<std::uintptr_t>(memory.data()) % alignof(Packet) != 0) {
         throw UsageError("a ring of " + std::to_string(capacity) + " packets needs " +
                          std::to_string(bytes_for(capacity)) + " bytes of memory, aligned to 64");
     }
     indices_ = new (memory.data()) Indices;
     slots_ = {reinterpret_cast<Packet*>(memory.data() + sizeof(Indices)), capacity};
-    std::uninitialized_default_construct(slots_.begin(), slots_.end());
+    std::ranges::uninitialized_default_construct(slots_);
 }
 
 std::optional<std::uint64_t> Ring::try_reserve() {

@@ -84,7 +84,7 @@ Signal::Value Signal::subtract(Value amount) {
 }
 
 Signal::Value Signal::wait(Condition condition, Value compared) const {
-    return *wait_for(condition, compared, Doorbell::forever);
+    return wait_for(condition, compared, Doorbell::forever).value();
 }
 
 std::optional<Signal::Value> Signal::wait_for(Condition condition, Value compared,

@@ -49,9 +49,9 @@ bool was_surprising(const Split& split) {
 
 /// A device whose speed has changed in one way of running is no longer what it was in the `other`.
 void add_sample(double sample, Estimate& estimate, Estimate& other) {
-    const double before = estimate.is_settled() ? *estimate.value() : 0;
+    const double before = estimate.is_settled() ? estimate.value().value_or(0) : 0;
     estimate.add(sample);
-    if (before > 0 && differ(before, *estimate.value())) other = {};
+    if (before > 0 && differ(before, estimate.value().value_or(sample))) other = {};
 }
 
 bool is_trial(const Split& split, std::size_t slot) {

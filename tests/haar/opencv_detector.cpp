@@ -36,7 +36,7 @@ std::vector<Detection> OpenCvDetector::detect(ImageView image, const DetectOptio
         const cv::Rect& box = boxes[index];
         found.push_back({box.x, box.y, box.width, box.height, neighbors.at(index)});
     }
-    std::sort(found.begin(), found.end());
+    std::ranges::sort(found);
     return found;
 }
 

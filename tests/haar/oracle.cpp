@@ -26,7 +26,7 @@ ImageView crop(ImageView image, int x, int y, Size size) {
 
 testing::AssertionResult same_boxes(const std::vector<Detection>& found, const std::vector<Detection>& expected) {
     if (found == expected) return testing::AssertionSuccess();
-    const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), expected.begin(), expected.end());
+    const auto [ours, theirs] = std::ranges::mismatch(found, expected);
     return testing::AssertionFailure() << found.size() << " boxes, and OpenCV has " << expected.size() << "; first "
                                        << (ours == found.end() ? "nothing" : testing::PrintToString(*ours)) << " for "
                                        << (theirs == expected.end() ? "nothing" : testing::PrintToString(*theirs));

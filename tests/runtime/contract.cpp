@@ -2,6 +2,8 @@
 
 #include <support/devices.hpp>
 
+#include <algorithm>
+
 namespace tandem::test {
 
 void Contract::SetUp() {
@@ -24,7 +26,7 @@ void Contract::TearDown() {
 
 Buffer<int> Contract::buffer_of(Shape shape, const std::vector<int>& values) {
     Buffer<int> buffer{runtime(), shape};
-    std::copy(values.begin(), values.end(), buffer.overwrite().begin());
+    std::ranges::copy(values, buffer.overwrite().begin());
     return buffer;
 }
 

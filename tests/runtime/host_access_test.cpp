@@ -2,6 +2,7 @@
 
 #include <support/errors.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <thread>
@@ -26,7 +27,7 @@ protected:
 
 TEST_F(HostAccesses, BehaveLikeASpanOfTheirRange) {
     const HostAccess<int> part = data.write({3, 7});
-    std::sort(part.begin(), part.end(), std::greater{});
+    std::ranges::sort(part, std::greater{});
     const std::span<const int> span = part;
     EXPECT_THAT(std::vector(span.begin(), span.end()), ::testing::ElementsAre(6, 5, 4, 3));
     EXPECT_TRUE(data.read({9, 9}).empty());

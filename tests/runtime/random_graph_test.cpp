@@ -1,5 +1,6 @@
 #include "contract.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace tandem::test {
@@ -74,8 +75,7 @@ private:
 
     void host_task(Index target) {
         const Range range = some_range();
-        some_queue().submit([](View<int> part) { std::reverse(part.begin(), part.end()); },
-                            updates(buffers_[target], range));
+        some_queue().submit([](View<int> part) { std::ranges::reverse(part); }, updates(buffers_[target], range));
         std::reverse(expected_[target].begin() + range.first, expected_[target].begin() + range.last);
     }
 

@@ -23,8 +23,8 @@ std::optional<std::string> why_unavailable(std::string_view device_list) {
 
 std::string as_test_name(std::string_view device_list) {
     std::string name{device_list};
-    std::replace_if(
-        name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
     return name;
 }
 

@@ -43,7 +43,7 @@ public:
     void build(const Tile& tile) {
         layout_ = job_.layout(tile);
         entries_ = tile.width + 1;
-        for (auto* sums : {&row_sums_, &upright_, &rising_, &falling_}) std::fill(sums->begin(), sums->end(), 0);
+        for (auto* sums : {&row_sums_, &upright_, &rising_, &falling_}) std::ranges::fill(*sums, 0);
         for (int y = 0; y <= tile.height; ++y) {
             if (y > 0) sample_row(tile, y - 1);
             store_upright_row(y);

@@ -21,6 +21,7 @@ public:
     /// Runs `calls`, and throws if they reach `spring`. The jump runs no destructor, so `calls` must own nothing.
     template <class Calls>
     void run(const Calls& calls) {
+        // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
         if (setjmp(target_) != 0) throw Error(std::string{context_} + ": " + reason_.data());
         calls();
     }
@@ -28,7 +29,7 @@ public:
     /// Only for callbacks of the library, during `run`.
     [[noreturn]] void spring(const char* reason) {
         std::snprintf(reason_.data(), reason_.size(), "%s", reason);
-        std::longjmp(target_, 1);
+        std::longjmp(target_, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
     }
 
 private:

@@ -62,8 +62,8 @@ Feature read_feature(pugi::xml_node element, Size window) {
     feature.tilted = !element.child("tilted").empty() && xml::number(element, "tilted") != 0;
     const std::vector<pugi::xml_node> rectangles = xml::items(element, "rects");
     if (rectangles.size() > Feature::max_rectangles) throw Error("a feature has more than three rectangles");
-    std::transform(rectangles.begin(), rectangles.end(), feature.rectangles,
-                   [&](pugi::xml_node rectangle) { return read_rectangle(rectangle, feature.tilted, window); });
+    std::ranges::transform(rectangles, feature.rectangles,
+                           [&](pugi::xml_node rectangle) { return read_rectangle(rectangle, feature.tilted, window); });
     return feature;
 }
 

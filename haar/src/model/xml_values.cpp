@@ -23,9 +23,8 @@ double to_number(const std::string& word) {
     if (digits.size() > 1 && digits[0] == '.' && digits[1] > '9') digits.remove_prefix(1);
 
     double value = 0;
-    const char* const end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, value);
-    if (error != std::errc{} || stop != end) {
+    const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (error != std::errc{} || stop != digits.data() + digits.size()) {
         constexpr std::size_t longest_quote = 40;
         throw Error("'" + word.substr(0, longest_quote) + "' is not a number");
     }
@@ -64,7 +63,7 @@ std::vector<std::string> words(pugi::xml_node element) {
 std::vector<double> numbers(pugi::xml_node element) {
     const std::vector<std::string> texts = words(element);
     std::vector<double> found(texts.size());
-    std::transform(texts.begin(), texts.end(), found.begin(), to_number);
+    std::ranges::transform(texts, found.begin(), to_number);
     return found;
 }
 

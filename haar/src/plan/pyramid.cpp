@@ -24,9 +24,11 @@ Level make_level(float scale, Size image, Size window) {
 
 std::vector<Level> levels_that_fit(Size image, Size window, double scale_factor) {
     std::vector<Level> levels;
+    // NOLINTBEGIN(bugprone-float-loop-counter): OpenCV's scales are this running product, with its rounding.
     for (double scale = 1;
          std::rint(window.width * scale) <= image.width && std::rint(window.height * scale) <= image.height;
          scale *= scale_factor) {
+        // NOLINTEND(bugprone-float-loop-counter)
         if (levels.size() == limits::max_scales) {
             throw Error("the scale factor is so close to 1 that it gives more than " +
                         std::to_string(limits::max_scales) + " scales");
@@ -39,7 +41,7 @@ std::vector<Level> levels_that_fit(Size image, Size window, double scale_factor)
 /// If no box is within the limits, OpenCV searches for the one nearest to the smallest size.
 std::vector<Level> keep_within(const std::vector<Level>& levels, Size smallest, Size largest) {
     std::vector<Level> kept;
-    std::copy_if(levels.begin(), levels.end(), std::back_inserter(kept), [&](const Level& level) {
+    std::ranges::copy_if(levels, std::back_inserter(kept), [&](const Level& level) {
         return level.box.width >= smallest.width && level.box.height >= smallest.height &&
                level.box.width <= largest.width && level.box.height <= largest.height;
     });
@@ -50,8 +52,7 @@ std::vector<Level> keep_within(const std::vector<Level>& levels, Size smallest, 
         const std::int64_t down = smallest.height - level.box.height;
         return across * across + down * down;
     };
-    return {*std::min_element(levels.begin(), levels.end(),
-                              [&](const Level& a, const Level& b) { return distance(a) < distance(b); })};
+    return {std::ranges::min(levels, {}, distance)};
 }
 
 /// OpenCV deals rows out in stripes, whose number depends on the first level. Its rounding can lose the last row.

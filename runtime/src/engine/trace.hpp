@@ -46,7 +46,6 @@ private:
         std::uint64_t from;
         std::uint64_t to;
 
-        // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that <=> compares with for a pointer.
         auto operator<=>(const Dependency&) const = default;
     };
 

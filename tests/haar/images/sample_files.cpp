@@ -98,7 +98,9 @@ std::string sample_file(std::mt19937& random, const PngVariant& variant) {
     png_write_info(png, info);
 
     std::string exif = variant.exif;
-    const auto write_exif = [&] { png_write_chunk(png, png_const_bytep("eXIf"), bytes_of(exif), exif.size()); };
+    const auto write_exif = [&] {
+        png_write_chunk(png, reinterpret_cast<png_const_bytep>("eXIf"), bytes_of(exif), exif.size());
+    };
     if (!exif.empty() && !variant.is_exif_last) write_exif();
     for (int rows = png_set_interlace_handling(png) * variant.size.height; rows > 0; --rows) {
         std::string row = random_bytes(random, 8 * variant.size.width);

@@ -42,7 +42,6 @@ struct Detection {
     int height = 0;
     int neighbors = 0;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that <=> compares with for a pointer.
     friend auto operator<=>(const Detection&, const Detection&) = default;
 };
 

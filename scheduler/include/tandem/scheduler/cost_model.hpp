@@ -24,7 +24,7 @@ public:
         double work;
         Estimate seconds_per_work = {};
 
-        double seconds() const { return *seconds_per_work.value() * work; }
+        double seconds() const { return seconds_per_work.value().value_or(0) * work; }
     };
 
     void observe(double work, double seconds);
@@ -51,7 +51,6 @@ struct SizeClass {
     bool zero_copy;
 
     static SizeClass of(Index items, double work_per_item, bool zero_copy);
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that <=> compares with for a pointer.
     auto operator<=>(const SizeClass&) const = default;
 };
 
