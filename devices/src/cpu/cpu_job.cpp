@@ -1,5 +1,6 @@
 #include <tandem/devices/cpu/cpu_job.hpp>
 #include <tandem/devices/timing.hpp>
+#include <tandem/queues/backoff.hpp>
 
 #include "cpu/cpu_info.hpp"
 #include "cpu/piece_runner.hpp"
@@ -22,28 +23,26 @@ constexpr Index block_items = 64;
 
 void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start) {
     notes_start_ = notes_start;
-    start_time_ = 0;
     launch_ = &launch;
     wanted_by_ = &wanted_by;
     units_ = launch.units(launch.code->cpu_body);
     failure_ = nullptr;
-    busy_seconds_ = 0;
     appended_.clear();
-    cursor_.store(0, std::memory_order_relaxed);  // Posting the job publishes these two.
+    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these four.
+    busy_nanoseconds_.store(0, std::memory_order_relaxed);
+    cursor_.store(0, std::memory_order_relaxed);
     end_.store(units_, std::memory_order_relaxed);
 }
 
 Range CpuJob::unclaimed_units() const {
-    const Index end = end_.load();
+    const Index end = settled_end();
     return {std::min(cursor_.load(), end), end};
 }
 
-Index CpuJob::cut_at_unit(Index unit, Index step) {
-    const std::lock_guard lock{results_mutex_};
-    const Index old_end = end_.exchange(unit);
-    const Index end = std::min(std::max(unit, divide_up(cursor_.load(), step) * step), old_end);
-    end_.store(end);
-    return end;
+Index CpuJob::settled_end() const {
+    for (Backoff backoff;; backoff.pause()) {
+        if (const Index end = end_.load(); end != unsettled) return end;
+    }
 }
 
 PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads)
@@ -58,9 +57,8 @@ PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int thread
     piece_units_ = launch_.brief ? std::max(cautious, job.units_ / 4)
                                  : std::clamp<Index>(job.units_ / (32 * threads_), 1, cautious);
     bind_piles();
-    if (!job.notes_start_) return;
-    const std::lock_guard lock{job.results_mutex_};
-    if (job.start_time_ == 0) job.start_time_ = now_seconds();
+    double unset = 0;
+    if (job.notes_start_) job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
 }
 
 void PieceRunner::bind_piles() {
@@ -79,12 +77,7 @@ bool PieceRunner::run_piece() {
         return false;
     }
     const Index first = job_.cursor_.fetch_add(piece_units_);
-    Index end = job_.end_.load();
-    if (first + piece_units_ >= end) {
-        // The end may be that of a cut which is still being settled.
-        const std::lock_guard lock{job_.results_mutex_};
-        end = job_.end_.load();
-    }
+    const Index end = job_.settled_end();
     if (first >= end) return false;
     const Range piece{first, std::min(first + piece_units_, end)};
 
@@ -109,9 +102,10 @@ void PieceRunner::resize_piece(Index units, Clock::duration took) {
 }
 
 void PieceRunner::leave() {
-    if (busy_time_ == Clock::duration::zero() && appended_.empty()) return;
+    if (busy_time_ != Clock::duration::zero())
+        job_.busy_nanoseconds_.fetch_add(std::chrono::nanoseconds{busy_time_}.count(), std::memory_order_relaxed);
+    if (appended_.empty()) return;
     const std::lock_guard lock{job_.results_mutex_};
-    job_.busy_seconds_ += std::chrono::duration<double>{busy_time_}.count();
     for (CpuJob::Appended& appended : appended_) {
         if (appended.pile.bytes() != 0) job_.appended_.push_back(std::move(appended));
     }

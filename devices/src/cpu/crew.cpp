@@ -22,6 +22,8 @@ constexpr auto brief_time = 15us;
 /// How far from each end of the ready list a helper looks, unless it is about to sleep.
 constexpr int short_reach = 16;
 constexpr int max_stand_ins = 256;
+/// Calling in a worker takes a microsecond or more, so a thread calls in only a few, and those call in the rest.
+constexpr int max_workers_per_call = 3;
 
 thread_local CpuDevice::Frame* innermost_frame = nullptr;
 
@@ -65,8 +67,8 @@ void Crew::recruit(Lock lock) {
     // An unstarted worker does not count here: it may be waiting for the very thread that stepped aside.
     while (stand_ins_.unstarted < wanted && stand_ins_.total < std::min(stepped_aside_, max_stand_ins)) call_stand_in();
 
-    const int new_workers =
-        std::clamp(wanted - stand_ins_.unstarted - workers_.unstarted, 0, max_workers_ - workers_.total);
+    const int new_workers = std::clamp(wanted - stand_ins_.unstarted - workers_.unstarted, 0,
+                                       std::min(max_workers_ - workers_.total, max_workers_per_call));
     workers_.total += new_workers;
     workers_.unstarted += new_workers;
     lock.unlock();
@@ -171,12 +173,12 @@ void Crew::run_pieces(CpuJob& job) {
     bool alone = job.launch_->brief;
     while (runner.run_piece()) {
         if (alone && runner.busy_time() < brief_time) continue;
-        if (std::exchange(alone, false)) {
+        const bool opens = std::exchange(alone, false);
+        if (opens) {
             const Lock lock{mutex_};
             if (!std::exchange(job.is_open_to_all_, true)) ready_.open(job, threads_ - 1);
         }
-        client_.poll();
-        recruit();
+        if (client_.poll() || opens) recruit();
     }
     runner.leave();
 }

@@ -2,6 +2,7 @@
 
 #include <tandem/memory/range_map.hpp>
 #include <tandem/memory/storage.hpp>
+#include <tandem/scheduler/anchor.hpp>
 #include <tandem/scheduler/reuse.hpp>
 
 #include "engine/task.hpp"
@@ -51,6 +52,7 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     std::string name;
     Storage storage;
     Reuse reuse;
+    Anchor anchor;
     /// The admitted kernels that access it and have not started.
     Index queued_kernels = 0;
     /// The kernels and host tasks that access it and have started.

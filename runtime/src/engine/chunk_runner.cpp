@@ -4,6 +4,7 @@
 
 #include "engine/appends.hpp"
 #include "engine/buffer_state.hpp"
+#include "engine/cutting.hpp"
 #include "engine/dependencies.hpp"
 #include "engine/locality.hpp"
 
@@ -25,7 +26,9 @@ void throw_if_lost(const Accelerator& device) {
 
 }  // namespace
 
-void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range slices) {
+void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range positions) {
+    const Range slices = task.is_weighed ? Scale{task}.slices_at(positions) : positions;
+    if (slices.empty()) return task.split.finished(slot, positions.size(), std::nullopt, now_seconds());
     if (free_runs_.empty()) free_runs_.push_back(&runs_.emplace_back());
     Run& run = *free_runs_.back();
     free_runs_.pop_back();
@@ -35,6 +38,7 @@ void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range sli
     run.slot = slot;
     run.device = device;
     run.slices = slices;
+    run.positions = positions;
     run.launch = {.code = task.code,
                   .kernel = task.body.object(),
                   .geometry = task.geometry,
@@ -264,12 +268,14 @@ void ChunkRunner::ended_on_cpu(Run& run) {
         run.timing.start = run.start_time();
         run.timing.seconds = run.end_time - run.start_time();
     } else if (run.is_timed) {
-        // Among other jobs, the time on the clock would count theirs too. And waking threads is never worth more than
-        // one thread would have needed.
+        // Among other jobs, the time on the clock would count theirs too. A brief job has one thread, whose waking
+        // says nothing of the job.
         const auto threads = static_cast<double>(
             std::min<Index>(devices_.cpu().info().compute_units, run.launch.units(run.launch.code->cpu_body)));
-        run.timing.seconds = run.is_undisturbed ? std::min(run.end_time - run.issue_time, run.busy_seconds())
-                                                : run.busy_seconds() / threads;
+        const double clock_seconds = run.end_time - run.issue_time;
+        run.timing.seconds = !run.is_undisturbed ? run.busy_seconds() / threads
+                             : run.launch.brief  ? std::min(clock_seconds, run.busy_seconds())
+                                                 : clock_seconds;
     }
     complete(run);
 }

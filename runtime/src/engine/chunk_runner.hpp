@@ -34,7 +34,7 @@ public:
     void add_device(const Accelerator& device);
 
     /// `slot` is the device's in the task's split, if the task is a kernel.
-    void start(Task& task, DeviceId device, std::size_t slot, Range slices);
+    void start(Task& task, DeviceId device, std::size_t slot, Range positions);
 
     void ended_on_cpu(Run& run);
 

@@ -1,7 +1,10 @@
 #include "engine/cutting.hpp"
 
+#include "engine/buffer_state.hpp"
+
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace tandem::detail {
 namespace {
@@ -14,6 +17,12 @@ constexpr Index aligned_items = 1024;
 constexpr Index least_aligned_pieces = 64;
 /// The items for each multiprocessor from which a GPU's time grows with their number.
 constexpr Index items_per_gpu_unit = 512;
+
+/// The first of 0 to `last` for which `holds`, which stays true from there on. `last` if there is none.
+template <class Test>
+Index first_where(Index last, Test holds) {
+    return *std::ranges::partition_point(std::views::iota(Index{0}, last), [&](Index one) { return !holds(one); });
+}
 
 }  // namespace
 
@@ -43,6 +52,45 @@ bool is_divisible(const Task& task) {
         const bool sets_elements = access.mode == AccessMode::write || access.mode == AccessMode::update;
         return !access.uncounted && (!sets_elements || access.footprint.separates_chunks());
     });
+}
+
+bool can_be_weighed(const Task& task) {
+    return std::ranges::any_of(
+        task.accesses, [](const TaskAccess& access) { return access.footprint.kind() == Footprint::Kind::function; });
+}
+
+Scale::Scale(const Task& task)
+    : task_(task),
+      slices_(task.geometry.grid.slices()),
+      granule_(granule_of(task)),
+      weight_per_position_(task.is_weighed ? weight_below(slices_) / static_cast<double>(slices_) : 0) {}
+
+double Scale::weight_below(Index slice) const {
+    const Chunk chunk{task_.geometry.grid, {0, slice}};
+    // A byte for each item stands for the work that touches nothing.
+    auto bytes = static_cast<double>(chunk.size());
+    for (const TaskAccess& access : task_.accesses) {
+        if (!access.footprint.follows_chunk()) continue;
+        bytes += static_cast<double>(access.buffer->bytes_of(access.footprint.of(chunk, access.shape)).size());
+    }
+    return bytes;
+}
+
+Index Scale::slice_at(Index position) const {
+    if (!task_.is_weighed || position == 0 || position == slices_) return position;
+    const double weight = weight_per_position_ * static_cast<double>(position);
+    return boundary(first_where(divide_up(slices_, granule_),
+                                [&](Index granules) { return weight_below(boundary(granules)) >= weight; }));
+}
+
+Index Scale::position_of(Index slice) const {
+    const Index granules = divide_up(slice, granule_);
+    if (!task_.is_weighed || granules == 0) return boundary(granules);
+    // The inverse of slice_at(): the first position that the granules before this one do not reach.
+    const double weight = weight_below(boundary(granules - 1));
+    return boundary(first_where(divide_up(slices_, granule_), [&](Index position_granules) {
+        return weight_per_position_ * static_cast<double>(boundary(position_granules)) > weight;
+    }));
 }
 
 double occupancy(const Task& task, const DeviceInfo& device) {

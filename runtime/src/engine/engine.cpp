@@ -19,10 +19,7 @@ constexpr int max_packets_per_turn = 256;
 }  // namespace
 
 Engine::Engine(const DeviceList& list, RuntimeOptions options)
-    : options_(std::move(options)),
-      devices_(list, *this),
-      executor_(devices_, memory_, intake_, options_),
-      starting_(list.any_gpus ? 1 : 0) {
+    : options_(std::move(options)), devices_(list, *this), executor_(devices_, memory_, intake_, options_) {
     if (!options_.trace_file.empty()) check_replaceable(options_.trace_file);
     if (!options_.cost_model_file.empty()) {
         LoadedCostModel loaded = load_cost_model(options_.cost_model_file, cpu().info(), options_.on_warning);
@@ -31,7 +28,7 @@ Engine::Engine(const DeviceList& list, RuntimeOptions options)
     }
     executor_.planner().add_device(cpu().info());
     for (const auto& device : devices_.accelerators()) enrol(*device);
-    if (list.any_gpus) gpu_starter_ = std::jthread{[this, list] { start_other_gpus(list); }};
+    if (list.any_gpus) gpu_starter_.schedule([this, list] { start_other_gpus(list); });
     dispatcher_.emplace(*this);
 }
 
@@ -52,11 +49,10 @@ void Engine::start_other_gpus(const DeviceList& list) {
     const auto note = [this](MissingDevice device) { Lock{*this}.devices().add(std::move(device)); };
     const DeviceId first_id = Lock{*this}.devices().next_id();
     detail::start_other_gpus(list, first_id, join, note);
-    starting_.store(0);
 }
 
 void Engine::shut_down() {
-    if (gpu_starter_.joinable()) gpu_starter_.join();
+    gpu_starter_.stop();
     const auto try_close = [&] {
         const Lock lock{*this};
         lock.catch_up();
@@ -119,8 +115,10 @@ void Engine::Lock::catch_up() const {
     }
 }
 
-void Engine::try_turn() {
-    if ((has_news() || is_polling()) && lock_.try_lock()) take_turns_and_unlock();
+bool Engine::try_turn() {
+    if (!(has_news() || is_polling()) || !lock_.try_lock()) return false;
+    take_turns_and_unlock();
+    return true;
 }
 
 void Engine::finished(CpuJob& job) {
@@ -161,6 +159,8 @@ void Engine::advance() {
         polling_.store(polling);
         if (polling) mailbox_->doorbell().ring();
     }
+    if (const double due = executor_.planner().due_time(); due != due_time())
+        due_time_.store(due, std::memory_order_relaxed);
 }
 
 bool Engine::admit_next() {

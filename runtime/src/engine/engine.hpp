@@ -5,6 +5,7 @@
 #include "engine/device_table.hpp"
 #include "engine/dispatcher.hpp"
 #include "engine/executor.hpp"
+#include "engine/gpu_starter.hpp"
 #include "engine/intake.hpp"
 #include "engine/mailbox.hpp"
 #include "engine/task_pool.hpp"
@@ -13,7 +14,6 @@
 #include <atomic>
 #include <memory>
 #include <optional>
-#include <thread>
 
 namespace tandem::detail {
 
@@ -63,14 +63,16 @@ public:
     void save_cost_model(const std::filesystem::path& path);
 
     /// Blocks until every GPU has joined, or failed to.
-    void await_devices() const { starting_.wait(Condition::equal, 0); }
+    void await_devices() { gpu_starter_.await(); }
 
-    /// Takes a turn if one is needed and the lock is free. The caller then helps or recruits.
-    void try_turn();
+    /// Takes a turn if one is needed and the lock is free. If so, the caller then helps or recruits.
+    bool try_turn();
 
     /// Whether there are packets or letters, and whether accelerators or splits need looking at now and then.
     bool has_news() const { return intake_.has_packets() || mailbox_->has_letters(); }
     bool is_polling() const { return polling_.load(); }
+    /// When an accelerator is next expected to run out of work, by `now_seconds`. Relaxed: it only paces polling.
+    double due_time() const { return due_time_.load(std::memory_order_relaxed); }
     /// Grows with each packet and each completion on an accelerator.
     std::uint64_t activity() const { return intake_.taken() + completions_.load(std::memory_order_relaxed); }
 
@@ -90,7 +92,7 @@ public:
 
 private:
     void finished(CpuJob& job) override;
-    void poll() override { try_turn(); }
+    bool poll() override { return try_turn(); }
 
     void take_turns_and_unlock();
     void advance();
@@ -117,9 +119,9 @@ private:
     std::atomic<bool> shut_down_{false};
     alignas(64) std::atomic<std::uint64_t> completions_{0};
     std::atomic<bool> watched_{false};
+    std::atomic<double> due_time_{0};
 
-    Signal starting_;
-    std::jthread gpu_starter_;
+    GpuStarter gpu_starter_;
     std::optional<Dispatcher> dispatcher_;
 };
 

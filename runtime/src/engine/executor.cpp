@@ -198,9 +198,9 @@ void Executor::hand_out_chunks(Task& task) {
     for (bool gave_any = true; gave_any;) {
         gave_any = false;
         for (std::size_t slot = 0; slot < task.split.slots() && !task.failure; ++slot) {
-            const Range slices = task.split.next(slot, now, task.cpu_run);
-            if (slices.empty()) continue;
-            chunks_.start(task, task.split.candidate(slot).device, slot, slices);
+            const Range positions = task.split.next(slot, now, task.cpu_run);
+            if (positions.empty()) continue;
+            chunks_.start(task, task.split.candidate(slot).device, slot, positions);
             gave_any = true;
         }
     }

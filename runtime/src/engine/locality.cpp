@@ -3,6 +3,7 @@
 #include "engine/buffer_state.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace tandem::detail {
 namespace {
@@ -22,11 +23,6 @@ std::span<const TaskAccess> parameters_of(const Task& task) {
 Range elements_of(const Task& task, const TaskAccess& access) {
     const Shape& grid = task.geometry.grid;
     return access.mode == AccessMode::append ? Range{} : access.footprint.of({grid, {0, grid.slices()}}, access.shape);
-}
-
-/// Whether a smaller share of the grid touches fewer elements.
-bool follows_chunk(const TaskAccess& access) {
-    return access.footprint.separates_chunks() || access.footprint.has_halo();
 }
 
 bool is_host_work(const Task& task) {
@@ -77,6 +73,17 @@ Index bytes_to_return(const BufferState& buffer, Range elements) {
     return buffer.queued_kernels > 1 ? 0 : buffer.bytes_of(elements).size();
 }
 
+/// What running the task on `device` costs the next kernel that uses the data of `access`.
+double harm_to_anchor(const Task& task, const TaskAccess& access, Index bytes, const DeviceCosts& link,
+                      DeviceId device) {
+    const BufferState& buffer = *access.buffer;
+    const bool stays_with_kernels =
+        access.mode == AccessMode::read ? buffer.reuse.is_kernel_output() : !buffer.reuse.is_read_next();
+    if (!stays_with_kernels) return 0;
+    const double hand_over = link.overhead(DeviceKind::gpu) + link.transfer_seconds(bytes, device != cpu_device);
+    return std::min(hand_over, buffer.anchor.most_harm(task.code, device));
+}
+
 void limit_chunks(Index fixed_bytes, Index following_bytes, Index memory_bytes, Candidate& candidate) {
     const double usable = usable_memory * static_cast<double>(memory_bytes);
     if (following_bytes == 0 || static_cast<double>(fixed_bytes + following_bytes) <= usable) return;
@@ -116,11 +123,12 @@ void add_transfer_costs(const Task& task, const Memory& memory, const DeviceCost
         const Range elements = elements_of(task, access);
         const Range bytes = buffer.bytes_of(elements);
         const Space space = access.from_host ? host_space : memory.home_of(buffer.storage, candidate.device);
-        const bool by_chunk = divisible && follows_chunk(access);
+        const bool by_chunk = divisible && access.footprint.follows_chunk();
         if (access.reads_values()) {
             fetches.add(bytes.size(), buffer.storage.missing_bytes(bytes, space), space == host_space,
                         buffer.reuse.uses_ahead(buffer.queued_kernels), by_chunk);
         }
+        candidate.overhead_seconds += harm_to_anchor(task, access, by_chunk ? 0 : bytes.size(), link, candidate.device);
         if (by_chunk && access.reads_values() && buffer.reuse.is_kernel_output() &&
             std::ssize(buffer.layout) > candidate.device) {
             candidate.previous_share = buffer.layout[candidate.device];
@@ -151,7 +159,7 @@ double exchange_seconds(const Task& task, const DeviceCosts& link) {
         breaks_chain = true;
         if (access.footprint.separates_chunks()) continue;
         seconds += 2 * latency;
-        if (!follows_chunk(access))
+        if (!access.footprint.follows_chunk())
             seconds += link.transfer_seconds(access.buffer->bytes_of(elements_of(task, access)).size(), true);
     }
     return seconds + (breaks_chain ? latency : 0);
@@ -187,6 +195,25 @@ void note_layout(const Task& task, bool has_ended) {
             layout.back() = has_ended ? split.result(slot).share : split.planned_share(slot);
         }
         if (layout[cpu_device] == 1) layout.clear();  // It is all on the host.
+    }
+}
+
+void note_anchors(const Task& task) {
+    constexpr double unknown = std::numeric_limits<double>::infinity();
+    DeviceId fastest = cpu_device;
+    double seconds[2] = {unknown, unknown};  // On the fastest device, and on the next.
+    for (std::size_t slot = 0; !task.is_routine() && slot < task.split.slots(); ++slot) {
+        const Candidate& candidate = task.split.candidate(slot);
+        const double own = candidate.alone_seconds.value_or(candidate.shared_seconds.value_or(unknown));
+        if (own < seconds[0]) fastest = candidate.device;
+        seconds[1] = std::min(seconds[1], std::max(seconds[0], own));
+        seconds[0] = std::min(seconds[0], own);
+    }
+    // A kernel that is split has its data on several devices.
+    const bool has_home = seconds[1] != unknown && task.split.sole_slot();
+    for (const TaskAccess& access : parameters_of(task)) {
+        Anchor& anchor = access.buffer->anchor;
+        has_home ? anchor.note_plan(task.code, fastest, seconds[1] - seconds[0]) : anchor.note_use(task.code);
     }
 }
 

@@ -25,6 +25,9 @@ void note_uses(Task& task);
 /// Notes in the buffers that the task writes which device has which share of them.
 void note_layout(const Task& task, bool has_ended);
 
+/// Tells the buffers of a task that starts how much it depends on its device.
+void note_anchors(const Task& task);
+
 /// The elements of `access` that the host is about to read, once the task has written them.
 Range wanted_by_host(const Task& task, const TaskAccess& access);
 

@@ -63,8 +63,9 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
             other.wait_seconds = &other == &*chain ? other.wait_seconds : std::max(other.wait_seconds, ready);
         chain->overhead_seconds -= std::max(latency - chained_seconds, 0.0);
     }
-    task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, task.policy ? *task.policy : *policy_,
-                     now);
+    const Policy& policy = task.policy ? *task.policy : *policy_;
+    task.is_weighed = policy.rebalances() && candidates_.size() > 1 && situation.divisible && can_be_weighed(task);
+    task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, policy, now);
     return true;
 }
 
@@ -152,8 +153,18 @@ void Planner::add_load(DeviceId device, double now, double seconds) {
     load.busy_until = (load.dispatches++ > 0 ? std::max(load.busy_until, now) : now) + seconds;
 }
 
+double Planner::due_time() const {
+    double due = 0;
+    for (DeviceId device = cpu_device + 1; device < devices_.next_id(); ++device) {
+        const Load& load = loads_[device];
+        if (load.dispatches > 0 && (due == 0 || load.busy_until < due)) due = load.busy_until;
+    }
+    return due;
+}
+
 void Planner::note_start(Task& task) {
     note_layout(task, false);
+    note_anchors(task);
     if (task.is_routine()) {
         const bool is_idle = loads_[task.routine_device].dispatches == 0;
         return add_load(task.routine_device, is_idle ? now_seconds() : 0, task.routine_seconds);
@@ -223,7 +234,7 @@ void Planner::forecast(Run& run) {
         return;
     }
     CostCurve& curve = costs_.curve(*task.subject.kernel, run.device);
-    const double work = work_of(task, run.slices.size());
+    const double work = work_of(task, run.positions.size());
     const std::optional<double> seconds = curve.seconds_for(work);
     const int threads = run.device == cpu_device ? devices_.cpu().info().compute_units : 1;
     run.launch.brief = seconds && *seconds * threads < brief_seconds;
@@ -244,13 +255,13 @@ void Planner::observe(const Run& run, double now) {
     Task& task = *run.task;
     if (task.is_routine()) return;
     const bool is_measured = run.is_timed && run.launch.length_on_device == nullptr && !run.slices.empty();
-    task.split.finished(run.slot, run.slices.size(), is_measured ? std::optional{run.timing.seconds} : std::nullopt,
+    task.split.finished(run.slot, run.positions.size(), is_measured ? std::optional{run.timing.seconds} : std::nullopt,
                         now);
     if (!is_measured) return;
     // The CPU's curve is of its threads' work, which does not depend on how many of them were woken.
     const double seconds =
         run.device == cpu_device ? run.busy_seconds() / devices_.cpu().info().compute_units : run.timing.seconds;
-    costs_.curve(*task.subject.kernel, run.device).observe(work_of(task, run.slices.size()), seconds);
+    costs_.curve(*task.subject.kernel, run.device).observe(work_of(task, run.positions.size()), seconds);
     if (run.device != cpu_device && run.is_undisturbed && run.launch.brief) {
         costs_.device(run.device)
             .overhead_seconds.add(std::clamp(now - run.issue_time - seconds, 0.0, longest_overhead_seconds));

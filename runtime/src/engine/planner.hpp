@@ -40,6 +40,9 @@ public:
     void note_start(Task& task);
     void note_end(Task& task);
 
+    /// When the first of the busy accelerators should be done, or 0.
+    double due_time() const;
+
     /// Starts to copy the finished inputs of a task that has to wait, to where its kernel ran the last time.
     void prefetch(Task& task);
 

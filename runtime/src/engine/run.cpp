@@ -11,11 +11,12 @@
 namespace tandem::detail {
 namespace {
 
-/// The units in which the CPU's threads count one granule.
-Index units_per_granule(const Run& run, Index granule) {
+/// The first slice of a granule that lies at or above `unit`, as the CPU's threads count the run.
+Index slice_from(const Run& run, Index unit) {
+    const Index granule = granule_of(*run.task);
     Launch one = run.launch;
     one.slices = {0, granule};
-    return one.units(one.code->cpu_body);
+    return std::min(run.slices.first + divide_up(unit, one.units(one.code->cpu_body)) * granule, run.slices.last);
 }
 
 Range footprint_of(const Run& run, const TaskAccess& access) {
@@ -26,16 +27,21 @@ Range footprint_of(const Run& run, const TaskAccess& access) {
 }  // namespace
 
 Range Run::unclaimed() const {
-    const Index granule = granule_of(*task);
-    const Index first = slices.first + divide_up(unclaimed_units().first, units_per_granule(*this, granule)) * granule;
-    return {std::min(first, slices.last), slices.last};
+    const Index first = Scale{*task}.position_of(slice_from(*this, unclaimed_units().first));
+    return {std::clamp(first, positions.first, positions.last), positions.last};
 }
 
-Index Run::cut_at(Index slice) {
-    const Index granule = granule_of(*task);
-    const Index step = units_per_granule(*this, granule);
-    const Index end = cut_at_unit((slice - slices.first) / granule * step, step);
-    return slices.last = std::min(slices.first + divide_up(end, step) * granule, slices.last);
+Index Run::cut_at(Index position) {
+    const Scale scale{*task};
+    cut([&](Index unclaimed_unit) {
+        const Index least = scale.position_of(slice_from(*this, unclaimed_unit));
+        positions.last = std::min(std::max(position, least), positions.last);
+        slices.last = scale.slice_at(positions.last);
+        Launch kept = launch;
+        kept.slices = slices;
+        return kept.units(kept.code->cpu_body);
+    });
+    return positions.last;
 }
 
 const Segment* uncounted_grid(const Task& task) {

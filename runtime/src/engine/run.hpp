@@ -31,13 +31,15 @@ struct Segment {
 /// One chunk of a task on one device, from the plan to its end. Pooled, like a task.
 struct Run final : CpuJob, RunningChunk {
     Range unclaimed() const override;
-    Index cut_at(Index slice) override;
+    Index cut_at(Index position) override;
 
     Task* task = nullptr;
     std::size_t slot = 0;
     DeviceId device = cpu_device;
     /// Those of the launch, less any that the CPU has given back since.
     Range slices;
+    /// The same on the scale of the task's split.
+    Range positions;
     Launch launch;
     std::exception_ptr violation;
 

@@ -154,6 +154,8 @@ struct TaskState {
     bool started = false;
     /// `split` holds its plan.
     bool is_split = false;
+    /// The split counts in the positions of a `Scale` that weighs the slices.
+    bool is_weighed = false;
     /// In place of a split: the accelerator that runs all of it by routine, and how long that should take.
     DeviceId routine_device = cpu_device;
     double routine_seconds = 0;

@@ -5,6 +5,7 @@
 #include "engine/dependencies.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tandem::detail {
 namespace {
@@ -18,6 +19,8 @@ constexpr Duration polling_spin_time = 2ms;
 /// After that it polls at this part of the time that has passed, which bounds the delay that polling adds.
 constexpr int poll_divisor = 32;
 constexpr Duration longest_poll = 1ms;
+/// It also spins from this long before until this long after the time at which an accelerator should be done.
+constexpr double due_margin_seconds = 1.5e-3;
 /// A sleeping waiter looks this often for work that it was not woken for.
 constexpr Duration longest_sleep = 100ms;
 
@@ -83,6 +86,7 @@ bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
         if (waited >= timeout) break;
         const bool polling = engine.is_polling();
         if (waited < (polling ? polling_spin_time : spin_time)) continue;
+        if (polling && std::abs(engine.due_time() - now_seconds()) < due_margin_seconds) continue;
         if (!alarm) {
             alarm = std::make_shared<Alarm>();
             task.progress.watch(Condition::less, level + 1, alarm);

@@ -38,8 +38,11 @@ public:
     /// The elements of a buffer of `shape` that `chunk` touches.
     Range of(const Chunk& chunk, const Shape& shape) const;
 
+    /// Whether a smaller chunk touches fewer elements.
+    bool follows_chunk() const { return kind_ != Kind::whole && kind_ != Kind::range; }
+
     /// Whether separate chunks touch separate elements, so that several devices may write.
-    bool separates_chunks() const { return kind_ != Kind::whole && kind_ != Kind::range && halo_ == 0; }
+    bool separates_chunks() const { return follows_chunk() && halo_ == 0; }
 
     /// Whether the items cover all of `of(chunk, shape)`. A grid that is narrower than its buffer leaves gaps.
     bool is_dense(const Shape& grid, const Shape& shape) const;

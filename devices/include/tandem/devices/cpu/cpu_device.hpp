@@ -22,8 +22,9 @@ public:
         virtual ~Client() = default;
         /// The job is the client's again.
         virtual void finished(CpuJob& job) = 0;
-        /// A thread has a moment to spare, between pieces or jobs. The client may post more jobs.
-        virtual void poll() = 0;
+        /// A thread has a moment to spare, between pieces or jobs. False if the client did nothing, and so
+        /// posted no job.
+        virtual bool poll() = 0;
     };
 
     /// Lets `help` take any job.

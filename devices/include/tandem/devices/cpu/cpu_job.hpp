@@ -2,6 +2,7 @@
 
 #include <tandem/devices/launch.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -28,22 +29,33 @@ public:
     /// The units that no thread has claimed yet. Any thread, while the job is posted.
     Range unclaimed_units() const;
 
-    /// Ends the job at `unit` or, if threads have claimed beyond that, at the next multiple of `step` that they have
-    /// not. Returns the new end. One thread at a time, while the job is posted.
-    Index cut_at_unit(Index unit, Index step);
+    /// Ends the job at `choose(first unclaimed unit)`, which is no less than its argument, unless it ends sooner
+    /// anyway. The threads spin meanwhile. One thread at a time, while the job is posted.
+    template <class Choose>
+    void cut(Choose choose) noexcept {
+        const Index old_end = end_.exchange(unsettled);
+        end_.store(std::min(choose(std::min(cursor_.load(), old_end)), old_end));
+    }
 
     /// These four are for after the job has finished.
     const std::exception_ptr& failure() const { return failure_; }
     /// When the first thread joined, by `now_seconds`, if that was to be noted.
-    double start_time() const { return start_time_; }
+    double start_time() const { return start_time_.load(std::memory_order_relaxed); }
     /// Summed over the threads.
-    double busy_seconds() const { return busy_seconds_; }
+    double busy_seconds() const {
+        return static_cast<double>(busy_nanoseconds_.load(std::memory_order_relaxed)) * 1e-9;
+    }
     std::vector<Appended>& appended() { return appended_; }
 
 private:
     friend class Crew;
     friend class PieceRunner;
     friend class ReadyList;
+
+    /// The end while a cut is being made.
+    static constexpr Index unsettled = -1;
+
+    Index settled_end() const;
 
     const Launch* launch_ = nullptr;
     const std::atomic<WaitId>* wanted_by_ = nullptr;
@@ -59,14 +71,17 @@ private:
     /// A job that should be brief starts with one thread.
     bool is_open_to_all_ = false;
 
+    /// Threads leave a job at the same moment, so a lock that all had to take would put most of them to sleep. Only
+    /// those with a failure or appends take this one.
     std::mutex results_mutex_;
     std::exception_ptr failure_;
-    double start_time_ = 0;
-    double busy_seconds_ = 0;
     std::vector<Appended> appended_;
+    /// Relaxed: the crew's lock orders them before the job's end.
+    std::atomic<double> start_time_{0};
+    std::atomic<std::int64_t> busy_nanoseconds_{0};
 
     /// The first unit that nobody has claimed, and the end. Sequentially consistent: a thread moves the cursor and then
-    /// reads the end, `cut_at_unit` moves the end and then reads the cursor, so one of them notices the other.
+    /// reads the end, `cut` moves the end and then reads the cursor, so one of them notices the other.
     alignas(64) std::atomic<Index> cursor_{0};
     std::atomic<Index> end_{0};
 };
