@@ -9,4 +9,5 @@ install(FILES
   "${PROJECT_BINARY_DIR}/TandemConfig.cmake"
   "${PROJECT_BINARY_DIR}/TandemConfigVersion.cmake"
   cmake/TandemKernels.cmake
+  cmake/TandemWebP.cmake
   DESTINATION "${package_folder}")

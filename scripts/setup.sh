@@ -11,7 +11,8 @@ export CLANG_TIDY=${CLANG_TIDY:-clang-tidy-22}
 # A need is a Debian package, or PROGRAM=PACKAGE where any PROGRAM on the PATH will do.
 build_needs=(
     "${CXX:-c++}=g++" cmake=cmake ninja=ninja-build
-    libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev libjpeg-dev libpng-dev opencv-data
+    libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev opencv-data
+    libjpeg-dev libpng-dev libwebp-dev libtiff-dev
 )
 test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev)
 lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq)

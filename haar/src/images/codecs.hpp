@@ -10,14 +10,29 @@ namespace tandem::haar {
 
 using Bytes = std::span<const std::uint8_t>;
 
-/// Takes a whole file that starts with the format's signature, and keeps the contract of `decode_image`.
-using Decoder = Image(Bytes file);
+/// Both functions take a whole file that starts with the format's signature.
+struct Decoder {
+    /// Reads only the header, and gives the size before the picture is turned upright. Throws as `decode` would.
+    Size (*measure)(Bytes file);
+    /// Keeps the contract of `decode_image`.
+    Image (*decode)(Bytes file);
+};
 
 /// Takes a valid `gray` or `rgb` view that is not empty. It may leave a failed write for `std::ferror` to find.
 using Encoder = void(ImageView image, std::FILE* file);
 
+Size measure_jpeg(Bytes file);
+Size measure_png(Bytes file);
+Size measure_webp(Bytes file);
+Size measure_tiff(Bytes file);
+Size measure_bmp(Bytes file);
+Size measure_pnm(Bytes file);
+
 Image decode_jpeg(Bytes file);
 Image decode_png(Bytes file);
+Image decode_webp(Bytes file);
+Image decode_tiff(Bytes file);
+Image decode_bmp(Bytes file);
 Image decode_pnm(Bytes file);
 
 void encode_jpeg(ImageView image, std::FILE* file);

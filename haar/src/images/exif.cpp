@@ -62,7 +62,7 @@ void gather(const std::uint8_t* origin, std::ptrdiff_t x_step_bytes, std::ptrdif
 
 }  // namespace
 
-Orientation exif_orientation(Bytes exif) {
+Orientation orientation_of_code(std::uint32_t code) {
     constexpr Orientation by_code[] = {
         {},
         {},
@@ -74,8 +74,11 @@ Orientation exif_orientation(Bytes exif) {
         {.transposes = true, .mirrors_x = true, .mirrors_y = true},
         {.transposes = true, .mirrors_y = true},
     };
-    const std::uint32_t code = orientation_code(TiffReader{exif});
     return code < std::size(by_code) ? by_code[code] : Orientation{};
+}
+
+Orientation exif_orientation(Bytes exif) {
+    return orientation_of_code(orientation_code(TiffReader{exif}));
 }
 
 Image turn_upright(Image stored, Orientation orientation) {

@@ -11,6 +11,9 @@ struct Orientation {
     bool mirrors_y = false;
 };
 
+/// By the numbers of TIFF and EXIF, 1 to 8. Any other means upright.
+Orientation orientation_of_code(std::uint32_t code);
+
 /// Takes EXIF data from its TIFF header on. Data that is absent or damaged means upright, as the pixels are still good.
 Orientation exif_orientation(Bytes exif);
 

@@ -2,7 +2,9 @@
 
 #include <tandem/queues/error.hpp>
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -27,25 +29,43 @@ std::size_t announced_bytes(std::FILE* file) {
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "rbe")) {
+InputFile::InputFile(const std::filesystem::path& path) : InputFile(FileHandle{std::fopen(path.c_str(), "rbe")}) {}
+
+InputFile::InputFile(FileHandle file) : file_(std::move(file)) {
     if (!file_) throw_errno("open");
+}
+
+InputFile InputFile::standard_input() {
+    return InputFile{FileHandle{fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")}};
+}
+
+std::size_t InputFile::read(std::span<std::uint8_t> target) {
+    const std::size_t count = std::fread(target.data(), 1, target.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) throw_errno("read");
+    return count;
 }
 
 std::span<const std::uint8_t> InputFile::start(std::size_t count) {
     const std::size_t held = bytes_.size();
     if (count > held) {
         bytes_.resize(count);
-        bytes_.resize(held + std::fread(bytes_.data() + held, 1, count - held, file_.get()));
-        if (std::ferror(file_.get()) != 0) throw_errno("read");
+        bytes_.resize(held + read(std::span{bytes_}.subspan(held)));
     }
     return bytes_;
 }
 
-std::span<const std::uint8_t> InputFile::whole(std::size_t limit_bytes) {
+std::size_t InputFile::take(std::span<std::uint8_t> target) {
+    const std::ptrdiff_t held = std::min(std::ssize(bytes_), std::ssize(target));
+    std::copy_n(bytes_.begin(), held, target.begin());
+    bytes_.erase(bytes_.begin(), bytes_.begin() + held);
+    return held + read(target.subspan(held));
+}
+
+std::vector<std::uint8_t> InputFile::take_whole(std::size_t limit_bytes) {
     // Asking for a byte more than is known to be there finds the end of a file in one read. A pipe takes several.
     for (std::size_t known = announced_bytes(file_.get()); known <= limit_bytes; known = bytes_.size()) {
         const std::size_t count = std::min(std::max(known, 2 * bytes_.size()), limit_bytes) + 1;
-        if (start(count).size() < count) return bytes_;
+        if (start(count).size() < count) return std::exchange(bytes_, {});
     }
     throw Error("the file is over the limit of " + std::to_string(limit_bytes) + " bytes");
 }

@@ -21,14 +21,25 @@ class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& path);
 
-    /// At least the first `count` bytes, or all of a shorter file. Valid until the next call.
+    /// Leaves the process's own standard input open when it ends.
+    static InputFile standard_input();
+
+    /// At least the next `count` bytes, or all that are left, without taking them. Valid until the next call.
     std::span<const std::uint8_t> start(std::size_t count);
 
-    /// All bytes. Throws if there are more than `limit_bytes`.
-    std::span<const std::uint8_t> whole(std::size_t limit_bytes);
+    /// Fills `target`, and returns how many bytes it took: fewer only at the end of the file.
+    std::size_t take(std::span<std::uint8_t> target);
+
+    /// All bytes that are left. Throws if there are more than `limit_bytes`.
+    std::vector<std::uint8_t> take_whole(std::size_t limit_bytes);
 
 private:
+    explicit InputFile(FileHandle file);
+
+    std::size_t read(std::span<std::uint8_t> target);
+
     FileHandle file_;
+    /// Read, but not taken yet.
     std::vector<std::uint8_t> bytes_;
 };
 

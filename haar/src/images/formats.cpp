@@ -11,65 +11,114 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr Decoder jpeg{measure_jpeg, decode_jpeg};
+constexpr Decoder png{measure_png, decode_png};
+constexpr Decoder webp{measure_webp, decode_webp};
+constexpr Decoder tiff{measure_tiff, decode_tiff};
+constexpr Decoder bmp{measure_bmp, decode_bmp};
+constexpr Decoder pnm{measure_pnm, decode_pnm};
+
+enum class Content {
+    picture,
+    y4m,
+    other_video,
+    document,
+    /// What macOS leaves beside `a.jpg`, as `._a.jpg`, on other systems' disks.
+    attributes
+};
+
 struct Signature {
     std::string_view format;
-    /// The first bytes of the file; `?` stands for any byte.
+    /// The first bytes of the file; `?` stands for any byte, and `_` for one that ends a word of a PNM's header.
     std::string_view pattern;
+    Content content = Content::picture;
     /// Null for a format that is only known so that a refusal can name it.
-    Decoder* decoder = nullptr;
+    const Decoder* decoder = nullptr;
 };
 
 // The first match counts.
 constexpr Signature signatures[] = {
-    {"JPEG", "\xff\xd8\xff", decode_jpeg},
-    {"PNG", "\x89PNG\r\n\x1a\n", decode_png},
-    {"PNM", "P1", decode_pnm},
-    {"PNM", "P2", decode_pnm},
-    {"PNM", "P3", decode_pnm},
-    {"PNM", "P4", decode_pnm},
-    {"PNM", "P5", decode_pnm},
-    {"PNM", "P6", decode_pnm},
+    {"JPEG", "\xff\xd8\xff", Content::picture, &jpeg},
+    {"PNG", "\x89PNG\r\n\x1a\n", Content::picture, &png},
+    {"WebP", "RIFF????WEBP", Content::picture, &webp},
+    {"Canon raw", "II*\0????CR"sv},
+    {"TIFF", "II*\0"sv, Content::picture, &tiff},
+    {"TIFF", "MM\0*"sv, Content::picture, &tiff},
+    {"BigTIFF", "II+\0"sv, Content::picture, &tiff},
+    {"BigTIFF", "MM\0+"sv, Content::picture, &tiff},
+    {"BMP", "BM????\0\0\0\0"sv, Content::picture, &bmp},
+    // Some writers sign the reserved bytes. The size of the header is small in any case.
+    {"BMP", "BM?????????????\0\0\0"sv, Content::picture, &bmp},
+    {"PNM", "P1_", Content::picture, &pnm},
+    {"PNM", "P2_", Content::picture, &pnm},
+    {"PNM", "P3_", Content::picture, &pnm},
+    {"PNM", "P4_", Content::picture, &pnm},
+    {"PNM", "P5_", Content::picture, &pnm},
+    {"PNM", "P6_", Content::picture, &pnm},
     {"PAM", "P7\n"},
-    {"WebP", "RIFF????WEBP"},
-    {"AVI", "RIFF????AVI "},
-    {"TIFF", "II*\0"sv},
-    {"TIFF", "MM\0*"sv},
-    {"BigTIFF", "II+\0"sv},
-    {"BMP", "BM????\0\0\0\0"sv},
+    {"PFM", "PF\n"},
+    {"PFM", "Pf\n"},
     {"GIF", "GIF8?a"},
     {"HEIC", "????ftyphei"},
     {"HEIC", "????ftyphev"},
     {"HEIF", "????ftypmif1"},
+    {"HEIF", "????ftypmsf1"},
     {"AVIF", "????ftypavi"},
-    {"MP4 or QuickTime", "????ftyp"},
-    {"Matroska or WebM", "\x1a\x45\xdf\xa3"},
-    {"Y4M", "YUV4MPEG2"},
+    {"Canon raw", "????ftypcrx "},
     {"JPEG 2000", "????jP  \r\n"},
+    {"JPEG 2000", "\xff\x4f\xff\x51"},
     {"JPEG XL", "????JXL \r\n"},
     {"JPEG XL", "\xff\x0a"},
     {"OpenEXR", "v/1\x01"},
+    {"Radiance HDR", "#?RADIANCE"},
+    {"Sun raster", "\x59\xa6\x6a\x95"},
+    {"QOI", "qoif"},
     {"Photoshop", "8BPS"},
-    {"PDF", "%PDF-"},
-    {"SVG", "<svg"},
-    {"HTML", "<!DOCTYPE html"},
-    {"HTML", "<!doctype html"},
-    {"HTML", "<html"},
+    {"Y4M", "YUV4MPEG2", Content::y4m},
+    {"AVI", "RIFF????AVI ", Content::other_video},
+    {"MP4 or QuickTime", "????ftyp", Content::other_video},
+    {"Matroska or WebM", "\x1a\x45\xdf\xa3", Content::other_video},
+    {"PDF", "%PDF-", Content::document},
+    {"SVG", "<svg", Content::document},
+    {"XML", "<?xml", Content::document},
+    {"HTML", "<!DOCTYPE html", Content::document},
+    {"HTML", "<!doctype html", Content::document},
+    {"HTML", "<html", Content::document},
+    {"AppleDouble", "\0\x05\x16\x07"sv, Content::attributes},
 };
 static_assert(std::ranges::all_of(signatures, [](const Signature& s) { return s.pattern.size() <= signature_bytes; }));
 
 struct Extension {
     std::string_view text;
-    Encoder* encoder;
+    /// Null for a format that is read but not written.
+    Encoder* encoder = nullptr;
 };
 
 constexpr Extension extensions[] = {
-    {".jpg", encode_jpeg}, {".jpeg", encode_jpeg}, {".png", encode_png},
-    {".pgm", encode_pgm},  {".ppm", encode_ppm},   {".pnm", encode_ppm},
+    {".jpg", encode_jpeg},
+    {".jpeg", encode_jpeg},
+    {".png", encode_png},
+    {".pgm", encode_pgm},
+    {".ppm", encode_ppm},
+    {".pnm", encode_ppm},
+    {".pbm"},
+    {".webp"},
+    {".tif"},
+    {".tiff"},
+    {".bmp"},
 };
 
-bool matches(std::string_view pattern, Bytes start) {
-    const auto fits = [](char wanted, std::uint8_t byte) { return wanted == '?' || wanted == static_cast<char>(byte); };
-    return start.size() >= pattern.size() && std::equal(pattern.begin(), pattern.end(), start.begin(), fits);
+bool fits(char wanted, std::uint8_t byte) {
+    if (wanted == '_') return " \t\n\v\f\r#"sv.find(static_cast<char>(byte)) != std::string_view::npos;
+    return wanted == '?' || wanted == static_cast<char>(byte);
+}
+
+const Signature* signature_of(Bytes start) {
+    const Signature* const found = std::ranges::find_if(signatures, [start](const Signature& signature) {
+        const std::string_view pattern = signature.pattern;
+        return start.size() >= pattern.size() && std::equal(pattern.begin(), pattern.end(), start.begin(), fits);
+    });
+    return found != std::end(signatures) ? found : nullptr;
 }
 
 // std::tolower follows the program's locale, in which the lower case of I need not be i.
@@ -77,25 +126,46 @@ char ascii_lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
+const Extension* extension_of(const std::filesystem::path& path) {
+    std::string wanted = path.extension().string();
+    std::ranges::transform(wanted, wanted.begin(), ascii_lower);
+    const Extension* const found = std::ranges::find(extensions, wanted, &Extension::text);
+    return found != std::end(extensions) ? found : nullptr;
+}
+
 }  // namespace
 
-Decoder& decoder_for(Bytes start) {
+const Decoder& decoder_for(Bytes start) {
     if (start.empty()) throw Error("the file is empty");
-    for (const Signature& signature : signatures) {
-        if (!matches(signature.pattern, start)) continue;
-        if (signature.decoder != nullptr) return *signature.decoder;
-        throw Error("the file is " + std::string{signature.format} + ", and only JPEG, PNG and PNM are read");
+    const Signature* const signature = signature_of(start);
+    if (signature == nullptr) throw Error("the file is not a JPEG, PNG, WebP, TIFF, BMP or PNM picture");
+    if (signature->decoder != nullptr) return *signature->decoder;
+
+    const std::string opening = "the file is " + std::string{signature->format};
+    switch (signature->content) {
+        case Content::y4m: throw Error(opening + " video, not a single picture");
+        case Content::other_video:
+            throw Error(opening + ", and video is read only as Y4M, which ffmpeg writes with -f yuv4mpegpipe");
+        default: throw Error(opening + ", and only JPEG, PNG, WebP, TIFF, BMP and PNM are read");
     }
-    throw Error("the file is not a JPEG, PNG or PNM picture");
+}
+
+bool is_y4m(Bytes start) {
+    const Signature* const signature = signature_of(start);
+    return signature != nullptr && signature->content == Content::y4m;
+}
+
+bool is_meant_as_picture(const std::filesystem::path& path, Bytes start) {
+    if (const Signature* const signature = signature_of(start)) {
+        if (signature->content == Content::picture) return true;
+        if (signature->content == Content::attributes) return false;
+    }
+    return extension_of(path) != nullptr;
 }
 
 Encoder* encoder_for(const std::filesystem::path& path) {
-    std::string wanted = path.extension().string();
-    std::ranges::transform(wanted, wanted.begin(), ascii_lower);
-    for (const Extension& extension : extensions) {
-        if (extension.text == wanted) return extension.encoder;
-    }
-    return nullptr;
+    const Extension* const extension = extension_of(path);
+    return extension != nullptr ? extension->encoder : nullptr;
 }
 
 }  // namespace tandem::haar

@@ -10,15 +10,15 @@
 namespace tandem::haar {
 
 Image decode_image(std::span<const std::uint8_t> file) {
-    return decoder_for(file)(file);
+    return decoder_for(file).decode(file);
 }
 
 Image read_image(const std::filesystem::path& path) {
     try {
         InputFile file{path};
         // The format comes first, so that a film is not read to its end only to be refused.
-        Decoder& decode = decoder_for(file.start(signature_bytes));
-        return decode(file.whole(max_file_bytes));
+        const Decoder& decoder = decoder_for(file.start(signature_bytes));
+        return decoder.decode(file.take_whole(max_file_bytes));
     } catch (const Error& error) {
         throw Error(path.string() + ": " + error.what());
     }

@@ -16,6 +16,7 @@
 namespace tandem::haar {
 namespace {
 
+constexpr const char* read_failure = "cannot decode the JPEG";
 constexpr int exif_marker = JPEG_APP0 + 1;
 constexpr int written_quality = 95;
 // Encoders write about 10. Each scan costs a pass over the picture, so thousands of tiny ones would take minutes.
@@ -92,21 +93,31 @@ void cmyk_to_rgb(Bytes cmyk, std::uint8_t* rgb) {
     }
 }
 
-}  // namespace
-
-Image decode_jpeg(Bytes file) {
-    JpegReader reader{"cannot decode the JPEG"};
+Size read_header(JpegReader& reader, Bytes file) {
     jpeg_decompress_struct& state = reader.state;
-    jpeg_progress_mgr progress{};
-    progress.progress_monitor = limit_scans;
     reader.trap.run([&] {
         jpeg_create_decompress(&state);
-        state.progress = &progress;
         jpeg_mem_src(&state, file.data(), file.size());
         jpeg_save_markers(&state, exif_marker, 0xffff);
         jpeg_read_header(&state, TRUE);
     });
-    const Size size = checked_size(state.image_width, state.image_height);
+    return checked_size(state.image_width, state.image_height);
+}
+
+}  // namespace
+
+Size measure_jpeg(Bytes file) {
+    JpegReader reader{read_failure};
+    return read_header(reader, file);
+}
+
+Image decode_jpeg(Bytes file) {
+    JpegReader reader{read_failure};
+    const Size size = read_header(reader, file);
+    jpeg_decompress_struct& state = reader.state;
+    jpeg_progress_mgr progress{};
+    progress.progress_monitor = limit_scans;
+    state.progress = &progress;
     const Orientation orientation = exif_orientation(find_exif(state));
 
     const bool is_gray = state.num_components == 1;

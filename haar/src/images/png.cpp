@@ -66,23 +66,32 @@ Bytes find_exif(png_structp png, png_infop info) {
     return {data, size_bytes};
 }
 
+/// libpng goes on taking from `unread` afterwards.
+Size read_header(PngSession<Direction::read>& reader, Bytes& unread) {
+    reader.open();
+    reader.trap.run([&] {
+        png_set_read_fn(reader.png, &unread, take_bytes);
+        skip_metadata_but_exif(reader.png);
+        png_read_info(reader.png, reader.info);
+    });
+    return checked_size(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info));
+}
+
 }  // namespace
+
+Size measure_png(Bytes file) {
+    PngSession<Direction::read> reader;
+    return read_header(reader, file);
+}
 
 Image decode_png(Bytes file) {
     PngSession<Direction::read> reader;
-    reader.open();
+    const Size size = read_header(reader, file);
     png_structp png = reader.png;
     png_infop info = reader.info;
-    Bytes unread = file;
-    reader.trap.run([&] {
-        png_set_read_fn(png, &unread, take_bytes);
-        skip_metadata_but_exif(png);
-        png_read_info(png, info);
-    });
 
     const bool has_colour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
-    Image image{checked_size(png_get_image_width(png, info), png_get_image_height(png, info)),
-                has_colour ? PixelFormat::rgb : PixelFormat::gray};
+    Image image{size, has_colour ? PixelFormat::rgb : PixelFormat::gray};
     reader.trap.run([&] {
         png_set_expand(png);
         png_set_strip_16(png);

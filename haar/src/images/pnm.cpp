@@ -127,6 +127,11 @@ void write_raw(const char* magic, const Image& image, std::FILE* file) {
 
 }  // namespace
 
+Size measure_pnm(Bytes file) {
+    PnmCursor cursor{file};
+    return read_header(cursor).size;
+}
+
 Image decode_pnm(Bytes file) {
     PnmCursor cursor{file};
     const PnmHeader header = read_header(cursor);

@@ -5,6 +5,8 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <iterator>
 #include <vector>
 
 namespace tandem::haar {
@@ -24,9 +26,21 @@ std::vector<std::string> one_of_each_kind(std::mt19937& random) {
             sample_file(random, JpegVariant{.size = size, .colours = JpegColours::cmyk, .restart_interval = 1}),
             sample_file(random, PngVariant{.size = size, .exif = exif_block(8, false)}),
             sample_file(random, PngVariant{.size = size, .colour_type = 3, .bit_depth = 4, .is_interlaced = true}),
+            sample_file(random, WebpVariant{.size = size}),
+            sample_file(random, BmpVariant{.size = {20, 17}}),
+            sample_file(random, BmpVariant{.size = size, .bits = 4, .has_runs = true}),
             sample_file(random, PnmVariant{.size = size, .type = 1}),
             sample_file(random, PnmVariant{.size = size, .type = 4}),
             sample_file(random, PnmVariant{.size = size, .type = 6, .max_value = 65535})};
+}
+
+/// Files whose libraries cannot tell every cut from other damage.
+std::vector<std::string> one_of_each_other_kind(std::mt19937& random) {
+    const Size size{19, 17};
+    return {sample_file(random, WebpVariant{.size = size, .is_lossless = true}),
+            sample_file(random, WebpVariant{.size = size, .has_alpha = true}),
+            sample_file(random, TiffVariant{.size = size}),
+            sample_file(random, TiffVariant{.size = size, .compression = 5, .is_tiled = true})};
 }
 
 std::string big_endian(std::uint32_t value, int size_bytes) {
@@ -46,29 +60,66 @@ std::string png_that_claims(std::uint32_t width, std::uint32_t height) {
 }
 
 TEST(BadFile, OfAnotherFormatIsNamed) {
-    EXPECT_EQ(refusal_of("\0\0\0\030ftypheic\0\0\0\0"s), "the file is HEIC, and only JPEG, PNG and PNM are read");
+    EXPECT_EQ(refusal_of("\0\0\0\030ftypheic\0\0\0\0"s),
+              "the file is HEIC, and only JPEG, PNG, WebP, TIFF, BMP and PNM are read");
     EXPECT_THAT(refusal_of("\0\0\0\030ftypisom\0\0\0\0"s), HasSubstr("is MP4"));
-    EXPECT_THAT(refusal_of("RIFF1234WEBPVP8 "), HasSubstr("is WebP"));
-    EXPECT_THAT(refusal_of("MM\0*\0\0\0\x08"s), HasSubstr("is TIFF"));
-    EXPECT_THAT(refusal_of("BM6\x10\0\0\0\0\0\0006\0"s), HasSubstr("is BMP"));
+    EXPECT_THAT(refusal_of("RIFF1234AVI LIST"), AllOf(HasSubstr("is AVI"), HasSubstr("-f yuv4mpegpipe")));
+    EXPECT_THAT(refusal_of("\0\0\0\034ftypavif"s), HasSubstr("is AVIF"));
+    EXPECT_THAT(refusal_of("II*\0\020\0\0\0CR\2\0"s), HasSubstr("is Canon raw"));
+    EXPECT_THAT(refusal_of("YUV4MPEG2 W1 H1\n"), HasSubstr("is Y4M video"));
     EXPECT_THAT(refusal_of("GIF89a"), HasSubstr("is GIF"));
     EXPECT_THAT(refusal_of("<!DOCTYPE html><title>404</title>"), HasSubstr("is HTML"));
 }
 
 TEST(BadFile, ThatIsNoPictureSaysSo) {
     EXPECT_EQ(refusal_of(""), "the file is empty");
-    EXPECT_EQ(refusal_of("P"), "the file is not a JPEG, PNG or PNM picture");
-    EXPECT_EQ(refusal_of("BMW dealers near you"), "the file is not a JPEG, PNG or PNM picture");
+    for (const char* text : {"P", "P1: buy milk", "BMW dealers near you"}) {
+        EXPECT_EQ(refusal_of(text), "the file is not a JPEG, PNG, WebP, TIFF, BMP or PNM picture");
+    }
 }
 
 TEST(BadFile, CutAnywhereIsCalledTruncated) {
     std::mt19937 random{2};
     for (const std::string& file : one_of_each_kind(random)) {
-        for (std::size_t length = 8; length + 2 < file.size(); ++length) {
+        for (std::size_t length = 12; length + 2 < file.size(); ++length) {
             ASSERT_THAT(refusal_of(file.substr(0, length)), HasSubstr("it is truncated"))
                 << length << " of " << file.size() << " bytes";
         }
     }
+}
+
+TEST(BadFile, CutInItsPixelsIsNeverPadded) {
+    std::mt19937 random{7};
+    for (const std::string& file : one_of_each_other_kind(random)) {
+        for (std::size_t length = 12; length < file.size() * 3 / 4; length += 7) {
+            ASSERT_THAT(refusal_of(file.substr(0, length)), HasSubstr("cannot decode the"))
+                << length << " of " << file.size() << " bytes";
+        }
+        EXPECT_THAT(refusal_of(file.substr(0, file.size() / 2)), HasSubstr("it is truncated"));
+    }
+}
+
+TEST(BadFile, WithADamagedTiffStripIsNotFilledWithBlack) {
+    std::mt19937 random{8};
+    std::string file = sample_file(random, TiffVariant{.compression = 8});
+    file.replace(8, 16, 16, '\xff');
+    EXPECT_THAT(refusal_of(file), HasSubstr("cannot decode the TIFF: Decoding error"));
+}
+
+TEST(BadFile, WithARunPastItsRowIsNotCutShort) {
+    const BmpVariant variant{.size = {3, 2}, .bits = 8, .has_runs = true};
+    EXPECT_EQ(refusal_of(bmp_file(variant, "....", "\4\0\0\0\4\0"s)), "decoded");
+    EXPECT_THAT(refusal_of(bmp_file(variant, "....", "\6\0\0\1"s)), HasSubstr("a run is longer than its row"));
+}
+
+TEST(BadFile, OfAKindThatIsNotReadNamesTheKind) {
+    std::mt19937 random{9};
+    EXPECT_THAT(refusal_of(sample_file(random, TiffVariant{.bits = 32})), HasSubstr("32-bit samples"));
+    EXPECT_THAT(refusal_of(bmp_file({.bits = 7}, "", "")), HasSubstr("at 7 bits is not read"));
+    // The extended header, which a picture with alpha has, holds the flag.
+    std::string animation = sample_file(random, WebpVariant{.has_alpha = true});
+    animation[animation.find("VP8X") + 8] |= 2;
+    EXPECT_THAT(refusal_of(animation), HasSubstr("it is an animation"));
 }
 
 TEST(BadFile, WithAHoleIsNotFilledWithGray) {
@@ -82,7 +133,13 @@ TEST(BadFile, ThatClaimsTooManyPixelsIsRefusedFromItsHeader) {
     std::mt19937 random{4};
     std::string jpeg = sample_file(random, JpegVariant{});
     jpeg.replace(jpeg.find("\xff\xc0") + 5, 4, big_endian(60'000, 2) + big_endian(60'000, 2));
-    for (const std::string& file : {jpeg, png_that_claims(60'000, 60'000), "P6 60000 60000 255 "s}) {
+    std::string tiff = sample_file(random, TiffVariant{.compression = 5, .mode = "wl"});
+    for (const int tag : {256, 257, 278}) {  // the width, the height and the rows of a strip
+        const std::string entry = little_endian(tag, 2) + little_endian(3, 2) + little_endian(1, 4);
+        tiff.replace(tiff.rfind(entry) + entry.size(), 2, little_endian(60'000, 2));
+    }
+    const std::string bmp = bmp_file({.size = {60'000, 60'000}}, "", "");
+    for (const std::string& file : {jpeg, png_that_claims(60'000, 60'000), tiff, bmp, "P6 60000 60000 255 "s}) {
         EXPECT_EQ(refusal_of(file), "the picture is 60000x60000, over the limit of 250000000 pixels");
     }
     EXPECT_THAT(refusal_of(png_that_claims(2'000'000'000, 1)), HasSubstr("limit of 1000000 pixels a side"));
@@ -112,8 +169,10 @@ TEST(BadFile, WithAMalformedPnmHeaderNamesTheFault) {
 
 TEST(BadFile, WithRandomDamageDecodesOrGivesOneLineAndPrintsNothing) {
     std::mt19937 random{6};
+    std::vector<std::string> originals = one_of_each_kind(random);
+    std::ranges::move(one_of_each_other_kind(random), std::back_inserter(originals));
     ::testing::internal::CaptureStderr();
-    for (const std::string& original : one_of_each_kind(random)) {
+    for (const std::string& original : originals) {
         for (int round = 0; round < 200; ++round) {
             std::string file = original;
             for (int flips = between(random, 1, 4); flips > 0; --flips) {

@@ -4,6 +4,7 @@
 #include <tandem/queues/error.hpp>
 
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <array>
@@ -103,6 +104,16 @@ std::string exif_block(int orientation, bool is_little_endian) {
     const auto stride_bytes = static_cast<std::ptrdiff_t>(expected.step[0]);
     return same_pixels(decode(file).view(),
                        {expected.data, expected.cols, expected.rows, stride_bytes, PixelFormat::bgr});
+}
+
+Image equalized_by_opencv(const Image& image) {
+    // OpenCV only reads the pixels, but its matrices know no const.
+    cv::Mat pixels(image.height(), image.width(), CV_8UC(bytes_per_pixel(image.format())),
+                   const_cast<std::uint8_t*>(image.row(0)));
+    if (image.format() == PixelFormat::rgb) cv::cvtColor(pixels, pixels, cv::COLOR_RGB2GRAY);
+    Image equalized{image.size(), PixelFormat::gray};
+    cv::equalizeHist(pixels, cv::Mat(image.height(), image.width(), CV_8UC1, equalized.row(0)));
+    return equalized;
 }
 
 }  // namespace tandem::haar

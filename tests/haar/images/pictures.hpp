@@ -30,4 +30,7 @@ std::string exif_block(int orientation, bool is_little_endian);
 /// Whether `decode` gives what OpenCV's colour `imdecode` does.
 ::testing::AssertionResult decodes_like_opencv(std::string_view file);
 
+/// What OpenCV's `cvtColor` and `equalizeHist` make of a `gray` or `rgb` image.
+Image equalized_by_opencv(const Image& image);
+
 }  // namespace tandem::haar

@@ -2,6 +2,9 @@
 
 #include "pictures.hpp"
 
+#include <support/scratch_folder.hpp>
+
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -9,8 +12,10 @@
 
 #include <jpeglib.h>
 #include <png.h>
+#include <tiffio.h>
+#include <webp/encode.h>
 
-// Both libraries end the program on an error, which here would be a mistake in a test.
+// libjpeg and libpng end the program on an error, which here would be a mistake in a test.
 namespace tandem::haar {
 namespace {
 
@@ -44,6 +49,50 @@ void set_palette_and_transparency(std::mt19937& random, const PngVariant& varian
         png_color_16 black{};
         png_set_tRNS(png, info, bytes_of(palette), entries, &black);
     }
+}
+
+void set_tags(std::mt19937& random, const TiffVariant& variant, TIFF* tiff) {
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, variant.size.width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, variant.size.height);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, variant.samples);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, variant.bits);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, variant.compression);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, variant.photometric);
+    TIFFSetField(tiff, TIFFTAG_ORIENTATION, variant.orientation);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, variant.is_planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
+    if (variant.photometric == PHOTOMETRIC_YCBCR) TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    if (variant.photometric == PHOTOMETRIC_PALETTE) {
+        std::vector<std::uint16_t> colours(3 * 256);
+        std::ranges::generate(colours, std::ref(random));
+        TIFFSetField(tiff, TIFFTAG_COLORMAP, colours.data(), &colours[256], &colours[512]);
+    }
+    if (variant.photometric != PHOTOMETRIC_SEPARATED && variant.samples % 2 == 0) {
+        const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
+        TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+    }
+    if (variant.is_tiled) {
+        TIFFSetField(tiff, TIFFTAG_TILEWIDTH, 32);
+        TIFFSetField(tiff, TIFFTAG_TILELENGTH, 32);
+    } else {
+        TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, 16);
+    }
+}
+
+/// Rows of runs and of pixels as they are, of random lengths.
+std::string random_runs(std::mt19937& random, Size size, int bits) {
+    std::string runs;
+    for (int y = 0; y < size.height; ++y) {
+        for (int left = size.width; left > 0;) {
+            const int count = between(random, 1, std::min(left, 30));
+            const bool is_literal = count >= 3 && between(random, 0, 1) == 1;
+            if (is_literal) runs += '\0';
+            runs += static_cast<char>(count);
+            runs += random_bytes(random, is_literal ? (count * bits + 15) / 16 * 2 : 1);
+            left -= count;
+        }
+        runs += {'\0', y + 1 < size.height ? '\0' : '\1'};
+    }
+    return runs;
 }
 
 }  // namespace
@@ -130,6 +179,72 @@ std::string sample_file(std::mt19937& random, const PnmVariant& variant) {
         }
     }
     return file.str();
+}
+
+std::string sample_file(std::mt19937& random, const WebpVariant& variant) {
+    const auto [width, height] = variant.size;
+    const int stride = width * (variant.has_alpha ? 4 : 3);
+    std::string pixels = random_bytes(random, stride * height);
+    const auto lossless = variant.has_alpha ? WebPEncodeLosslessRGBA : WebPEncodeLosslessRGB;
+    const auto lossy = variant.has_alpha ? WebPEncodeRGBA : WebPEncodeRGB;
+    std::uint8_t* file = nullptr;
+    const std::size_t file_bytes = variant.is_lossless ? lossless(bytes_of(pixels), width, height, stride, &file)
+                                                       : lossy(bytes_of(pixels), width, height, stride, 80, &file);
+    const std::unique_ptr<std::uint8_t, void (*)(void*)> owner{file, WebPFree};
+    return {file, file + file_bytes};
+}
+
+std::string sample_file(std::mt19937& random, const TiffVariant& variant) {
+    const test::ScratchFolder folder;
+    TIFF* const tiff = TIFFOpen((folder / "a.tif").c_str(), variant.mode);
+    set_tags(random, variant, tiff);
+    if (variant.is_tiled) {
+        for (std::uint32_t tile = 0; tile < TIFFNumberOfTiles(tiff); ++tile) {
+            std::string samples = random_bytes(random, TIFFTileSize(tiff));
+            TIFFWriteEncodedTile(tiff, tile, samples.data(), std::ssize(samples));
+        }
+    } else {
+        for (int plane = 0; plane < (variant.is_planar ? variant.samples : 1); ++plane) {
+            for (int y = 0; y < variant.size.height; ++y) {
+                TIFFWriteScanline(tiff, random_bytes(random, TIFFScanlineSize(tiff)).data(), y, plane);
+            }
+        }
+    }
+    TIFFClose(tiff);
+    return test::content_of(folder / "a.tif");
+}
+
+std::string little_endian(std::uint32_t value, int size_bytes) {
+    std::string bytes;
+    for (int i = 0; i < size_bytes; ++i) bytes += static_cast<char>(value >> 8 * i);
+    return bytes;
+}
+
+std::string bmp_file(const BmpVariant& variant, const std::string& palette, const std::string& pixels) {
+    const bool is_short = variant.header_bytes == 12;
+    const int side_bytes = is_short ? 2 : 4;
+    std::string header = little_endian(variant.header_bytes, 4) + little_endian(variant.size.width, side_bytes) +
+                         little_endian(variant.is_top_down ? -variant.size.height : variant.size.height, side_bytes) +
+                         little_endian(1, 2) + little_endian(variant.bits, 2);
+    if (!is_short) {
+        const int coding = variant.has_runs ? 8 / variant.bits : variant.masks.empty() ? 0 : 3;
+        header += little_endian(coding, 4) + std::string(12, '\0') + little_endian(palette.size() / 4, 4) +
+                  little_endian(0, 4);
+        for (const std::uint32_t mask : variant.masks) header += little_endian(mask, 4);
+        header.resize(std::max<std::size_t>(header.size(), variant.header_bytes));
+    }
+    const std::size_t offset = 14 + header.size() + palette.size();
+    return "BM" + little_endian(offset + pixels.size(), 4) + little_endian(0, 4) + little_endian(offset, 4) + header +
+           palette + pixels;
+}
+
+std::string sample_file(std::mt19937& random, const BmpVariant& variant) {
+    const auto [width, height] = variant.size;
+    const int colours = variant.bits <= 8 ? 1 << variant.bits : 0;
+    const std::string palette = random_bytes(random, colours * (variant.header_bytes == 12 ? 3 : 4));
+    return bmp_file(variant, palette,
+                    variant.has_runs ? random_runs(random, variant.size, variant.bits)
+                                     : random_bytes(random, (width * variant.bits + 31) / 32 * 4 * height));
 }
 
 }  // namespace tandem::haar

@@ -4,6 +4,7 @@
 
 #include <random>
 #include <string>
+#include <vector>
 
 // Valid files of random pixels, in the variants that `write_image` does not write.
 namespace tandem::haar {
@@ -39,8 +40,49 @@ struct PnmVariant {
     int max_value = 255;
 };
 
+struct WebpVariant {
+    Size size{40, 30};
+    bool is_lossless = false;
+    bool has_alpha = false;
+};
+
+/// The numbers are those of the tags.
+struct TiffVariant {
+    Size size{40, 30};
+    /// 0 and 1 gray, 2 colour, 3 palette, 5 CMYK, 6 YCbCr.
+    int photometric = 2;
+    int samples = 3;
+    int bits = 8;
+    /// 1 none, 5 LZW, 7 JPEG, 8 Deflate, 32773 PackBits.
+    int compression = 1;
+    int orientation = 1;
+    bool is_planar = false;
+    bool is_tiled = false;
+    /// For TIFFOpen: `b` is big-endian, and `8` BigTIFF.
+    const char* mode = "w";
+};
+
+struct BmpVariant {
+    Size size{40, 30};
+    int bits = 24;
+    /// 12 is OS/2's header; 40, 108 and 124 are those of Windows.
+    int header_bytes = 40;
+    bool is_top_down = false;
+    bool has_runs = false;
+    /// Of red, green and blue, or none.
+    std::vector<std::uint32_t> masks{};
+};
+
 std::string sample_file(std::mt19937& random, const JpegVariant& variant);
 std::string sample_file(std::mt19937& random, const PngVariant& variant);
 std::string sample_file(std::mt19937& random, const PnmVariant& variant);
+std::string sample_file(std::mt19937& random, const WebpVariant& variant);
+std::string sample_file(std::mt19937& random, const TiffVariant& variant);
+std::string sample_file(std::mt19937& random, const BmpVariant& variant);
+
+/// A file with these bytes for its palette and its pixels.
+std::string bmp_file(const BmpVariant& variant, const std::string& palette, const std::string& pixels);
+
+std::string little_endian(std::uint32_t value, int size_bytes);
 
 }  // namespace tandem::haar

@@ -65,4 +65,8 @@ private:
 /// Throws UsageError for a view with a negative size, no pixels, or rows that overlap.
 Image to_gray(ImageView image);
 
+/// A gray copy whose values are spread evenly from black to white, with the pixels of OpenCV's `equalizeHist`.
+/// Throws as `to_gray` does.
+Image equalize(ImageView image);
+
 }  // namespace tandem::haar

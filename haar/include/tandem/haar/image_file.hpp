@@ -14,10 +14,10 @@ inline constexpr std::int64_t max_file_pixels = 250'000'000;
 inline constexpr std::int64_t max_file_side_pixels = 1'000'000;
 inline constexpr std::int64_t max_file_bytes = 2'000'000'000;
 
-/// Decodes a JPEG, PNG or PNM file that is held in memory, and turns it upright as its EXIF orientation says.
+/// Decodes a JPEG, PNG, WebP, TIFF, BMP or PNM file that is held in memory, and turns it upright as it says.
 ///
-/// The result is `gray` if the file is, and `rgb` otherwise, with the pixel values of OpenCV's colour `imread`: alpha
-/// is dropped, 16-bit samples keep their high byte, and colour profiles are ignored.
+/// The result is `gray` if the file is, and `rgb` otherwise, with the pixel values of OpenCV's colour `imread`: 8 bits
+/// a sample, no alpha, and colour profiles ignored.
 /// Throws Error for another format, which it names if it can, for a file that lacks some of its pixels, and past a
 /// limit.
 Image decode_image(std::span<const std::uint8_t> file);

@@ -1,0 +1,223 @@
+#include <tandem/haar/batch_detector.hpp>
+
+#include "batch/job.hpp"
+#include "batch/job_reader.hpp"
+
+#include <tandem/haar/image_file.hpp>
+#include <tandem/runtime/pipeline_builder.hpp>
+#include <tandem/runtime/runtime.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+/// What the pipeline hands back for a job that has reached the sink.
+struct Receipt {
+    std::int64_t cost_bytes = 0;
+};
+
+BatchOptions validated(BatchOptions options) {
+    validate(options.detect);
+    if (options.repeat < 1) throw UsageError("a batch's repeat must be at least 1");
+    if (options.searches < 1) throw UsageError("a batch's searches must be at least 1");
+    if (options.memory_bytes < 0) throw UsageError("a batch's memory_bytes must not be negative");
+    return options;
+}
+
+/// For each thread: a picture to decode, one that may finish while the pushing thread is decoding too, and one to go
+/// on with meanwhile. The lanes need two more for each search if they are to overlap.
+Index most_in_flight(const Runtime& runtime, const BatchOptions& options) {
+    if (options.repeat > 1) return 1;
+    Index threads = std::thread::hardware_concurrency();
+    for (const DeviceInfo& device : runtime.started_devices()) {
+        if (device.id == cpu_device) threads = device.compute_units;
+    }
+    return 3 * threads + Index{3} * options.searches;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+/// A stage that does `step` to the jobs that have not failed. It never throws, as that would lose the job's receipt.
+template <class Step>
+auto stage(Step step) {
+    return [step](Job job) {
+        if (job.fatal || !job.result.error.empty()) return job;
+        try {
+            job.result.error = failure_of([&] { step(job); });
+        } catch (...) {
+            job.fatal = std::current_exception();
+        }
+        return job;
+    };
+}
+
+}  // namespace
+
+/// The sink is called by the last stage, so a result never waits for the pushing thread, which may be waiting for the
+/// next frame of a video. That thread pops only receipts, and so keeps the account of memory without a lock.
+class BatchDetector::Stream {
+public:
+    Stream(Runtime& runtime, Cascade cascade, BatchOptions options, Sink sink)
+        : runtime_(runtime),
+          cascade_(std::move(cascade)),
+          options_(validated(std::move(options))),
+          sink_(std::move(sink)),
+          most_in_flight_(most_in_flight(runtime, options_)),
+          detectors_(options_.searches),
+          pipeline_(build_pipeline()) {}
+
+    void push(const Input& input) {
+        const std::size_t number = begin_input();
+        JobReader reader{input};
+        while (std::optional<Job> job = reader.next()) admit(std::move(*job), number);
+    }
+
+    void push(Image image) { admit(job_for(std::move(image)), begin_input()); }
+
+    void wait() {
+        check_not_ended();
+        while (jobs_in_flight_ > 0) settle(*pipeline_.pop());
+    }
+
+private:
+    Pipeline<Job, Receipt> build_pipeline() {
+        auto builder =
+            make_pipeline<Job>(runtime_, {.max_in_flight = most_in_flight_}).parallel(stage([this](Job& job) {
+                decode(job);
+            }));
+        // A detector serves one picture at a time, so each has a serial stage: its lane. A picture is searched in one
+        // lane and passes through the others, and no thread ever waits for a detector to be free.
+        for (int lane = 0; lane < options_.searches; ++lane) {
+            builder = std::move(builder).serial(stage([this, lane](Job& job) {
+                if (job.lane == lane) search(job);
+            }));
+        }
+        if (options_.use_pixels) builder = std::move(builder).parallel(stage([this](Job& job) { lend_pixels(job); }));
+        return std::move(builder).serial([this](Job job) { return deliver(std::move(job)); }).build();
+    }
+
+    void decode(Job& job) const {
+        if (!job.file.empty()) job.picture = decode_image(std::exchange(job.file, {}));
+        job.result.size = job.picture.size();
+        if (options_.equalize) {
+            job.gray = equalize(job.picture.view());
+        } else if (job.picture.format() != PixelFormat::gray || options_.use_pixels) {
+            job.gray = to_gray(job.picture.view());
+        } else {
+            std::swap(job.gray, job.picture);
+        }
+        if (!options_.use_pixels) job.picture = {};
+    }
+
+    void search(Job& job) {
+        using Clock = std::chrono::steady_clock;
+        std::optional<Detector>& detector = detectors_[job.lane];
+        // Made at first use, so that a single picture pays for one.
+        if (!detector) detector.emplace(runtime_, cascade_);
+        const Image gray = std::move(job.gray);
+        std::vector<double> times_ms;
+        for (int run = 0; run < options_.repeat; ++run) {
+            const Clock::time_point start = Clock::now();
+            job.result.found = detector->detect(gray.view(), options_.detect);
+            times_ms.push_back(std::chrono::duration<double, std::milli>{Clock::now() - start}.count());
+        }
+        job.result.search_ms = median(std::move(times_ms));
+    }
+
+    void lend_pixels(Job& job) const {
+        const Image picture = std::move(job.picture);
+        job.result.pixels_error = failure_of([&] { options_.use_pixels(job.result, picture.view()); });
+    }
+
+    Receipt deliver(Job job) {
+        // It stays set if this call throws, which keeps the later results from the sink.
+        if (std::exchange(is_delivery_stopped_, true)) return {job.cost_bytes};
+        if (job.fatal) std::rethrow_exception(job.fatal);
+        sink_(std::move(job.result));
+        is_delivery_stopped_ = false;
+        return {job.cost_bytes};
+    }
+
+    std::size_t begin_input() {
+        check_not_ended();
+        return inputs_++;
+    }
+
+    void admit(Job job, std::size_t input) {
+        while (std::optional<Outcome<Receipt>> receipt = pipeline_.try_pop()) settle(*receipt);
+        while (!has_room_for(job)) settle(*pipeline_.pop());
+        job.result.input = input;
+        // A picture that is alone in flight keeps to the last one's detector, whose plan and buffers are warm.
+        if (jobs_in_flight_ > 0) lane_ = (lane_ + 1) % options_.searches;
+        job.lane = lane_;
+        const std::int64_t cost_bytes = job.cost_bytes;
+        pipeline_.push(std::move(job));
+        ++jobs_in_flight_;
+        bytes_in_flight_ += cost_bytes;
+    }
+
+    bool has_room_for(const Job& job) const {
+        if (jobs_in_flight_ == 0) return true;
+        return jobs_in_flight_ < most_in_flight_ && bytes_in_flight_ + job.cost_bytes <= options_.memory_bytes;
+    }
+
+    void settle(const Outcome<Receipt>& receipt) {
+        if (!receipt.has_value()) {
+            end_ = receipt.error();
+            pipeline_.cancel();
+        }
+        bytes_in_flight_ -= receipt.value().cost_bytes;
+        --jobs_in_flight_;
+    }
+
+    void check_not_ended() const {
+        if (end_) std::rethrow_exception(end_);
+    }
+
+    Runtime& runtime_;
+    const Cascade cascade_;
+    const BatchOptions options_;
+    const Sink sink_;
+    const Index most_in_flight_;
+
+    // Each of these belongs to one serial stage.
+    std::vector<std::optional<Detector>> detectors_;
+    bool is_delivery_stopped_ = false;
+
+    // These belong to the pushing thread.
+    std::size_t inputs_ = 0;
+    int lane_ = 0;
+    Index jobs_in_flight_ = 0;
+    std::int64_t bytes_in_flight_ = 0;
+    std::exception_ptr end_;
+
+    /// Last, since its destructor waits for the stages that use the members above.
+    Pipeline<Job, Receipt> pipeline_;
+};
+
+BatchDetector::BatchDetector(Runtime& runtime, const Cascade& cascade, BatchOptions options, Sink sink)
+    : stream_(std::make_unique<Stream>(runtime, cascade, std::move(options), std::move(sink))) {}
+BatchDetector::BatchDetector(BatchDetector&&) noexcept = default;
+BatchDetector& BatchDetector::operator=(BatchDetector&&) noexcept = default;
+BatchDetector::~BatchDetector() = default;
+
+void BatchDetector::push(const Input& input) {
+    stream_->push(input);
+}
+
+void BatchDetector::push(Image image) {
+    stream_->push(std::move(image));
+}
+
+void BatchDetector::wait() {
+    stream_->wait();
+}
+
+}  // namespace tandem::haar

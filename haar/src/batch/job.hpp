@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tandem/haar/batch_detector.hpp>
+#include <tandem/queues/error.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <string>
+#include <vector>
+
+namespace tandem::haar {
+
+/// One picture on its way through a batch. Each stage frees what the later ones do not need.
+struct Job {
+    PictureResult result{};
+    /// Empty for a picture that comes as pixels.
+    std::vector<std::uint8_t> file{};
+    Image picture{};
+    Image gray{};
+
+    /// About the most memory that it takes on the way.
+    std::int64_t cost_bytes = 0;
+    /// Which of the batch's detectors searches it.
+    int lane = 0;
+    /// What ends the stream when the job's turn comes, since it is not this picture's fault.
+    std::exception_ptr fatal{};
+};
+
+/// Runs `work`, and returns why it failed, or nothing. Wrong usage passes through, since every picture would meet it.
+template <class Work>
+std::string failure_of(const Work& work) {
+    try {
+        work();
+        return {};
+    } catch (const UsageError&) {
+        throw;
+    } catch (const Error& error) {
+        return error.what();
+    } catch (const std::bad_alloc&) {
+        return "out of memory";
+    }
+}
+
+}  // namespace tandem::haar

@@ -1,0 +1,56 @@
+#include "batch/job_reader.hpp"
+
+#include "images/formats.hpp"
+
+#include <tandem/haar/image_file.hpp>
+
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+/// Of the pixels and their gray copy.
+std::int64_t cost_of_pixels(Size size, PixelFormat format) {
+    return std::int64_t{size.width} * size.height * (bytes_per_pixel(format) + 1);
+}
+
+}  // namespace
+
+Job job_for(Image picture) {
+    const std::int64_t cost_bytes = cost_of_pixels(picture.size(), picture.format());
+    return {.picture = std::move(picture), .cost_bytes = cost_bytes};
+}
+
+std::optional<Job> JobReader::next() {
+    if (has_ended_) return std::nullopt;
+    std::optional<Job> job;
+    std::string error = failure_of([&] { job = video_ ? next_frame() : open(); });
+    has_ended_ = !job || !video_;
+    if (!error.empty()) job = Job{.result = {.error = std::move(error)}};
+    if (job && video_) job->result.frame = frames_++;
+    return job;
+}
+
+std::optional<Job> JobReader::open() {
+    if (input_.listing_error) throw Error("cannot list the folder: " + input_.listing_error.message());
+    InputFile& file = file_.emplace(input_.is_standard_input() ? InputFile::standard_input() : InputFile{input_.path});
+    const Bytes start = file.start(signature_bytes);
+    if (input_.is_from_folder() && !is_meant_as_picture(input_.path, start)) return std::nullopt;
+    if (is_y4m(start)) {
+        video_.emplace(file);
+        return next_frame();
+    }
+
+    const Decoder& decoder = decoder_for(start);
+    Job job{.file = file.take_whole(max_file_bytes)};
+    job.cost_bytes = std::ssize(job.file) + cost_of_pixels(decoder.measure(job.file), PixelFormat::rgb);
+    return job;
+}
+
+std::optional<Job> JobReader::next_frame() {
+    std::optional<Image> frame = video_->next_frame();
+    if (!frame) return std::nullopt;
+    return job_for(std::move(*frame));
+}
+
+}  // namespace tandem::haar
