@@ -6,9 +6,12 @@ tandem_add_program(tandem_cli
   src/console.cpp
   src/detect.cpp
   src/devices.cpp
-  src/drawing_plan.cpp
+  src/drawings.cpp
+  src/input_guard.cpp
+  src/interruption.cpp
   src/json_report.cpp
   src/main.cpp
+  src/progress_bar.cpp
   src/table.cpp
   src/text_report.cpp)
 set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)

@@ -86,11 +86,13 @@ CLI::App& add_devices(CLI::App& program, ListDevices& command) {
 }
 
 CLI::App& add_detect(CLI::App& program, Detect& command) {
-    CLI::App& app = *program.add_subcommand("detect", "Find faces or other objects in pictures");
+    CLI::App& app = *program.add_subcommand("detect", "Find faces or other objects in pictures and video");
     // As a list option, CLI11 would take a name in brackets for a list. So this one holds only the first input, and
     // add_further_inputs collects the rest.
     const auto store_first = [&command](const std::string& input) { command.inputs.emplace_back(input); };
-    app.add_option_function<std::string>("INPUT...", store_first, "JPEG, PNG or PNM files")->type_name("");
+    app.add_option_function<std::string>("INPUT...", store_first,
+                                         "Pictures, folders of them, or - for Y4M video from a pipe")
+        ->type_name("");
     app.allow_extras();
 
     haar::DetectOptions& options = command.options;
@@ -99,6 +101,8 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     add_option(app, "--min-neighbors", options.min_neighbors, count_from_0, "Keep boxes of more than N windows (3)");
     add_option(app, "--min-size", options.min_size, size, "Skip smaller objects");
     add_option(app, "--max-size", options.max_size, size, "Skip larger objects");
+    app.add_flag_callback(
+        "--equalize", [&command] { command.equalize = true; }, "Spread the gray values evenly before the search");
     add_option(app, "--devices", command.devices, device_list, "Such as cpu:threads=4,gpu0 (TANDEM_DEVICES, or all)");
     add_option(app, "--gpu-stages", options.gpu_stages, stage_count, "Stages on the GPU, the rest on the CPU (auto)");
     add_option(app, "--repeat", command.repeat, count_from_1, "Search N times and report the median time (1)");

@@ -27,6 +27,7 @@ struct Detect {
     std::vector<std::filesystem::path> inputs;
     std::filesystem::path cascade{haar::Cascade::default_name};
     haar::DetectOptions options;
+    bool equalize = false;
     /// Empty leaves the choice to TANDEM_DEVICES.
     std::string devices;
     int repeat = 1;

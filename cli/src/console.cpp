@@ -1,5 +1,7 @@
 #include "console.hpp"
 
+#include "interruption.hpp"
+
 #include <tandem/queues/error.hpp>
 
 #include <algorithm>
@@ -44,6 +46,7 @@ std::size_t printable_length(std::string_view text) {
 }  // namespace
 
 void print(std::string_view text) {
+    const Uninterrupted whole_lines;
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
         const int code = errno;
         throw Error("cannot write the output: " + std::generic_category().message(code));
@@ -51,6 +54,7 @@ void print(std::string_view text) {
 }
 
 void complain(std::string_view message) {
+    const Uninterrupted whole_line;
     std::fprintf(stderr, "tandem: %s\n", printable(message).c_str());
 }
 

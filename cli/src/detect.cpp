@@ -1,106 +1,72 @@
 #include "commands.hpp"
 #include "console.hpp"
-#include "drawing_plan.hpp"
+#include "drawings.hpp"
+#include "input_guard.hpp"
+#include "interruption.hpp"
+#include "progress_bar.hpp"
 #include "report.hpp"
 
-#include <tandem/haar/draw.hpp>
-#include <tandem/haar/image_file.hpp>
-#include <tandem/queues/error.hpp>
+#include <tandem/haar/batch_detector.hpp>
 #include <tandem/runtime/runtime.hpp>
 
-#include <algorithm>
-#include <chrono>
-#include <new>
+#include <functional>
+#include <utility>
 
 namespace tandem::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+void show(const PictureReport& report, OutputStyle style) {
+    print(style == OutputStyle::json ? as_json(report) : as_text(report));
+    if (!report.result.error.empty()) complain(failure_message(report));
+    if (!report.result.pixels_error.empty()) complain(report.result.pixels_error);
 }
 
-PictureReport search(haar::Detector& detector, const Detect& command, const fs::path& file, haar::ImageView image) {
-    using Clock = std::chrono::steady_clock;
-    // The reported time starts at gray pixels.
-    const haar::Image gray = haar::to_gray(image);
-    haar::DetectResult last_result;
-    std::vector<double> times_ms;
-    for (int run = 0; run < command.repeat; ++run) {
-        const Clock::time_point start = Clock::now();
-        last_result = detector.detect(gray.view(), command.options);
-        times_ms.push_back(std::chrono::duration<double, std::milli>{Clock::now() - start}.count());
+ExitCode search_all(Runtime& runtime, const Detect& command, std::span<const haar::Input> inputs,
+                    const std::optional<Drawings>& drawings) {
+    const haar::Cascade cascade = haar::Cascade::load(command.cascade);
+    // This waits for the GPUs, or else the median would mix runs with and without them.
+    if (command.repeat > 1) runtime.devices();
+    haar::BatchOptions options{.detect = command.options, .equalize = command.equalize, .repeat = command.repeat};
+    if (drawings) {
+        drawings->prepare();
+        options.use_pixels = std::bind_front(&Drawings::write, &*drawings);
     }
-    return {file, image.size(), median(std::move(times_ms)), std::move(last_result)};
-}
 
-/// Runs the work on one file. Returns why it failed, in a message that names the file, or nothing.
-/// Wrong usage passes through, since it would fail every other input too.
-template <class Work>
-std::optional<std::string> failure_of(const fs::path& file, const Work& work) {
-    const std::string prefix = file.string() + ": ";
-    try {
-        work();
-        return std::nullopt;
-    } catch (const UsageError&) {
-        throw;
-    } catch (const Error& error) {
-        const std::string message = error.what();
-        return message.starts_with(prefix) ? message : prefix + message;
-    } catch (const std::bad_alloc&) {
-        return prefix + "out of memory";
-    }
-}
-
-/// Prints the report on one input, draws it unless `drawing` is empty, and tells whether all went well.
-bool process(haar::Detector& detector, const Detect& command, const fs::path& input, const fs::path& drawing) {
-    const bool is_json = command.style == OutputStyle::json;
-    haar::Image image;
-    PictureReport report;
-    std::optional<std::string> failure = failure_of(input, [&] {
-        image = haar::read_image(input);
-        report = search(detector, command, input, image.view());
-    });
-    if (!failure) {
-        // Drawn first, so that whoever reads the report finds the picture in place.
-        if (!drawing.empty()) {
-            failure = failure_of(drawing, [&] {
-                haar::write_image(drawing, haar::draw_detections(image.view(), report.result.detections).view());
-            });
-        }
-        print(is_json ? as_json(report) : as_text(report));
-    } else if (is_json) {
-        print(as_json(FailureReport{input, *failure}));
-    }
-    if (failure) complain(*failure);
-    return !failure;
-}
-
-void create_folder(const fs::path& folder) {
-    std::error_code error;
-    fs::create_directories(folder, error);
-    if (error) throw Error(folder.string() + ": cannot create the folder: " + error.message());
+    ExitCode code = ExitCode::done;
+    bool has_result = false;
+    ProgressBar progress{inputs.size()};
+    const auto report = [&](haar::PictureResult result) {
+        has_result = true;
+        if (!result.error.empty() || !result.pixels_error.empty()) code = ExitCode::failed;
+        // A video may have more frames to come.
+        progress.advance(result.frame ? result.input : result.input + 1);
+        const std::string& file = inputs[result.input].path;
+        progress.print_above([&] { show({file, std::move(result)}, command.style); });
+    };
+    haar::BatchDetector batch{runtime, cascade, std::move(options), report};
+    for (const haar::Input& input : inputs) batch.push(input);
+    batch.wait();
+    if (!has_result) progress.print_above([] { complain("the input holds no picture"); });
+    return code;
 }
 
 }  // namespace
 
 ExitCode run(const Detect& command) {
-    const DrawingPlan drawings = command.draw ? plan_drawings(*command.draw, command.inputs) : DrawingPlan{};
-    check_inputs_survive("--trace", {&command.trace, 1}, command.inputs);
+    // Listed in full first, so that a drawing can neither replace an input nor be taken for one.
+    const std::vector<haar::Input> inputs = haar::list_inputs(command.inputs);
+    std::optional<InputGuard> guard;
+    if (command.draw || !command.trace.empty()) guard.emplace(inputs, command.cascade);
+    if (!command.trace.empty()) guard->check("--trace", command.trace);
+    std::optional<Drawings> drawings;
+    if (command.draw) drawings.emplace(*command.draw, inputs, *guard);
+
+    // Declared first, so that it lasts while the runtime's destructor writes the trace.
+    std::optional<Uninterrupted> whole_trace;
     // Before the model, so that the GPUs start while it loads.
     Runtime runtime{{.devices = command.devices, .trace_file = command.trace}};
-    haar::Detector detector{runtime, haar::Cascade::load(command.cascade)};
-    // This waits for the GPUs, or else the median would mix runs with and without them.
-    if (command.repeat > 1) runtime.devices();
-    if (!drawings.folder.empty()) create_folder(drawings.folder);
-
-    ExitCode code = ExitCode::done;
-    for (std::size_t i = 0; i < command.inputs.size(); ++i) {
-        const fs::path drawing = command.draw ? drawings.files[i] : fs::path{};
-        if (!process(detector, command, command.inputs[i], drawing)) code = ExitCode::failed;
-    }
+    const ExitCode code = search_all(runtime, command, inputs, drawings);
+    whole_trace.emplace();
     return code;
 }
 

@@ -49,16 +49,19 @@ std::string as_json(const DeviceReport& report) {
 }
 
 std::string as_json(const PictureReport& report) {
-    return line_of({{"file", report.file.string()},
-                    {"width", report.size.width},
-                    {"height", report.size.height},
-                    {"ms", std::round(report.median_ms * 1000) / 1000},
-                    {"detections", json_of(report.result.detections)},
-                    {"devices", json_of(report.result.devices)}});
-}
-
-std::string as_json(const FailureReport& report) {
-    return line_of({{"file", report.file.string()}, {"error", report.error}});
+    const haar::PictureResult& result = report.result;
+    Json line{{"file", report.file}};
+    if (result.frame) line["frame"] = *result.frame;
+    if (!result.error.empty()) {
+        line["error"] = failure_message(report);
+        return line_of(line);
+    }
+    line["width"] = result.size.width;
+    line["height"] = result.size.height;
+    line["ms"] = std::round(result.search_ms * 1000) / 1000;
+    line["detections"] = json_of(result.found.detections);
+    line["devices"] = json_of(result.found.devices);
+    return line_of(line);
 }
 
 }  // namespace tandem::cli

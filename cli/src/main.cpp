@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "interruption.hpp"
 
 #include <tandem/queues/error.hpp>
 
@@ -28,5 +29,6 @@ ExitCode run_command_line(int argc, char** argv) {
 }  // namespace tandem::cli
 
 int main(int argc, char** argv) {
+    tandem::cli::defer_interruptions();
     return static_cast<int>(tandem::cli::run_command_line(argc, argv));
 }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <tandem/devices/device_info.hpp>
-#include <tandem/haar/detector.hpp>
+#include <tandem/haar/batch_detector.hpp>
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -15,24 +14,19 @@ struct DeviceReport {
 };
 
 struct PictureReport {
-    std::filesystem::path file;
-    haar::Size size;
-    double median_ms = 0;
-    haar::DetectResult result;
+    std::string file;
+    haar::PictureResult result;
 };
 
-struct FailureReport {
-    std::filesystem::path file;
-    std::string error;
-};
+/// One line, without its end, that names the picture which has failed and says why.
+std::string failure_message(const PictureReport& report);
 
-// Whole lines for a person, safe to show on a terminal.
+// Whole lines for a person, safe to show on a terminal. A picture that has failed has none.
 std::string as_text(const DeviceReport& report);
 std::string as_text(const PictureReport& report);
 
 // One line of ASCII each, with U+FFFD for bytes that are not UTF-8.
 std::string as_json(const DeviceReport& report);
 std::string as_json(const PictureReport& report);
-std::string as_json(const FailureReport& report);
 
 }  // namespace tandem::cli

@@ -23,6 +23,10 @@ std::string memory_text(double bytes) {
     return bytes < gibibyte ? with_decimals(bytes / mebibyte, 1) + " MiB" : with_decimals(bytes / gibibyte, 1) + " GiB";
 }
 
+std::string title_of(const PictureReport& report) {
+    return report.result.frame ? report.file + ", frame " + std::to_string(*report.result.frame) : report.file;
+}
+
 std::string detection_count_text(std::size_t count) {
     return std::to_string(count) + (count == 1 ? " detection" : " detections");
 }
@@ -73,12 +77,18 @@ std::string as_text(const DeviceReport& report) {
     return text;
 }
 
+std::string failure_message(const PictureReport& report) {
+    return title_of(report) + ": " + report.result.error;
+}
+
 std::string as_text(const PictureReport& report) {
-    const std::string heading = printable(report.file.string()) + ": " + std::to_string(report.size.width) + "x" +
-                                std::to_string(report.size.height) + ", " +
-                                detection_count_text(report.result.detections.size()) + " in " +
-                                with_decimals(report.median_ms, 2) + " ms\n";
-    return heading + detection_table(report.result.detections) + work_table(report.result.devices);
+    const haar::PictureResult& result = report.result;
+    if (!result.error.empty()) return "";
+    const std::string heading = printable(title_of(report)) + ": " + std::to_string(result.size.width) + "x" +
+                                std::to_string(result.size.height) + ", " +
+                                detection_count_text(result.found.detections.size()) + " in " +
+                                with_decimals(result.search_ms, 2) + " ms\n";
+    return heading + detection_table(result.found.detections) + work_table(result.found.devices);
 }
 
 }  // namespace tandem::cli

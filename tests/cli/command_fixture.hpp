@@ -26,6 +26,9 @@ class CommandTest : public ::testing::Test {
 protected:
     CommandTest();
 
+    /// The words that start the command in the folder.
+    Arguments command_line(const Arguments& arguments) const;
+
     Outcome tandem(const Arguments& arguments) const;
 
     /// Expects that the command succeeds without a message, and returns its output.
@@ -37,6 +40,7 @@ protected:
     test::ScratchFolder folder;
     /// The value of TANDEM_DEVICES.
     std::string devices_variable = "cpu";
+    std::filesystem::path input_source = "/dev/null";
     /// If set, standard output goes there instead of into the outcome.
     std::filesystem::path output_sink;
 };

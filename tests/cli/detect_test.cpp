@@ -100,6 +100,14 @@ TEST_F(DetectCommand, HandsEachOptionToTheDetector) {
     EXPECT_EQ(detections_in(report_on_face({"--gpu-stages", "auto"})), by_default);
 }
 
+TEST_F(DetectCommand, SearchesTheEqualizedPictureIfAsked) {
+    const std::vector<haar::Detection> found = detections_in(report_on_face({"--equalize", "--min-neighbors", "0"}));
+    EXPECT_NE(found, library_finds({.min_neighbors = 0}));
+    haar::write_image(folder / "equalized.pgm", haar::equalize(haar::read_image(folder / "face.jpg").view()).view());
+    EXPECT_EQ(found,
+              detections_in(Json::parse(output_of({"detect", "equalized.pgm", "--min-neighbors", "0", "--json"}))));
+}
+
 TEST_F(DetectCommand, PrefersTheDevicesOptionToTheVariable) {
     const Json report = report_on_face({"--devices", "emulated", "--min-size", "100x100"});
     ASSERT_EQ(report.at("devices").size(), 1);

@@ -45,6 +45,8 @@ TEST_F(TraceOption, WritesWhatRanButNeverOverAnInput) {
     const auto trace = nlohmann::json::parse(test::content_of(folder / "trace.json"));
     EXPECT_THAT(trace.at("traceEvents").dump(), HasSubstr("haar search"));
     EXPECT_EQ(tandem({"detect", "face.jpg", "--trace", "./face.jpg"}).exit_code, 2);
+    folder.write("model.xml", "");
+    expect_refusal({"detect", "face.jpg", "--cascade", "model.xml", "--trace", "model.xml"}, 2, "would overwrite");
 }
 
 TEST_F(DrawOption, TakesAFolderForOneInputToo) {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "input_guard.hpp"
+
+#include <tandem/haar/batch_detector.hpp>
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tandem::cli {
+
+/// The pictures that `--draw` writes.
+class Drawings {
+public:
+    /// Takes `destination` for a folder if it is one, if it ends in a slash, or if the inputs are several or come from
+    /// a folder. Writes nothing. Throws UsageError if it does not suit the inputs, or if a picture would replace one of
+    /// them. The guard must outlive the drawings.
+    Drawings(const std::filesystem::path& destination, std::span<const haar::Input> inputs, const InputGuard& guard);
+
+    /// Creates the destination if it is a folder. Throws Error.
+    void prepare() const;
+
+    /// Any number of threads may call this at once. Throws Error, with a message that names the file.
+    void write(const haar::PictureResult& result, haar::ImageView picture) const;
+
+private:
+    const InputGuard& guard_;
+    /// Empty if the user named a file.
+    std::filesystem::path folder_;
+    /// One for each input, all different.
+    std::vector<std::string> files_;
+};
+
+}  // namespace tandem::cli
