@@ -7,5 +7,6 @@ tandem_compile_kernels(dispatch_bench dispatch_kernels.cpp)
 
 if(TANDEM_BUILD_HAAR)
   include(detector.cmake)
+  include(folder.cmake)
   add_subdirectory(split)
 endif()
