@@ -2,6 +2,7 @@ find_package(TBB REQUIRED)
 
 tandem_add_library(devices
   src/binding.cpp
+  src/device.cpp
   src/device_info.cpp
   src/device_list.cpp
   src/group.cpp
@@ -14,7 +15,14 @@ tandem_add_library(devices
 target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb)
 
 if(TANDEM_GPU_BACKEND STREQUAL "cuda")
-  target_sources(tandem_devices PRIVATE src/gpu/gpu_device.cpp src/gpu/gpu_stream.cpp src/gpu/profiler_range.cpp)
+  target_sources(tandem_devices PRIVATE
+    src/gpu/card.cpp
+    src/gpu/gpu_device.cpp
+    src/gpu/gpu_graph.cpp
+    src/gpu/gpu_stream.cpp
+    src/gpu/kernel_calls.cpp
+    src/gpu/profiler_range.cpp
+    src/gpu/resident_stream.cpp)
   # The static runtime loads the driver on first use, so a program starts on a machine that has none.
   target_link_libraries(tandem_devices PRIVATE CUDA::cudart_static)
 else()

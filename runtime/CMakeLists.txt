@@ -16,18 +16,26 @@ tandem_add_library(runtime
   src/engine/device_table.cpp
   src/engine/dispatcher.cpp
   src/engine/engine.cpp
+  src/engine/errands.cpp
   src/engine/executor.cpp
   src/engine/files.cpp
+  src/engine/fusion.cpp
   src/engine/gate.cpp
   src/engine/intake.cpp
   src/engine/ledger.cpp
   src/engine/locality.cpp
   src/engine/planner.cpp
   src/engine/readiness.cpp
+  src/engine/reductions.cpp
   src/engine/run.cpp
   src/engine/task.cpp
+  src/engine/task_pool.cpp
   src/engine/trace.cpp
   src/engine/waiting.cpp
+  src/graph/dot.cpp
+  src/graph/host_fusion.cpp
+  src/graph/recording.cpp
+  src/graph/replay.cpp
   src/pipeline/flow.cpp
   src/pipeline/lineup.cpp
   src/pipeline/pipeline_core.cpp

@@ -113,6 +113,12 @@ void Memory::append(Storage& storage, Block block, Index bytes, Fence writer) {
     mirrored_.insert(&storage);
 }
 
+void Memory::move(Storage& from, Storage& to) {
+    clear(to);
+    std::swap(from, to);
+    mirrored_.insert(&to);
+}
+
 void Memory::truncate(Storage& storage, Index bytes) {
     storage.bytes = bytes;
     storage.holders.assign({bytes, everything.last}, {});

@@ -23,6 +23,11 @@ Failure::Failure(std::string_view origin, std::exception_ptr cause, FailureHandl
       message_(std::string{origin} + " failed: " + text_of(cause_)),
       unobserved_(std::move(unobserved)) {}
 
+Failure::Failure(std::string_view origin)
+    : message_(std::string{origin} + " was cancelled"), is_cancellation_(true), observed_(true) {
+    cause_ = std::make_exception_ptr(Cancelled{message_});
+}
+
 Failure::~Failure() {
     if (!observed() && unobserved_) unobserved_(message_);
 }
@@ -34,6 +39,7 @@ void Failure::rethrow() {
 
 void Failure::throw_as(const std::string& consequence) {
     observed_.store(true, std::memory_order_relaxed);
+    if (is_cancellation_) throw Cancelled(consequence + ": " + message_);
     throw Error(consequence + ": " + message_);
 }
 

@@ -57,7 +57,8 @@ std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode
         const TaskAccess& access = run.task->accesses[position];
         const Binding& binding = run.bindings[position];
         const Range wanted = elements.value_or(Range{0, access.shape.size()});
-        const bool allowed = !binding.appends && (mode == AccessMode::read || access.mode != AccessMode::read);
+        const bool allowed = !binding.appends && binding.rule == nullptr &&
+                             (mode == AccessMode::read || access.mode != AccessMode::read);
         if (access.buffer.get() != &buffer || !allowed || !binding.window.contains(wanted)) continue;
         const Index offset = wanted.empty() ? 0 : (wanted.first - binding.window.first) * buffer.element_bytes;
         return Declared{access.shape, static_cast<std::byte*>(binding.data) + offset, wanted.size()};
@@ -76,8 +77,8 @@ HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode,
     task.accesses.push_back({buffer, mode, elements ? Footprint{*elements} : whole});
 
     HostTurn turn{handle};  // Made before the wait, so that it withdraws the task if that throws.
-    admit_and_await(task, {.grid = {1, 1, 1}}, turn_granted);
-    if (task.progress.load() == task_completed) throw_if_failed(task);
+    admit_and_await(task, {.grid = {1, 1, 1}}, Level::under_way);
+    if (task.progress.has_reached(Level::completed)) throw_if_failed(task);
     shape = task.accesses[0].shape;
     turn.expose(task.turn_data, elements ? elements->size() : shape.size());
     return turn;
@@ -149,6 +150,12 @@ BufferState::~BufferState() {
     lock.memory().release(storage);
 }
 
+void BufferState::clear_list() {
+    const Engine::Lock lock{*engine};
+    lock.catch_up();
+    cleared = true;
+}
+
 HostTurn::~HostTurn() {
     if (task_) Engine::Lock{task_.engine()}.executor().end_host_turn(task_.task());
 }
@@ -214,9 +221,11 @@ void BufferHandle::fill(Runtime& runtime, const void* element) const {
 }
 
 void BufferHandle::clear_list() const {
-    const Engine::Lock lock{*state()->engine};
-    lock.catch_up();
-    state_->cleared = true;
+    state()->clear_list();
+}
+
+void BufferHandle::seed_list(std::span<const std::byte> elements) const {
+    Engine::Lock{*state_->engine}.memory().append(state_->storage, elements);
 }
 
 GridSource* BufferHandle::grid_source() const {

@@ -1,4 +1,6 @@
+#include <tandem/devices/kernel_code.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/submission.hpp>
 
 #include "engine/waiting.hpp"
 
@@ -42,6 +44,48 @@ bool Event::wait_for(std::chrono::nanoseconds timeout) const {
 
 bool Event::ready() const {
     return !handle_ || detail::await_for(handle_.task(), {});
+}
+
+bool Event::cancel() const {
+    if (!handle_) return false;
+    const detail::Engine::Lock lock{handle_.engine()};
+    lock.catch_up();
+    lock.adopt(handle_.task());
+    return lock.executor().cancel(handle_.task());
+}
+
+Event Event::then(std::function<void()> continuation) const {
+    if (!continuation) throw UsageError("a continuation cannot be empty");
+    if (!handle_) {
+        continuation();
+        return {};
+    }
+    detail::Submission submission{handle_.shared_engine(), nullptr, PacketType::host_task};
+    submission.set_body(detail::host_task_code<std::function<void()>>(), std::move(continuation));
+    submission.add_dependency(*this);
+    return submission.commit();
+}
+
+Event Event::finally(std::function<void(const Event&)> continuation) const {
+    if (!continuation) throw UsageError("a continuation cannot be empty");
+    auto call = [event = *this, continuation = std::move(continuation)] { continuation(event); };
+    if (!handle_) return then(std::move(call));
+    detail::Submission submission{handle_.shared_engine(), nullptr, PacketType::host_task};
+    submission.set_body(detail::host_task_code<decltype(call)>(), std::move(call));
+    submission.open_record().follows = handle_;
+    return submission.commit();
+}
+
+void Event::hold_stream(void* stream) const {
+    if (!handle_) return;
+    detail::Task& task = handle_.task();
+    detail::await_issue(task);
+    std::unique_ptr<detail::StreamMark> mark;
+    if (const detail::Engine::Lock lock{handle_.engine()}; task.serial != 0 && !task.failure) {
+        const detail::Stream* own = task.issued.stream;
+        if (own != nullptr && own->native() != nullptr) mark = own->device().mark(own->native());
+    }
+    mark ? mark->hold(stream) : wait();
 }
 
 std::vector<ChunkRecord> Event::chunks() const {

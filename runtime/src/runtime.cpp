@@ -46,7 +46,9 @@ RuntimeOptions with_defaults(RuntimeOptions options) {
 }  // namespace
 
 Runtime::Runtime(RuntimeOptions options) {
-    const detail::DeviceList list = chosen_devices(options.devices);
+    detail::DeviceList list = chosen_devices(options.devices);
+    list.cpu.enqueue = options.arena.enqueue_;
+    list.cpu.arena_threads = options.arena.threads_;
     engine_ = std::make_shared<detail::Engine>(list, with_defaults(std::move(options)));
 }
 

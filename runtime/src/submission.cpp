@@ -4,6 +4,7 @@
 #include "engine/buffer_state.hpp"
 #include "engine/gate.hpp"
 #include "engine/waiting.hpp"
+#include "graph/graph_state.hpp"
 
 #include <string>
 
@@ -25,7 +26,13 @@ Gate& gate_of(Task& task, PacketType type) {
 const char* objection_to(const TaskAccess& access, const Task& task) {
     if (access.buffer->engine.get() != &task.engine) return "it belongs to another runtime";
     if (access.mode != AccessMode::read && access.footprint.has_halo()) return "a halo can only be read";
+    if (access.mode == AccessMode::reduce && access.buffer->shape.size() != 1)
+        return "a reduction needs a buffer of one element";
+    if (task.items_per_element > 0 && access.footprint.follows_chunk())
+        return "a task that drains a list has no grid for a footprint to follow";
     for (const TaskAccess& other : task.accesses) {
+        if (other.buffer == access.buffer && (access.mode == AccessMode::reduce || other.mode == AccessMode::reduce))
+            return "a task cannot use a buffer that it reduces into in any other way";
         const bool either_appends = access.mode == AccessMode::append || other.mode == AccessMode::append;
         if (other.buffer == access.buffer && either_appends)
             return "a task cannot use a list that it appends to in any other way";
@@ -38,7 +45,7 @@ void make_room(const std::shared_ptr<Engine>& engine, QueueState& queue) {
     TaskHandle barrier;
     {
         const Engine::Lock lock{*engine};
-        lock.catch_up();
+        lock.catch_up(queue);
         if (queue.holds.empty() || queue.ring->write_index() < queue.ring->read_index() + queue.ring->capacity())
             return;
         // The barrier may be waiting for the very task that is submitting.
@@ -56,12 +63,18 @@ void make_room(const std::shared_ptr<Engine>& engine, QueueState& queue) {
 
 }  // namespace
 
-Submission::Submission(const std::shared_ptr<Engine>& engine, QueueState& queue, PacketType type)
-    : packet_{.type = type, .grid = {1, 1, 1}}, engine_(engine), queue_(queue) {
-    if (engine->is_shut_down()) throw Error("this queue's runtime has ended");
+Submission::Submission(const std::shared_ptr<Engine>& engine, QueueState* queue, PacketType type)
+    : packet_{.type = type, .is_errand = type == PacketType::host_task && queue != nullptr, .grid = {1, 1, 1}},
+      engine_(engine) {
+    if (engine->is_shut_down()) throw Error("no task can be submitted: its runtime has ended");
     packet_.record = task_ = &engine->tasks().take();
     task_->kind = kind_of(type);
-    task_->queue = &queue;
+    task_->queue = queue;
+}
+
+Submission::Submission(const std::shared_ptr<Engine>& engine, GraphState& graph, PacketType type)
+    : Submission(engine, nullptr, type) {
+    graph_ = &graph;
 }
 
 Submission::~Submission() {
@@ -79,6 +92,27 @@ void Submission::body_constructed(const KernelCode& code, void (*destroy)(void*)
     task_->body.set_destructor(destroy);
 }
 
+void Submission::share_body(const KernelCode& code, std::shared_ptr<void> body) {
+    Task& task = open_record();
+    task.code = &code;
+    task.body.refer_to(body.get());
+    task.shared_body = std::move(body);
+}
+
+void Submission::set_work_list(const BufferHandle& list, int workgroup_size, Index scratch_bytes,
+                               Index most_per_element) {
+    if (most_per_element < 0) throw UsageError("at_most cannot be negative");
+    if (workgroup_size < 1) throw UsageError("a workgroup needs 1 item or more");
+    const bool takes_group = task_->code->portable_body == Body::group;
+    const BufferState& state = *list.state();
+    set_grid(takes_group ? Grid{0}.workgroup(workgroup_size).scratch(scratch_bytes).geometry() : Geometry{},
+             list.grid_source());
+    task_->items_per_element = takes_group ? workgroup_size : 1;
+    add({list.state(), AccessMode::read, whole});
+    add({std::make_shared<BufferState>(state.engine, 0, state.element_bytes, state.storage.placement, true),
+         AccessMode::append, whole, most_per_element});
+}
+
 void Submission::set_grid(const Geometry& geometry, GridSource* source) {
     geometry.validate();
     packet_.set_geometry(geometry);
@@ -89,70 +123,121 @@ void Submission::add_access(const BufferHandle& buffer, AccessMode mode, const F
                             Index most_per_item) {
     // A host task has no items for a footprint to follow.
     const bool is_whole = task_->kind == TaskKind::host_task && footprint.kind() != Footprint::Kind::range;
-    TaskAccess access{buffer.state(), mode, is_whole ? whole : footprint, most_per_item};
+    add({buffer.state(), mode, is_whole ? whole : footprint, most_per_item});
+}
+
+void Submission::add_reduction(const BufferHandle& buffer, const Reduction& reduction) {
+    add({buffer.state(), AccessMode::reduce, whole});
+    task_->accesses.back().reduction = static_cast<int>(task_->reductions.size());
+    task_->reductions.push_back(reduction);
+}
+
+void Submission::add(TaskAccess access) {
     const char* objection = objection_to(access, *task_);
     if (objection == nullptr && !access.buffer->is_list) {
         objection = access.footprint.misfit(packet_.geometry().grid, access.buffer->shape);
     }
     if (objection != nullptr) {
-        throw UsageError("access " + std::to_string(task_->accesses.size() + 1) + " of " + task_->description() +
-                         " is refused: " + objection);
+        const std::size_t hidden = task_->items_per_element > 0 && task_->accesses.size() >= 2 ? 2 : 0;
+        throw UsageError("access " + std::to_string(task_->accesses.size() + 1 - hidden) + " of " +
+                         task_->description() + " is refused: " + objection);
     }
-    task_->accesses.push_back(std::move(access));
+    open_record().accesses.push_back(std::move(access));
+}
+
+void Submission::refuse_in_graph(const char* what) const {
+    if (graph_ != nullptr) throw UsageError(std::string{"a task in a graph cannot "} + what);
+}
+
+void Submission::add_dependency(const GraphNode& node) {
+    if (graph_ == nullptr) throw UsageError("only a task in a graph can start after a node");
+    graph_->add_dependency(node);
+}
+
+void Submission::set_barrier_bit() {
+    refuse_in_graph("have the barrier bit");
+    packet_.is_errand = false;
+    packet_.barrier = true;
+}
+
+void Submission::set_completion(Signal& signal) {
+    refuse_in_graph("decrement a signal");
+    packet_.is_errand = false;
+    packet_.completion = &signal;
+}
+
+void Submission::set_reproducible() {
+    engine_->await_devices();
+    open_record().is_reproducible = true;
 }
 
 void Submission::add_dependency(const Event& event) {
+    refuse_in_graph("start after an event");
     const TaskHandle& handle = event.handle();
     const bool is_or = packet_.type == PacketType::barrier_or;
     if (!handle) {
         if (is_or) add_dependency(Signal{0});
     } else if (is_or || &handle.engine() != engine_.get()) {
-        gate_of(*task_, packet_.type).add(handle.task());
+        gate_of(open_record(), packet_.type).add(handle.task());
     } else {
-        task_->after.push_back(handle);
+        open_record().after.push_back(handle);
     }
 }
 
 void Submission::add_dependency(const Signal& signal) {
-    gate_of(*task_, packet_.type).add(signal);
+    gate_of(open_record(), packet_.type).add(signal);
 }
 
 void Submission::set_devices(DeviceSet devices) {
     if (!devices.contains(cpu_device)) engine_->await_devices();
-    task_->devices = devices;
+    open_record().devices = devices;
 }
 
 void Submission::set_policy(std::shared_ptr<const Policy> policy) {
-    task_->policy = std::move(policy);
+    open_record().policy = std::move(policy);
 }
 
 void Submission::set_work(double work_per_item) {
     constexpr double limit = 1e100;
     if (!(work_per_item >= 1 / limit && work_per_item <= limit))
         throw UsageError("a work hint must be a number above 0");
-    task_->work_per_item = work_per_item;
+    open_record().work_per_item = work_per_item;
 }
 
 void Submission::set_name(std::string_view name) {
-    task_->name = name;
+    open_record().name = name;
 }
 
-Event Submission::commit() {
+Task& Submission::finish_record() {
     if (grid_source_ != nullptr) {
-        TaskAccess length{static_cast<BufferState*>(grid_source_)->shared_from_this(), AccessMode::read, whole};
+        const AccessMode mode = task_->items_per_element > 0 ? AccessMode::update : AccessMode::read;
+        TaskAccess length{static_cast<BufferState*>(grid_source_)->shared_from_this(), mode, whole};
         if (const char* objection = objection_to(length, *task_)) {
             throw UsageError("the list in the grid of " + task_->description() + " is refused: " + objection);
         }
         task_->accesses.push_back(std::move(length));
         task_->grid_from_list = true;
     }
-    std::optional<std::uint64_t> index;
-    while (!(index = queue_.ring->try_reserve())) make_room(engine_, queue_);
+    return *task_;
+}
 
-    // One reference for the engine, one for the event. Nobody else knows the record yet.
+Event Submission::commit() {
+    QueueState* queue = finish_record().queue;
+    std::optional<std::uint64_t> index;
+    while (queue != nullptr && !(index = queue->ring->try_reserve())) make_room(engine_, *queue);
+
+    // One reference for the engine, one for the event. Relaxed: nobody else knows the record yet.
     task_->references.store(2, std::memory_order_relaxed);
-    packet_.sequence = engine_->stamp();
-    queue_.ring->publish(*index, packet_);
+    if (index) {
+        task_->ring_index = *index;
+        if (packet_.is_errand) task_->errand.store(Errand::waiting, std::memory_order_relaxed);
+        packet_.sequence = engine_->stamp(packet_);
+        queue->ring->publish(*index, packet_);
+    } else {
+        const Engine::Lock lock{*engine_};
+        lock.catch_up();
+        lock.admit(*task_, packet_);
+    }
     return Event{TaskHandle{engine_, std::exchange(task_, nullptr)}};
 }
 

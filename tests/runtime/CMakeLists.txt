@@ -3,14 +3,19 @@
 tandem_add_test(contract_test
   contract.cpp
   kernels.cpp
+  model_kernels.cpp
   append_test.cpp
   borrowing_test.cpp
   dispatch_test.cpp
+  drain_test.cpp
   failure_test.cpp
+  graph_test.cpp
   group_test.cpp
   memory_test.cpp
-  random_graph_test.cpp)
-tandem_compile_kernels(contract_test kernels.cpp)
+  random_graph_test.cpp
+  reduction_test.cpp
+  resident_test.cpp)
+tandem_compile_kernels(contract_test kernels.cpp model_kernels.cpp)
 find_package(TBB REQUIRED)
 target_link_libraries(contract_test PRIVATE TBB::tbb)
 
@@ -18,16 +23,21 @@ target_link_libraries(contract_test PRIVATE TBB::tbb)
 tandem_add_test(runtime_test
   barrier_test.cpp
   device_loss_test.cpp
+  errand_test.cpp
   host_access_test.cpp
   host_task_test.cpp
   lifetime_test.cpp
   movement_test.cpp
   records_test.cpp
   split_test.cpp
+  steering_test.cpp
   usage_test.cpp
   waiting_test.cpp)
 find_package(nlohmann_json REQUIRED)
-target_link_libraries(runtime_test PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(runtime_test PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
+
+tandem_add_test(native_test native_test.cpp native_kernels.cpp)
+tandem_compile_kernels(native_test native_kernels.cpp)
 
 tandem_add_test(mixed_compilers_test mixed_compilers_test.cpp mixed_compilers_gpu.cpp)
 tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)

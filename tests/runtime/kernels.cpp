@@ -1,11 +1,6 @@
-#include "kernels.hpp"
+#include "run_with.hpp"
 
 namespace tandem::test {
-
-template <int Dimensions, class Kernel, class... Accesses>
-Event run_with(const AnyOption& option, Queue& queue, Grid<Dimensions> grid, Kernel kernel, Accesses... accesses) {
-    return queue.dispatch(grid, kernel, accesses..., option);
-}
 
 template Event run_with(const AnyOption&, Queue&, Grid<1>, Saxpy, In<float>, Out<float>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, Iota, Out<int>);

@@ -6,8 +6,7 @@
 namespace tandem::detail {
 
 CpuDevice::CpuDevice(const CpuSettings& settings, Client& client)
-    : Device(describe_cpu(settings)),
-      crew_(std::make_shared<Crew>(info().compute_units, choose_instruction_set(settings), client)) {}
+    : Device(describe_cpu(settings)), crew_(std::make_shared<Crew>(settings, info().compute_units, client)) {}
 
 CpuDevice::~CpuDevice() {
     stop();

@@ -62,7 +62,9 @@ DeviceInfo describe_cpu(const CpuSettings& settings) {
             .kind = DeviceKind::cpu,
             .model = model_name(),
             .architecture = names[static_cast<std::size_t>(choose_instruction_set(settings))],
-            .compute_units = settings.threads != 0 ? settings.threads : available_cores(),
+            .compute_units = settings.threads != 0 ? settings.threads
+                             : settings.enqueue    ? settings.arena_threads
+                                                   : available_cores(),
             .warp_size = cpu_warp_size,
             .memory_bytes = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
             .max_scratch_bytes = Geometry::max_scratch_bytes,

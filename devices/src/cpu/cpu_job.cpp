@@ -1,4 +1,5 @@
 #include <tandem/devices/cpu/cpu_job.hpp>
+#include <tandem/devices/cpu/totals.hpp>
 #include <tandem/devices/timing.hpp>
 #include <tandem/queues/backoff.hpp>
 
@@ -16,19 +17,23 @@ constexpr auto longest_piece = 200us;
 constexpr auto shortest_piece = 4us;
 /// One fast piece may not be typical, so pieces grow in steps.
 constexpr double max_growth = 8;
-/// The item loops vectorise whole blocks of this many.
-constexpr Index block_items = 64;
+/// A reproducible job is cut into about this many pieces, of at least so many items.
+constexpr Index fixed_pieces = 1024;
+constexpr Index least_fixed_items = 4096;
 
 }  // namespace
 
 void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start) {
     notes_start_ = notes_start;
+    is_urgent_ = launch.urgent;
     launch_ = &launch;
     wanted_by_ = &wanted_by;
     units_ = launch.units(launch.code->cpu_body);
     failure_ = nullptr;
     appended_.clear();
-    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these four.
+    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these six.
+    is_open_to_all_.store(false, std::memory_order_relaxed);
+    is_withdrawn_.store(false, std::memory_order_relaxed);
     busy_nanoseconds_.store(0, std::memory_order_relaxed);
     cursor_.store(0, std::memory_order_relaxed);
     end_.store(units_, std::memory_order_relaxed);
@@ -39,23 +44,32 @@ Range CpuJob::unclaimed_units() const {
     return {std::min(cursor_.load(), end), end};
 }
 
+bool CpuJob::withdraw() {
+    is_withdrawn_.store(true, std::memory_order_relaxed);
+    return launch_->code->shares_itself || cursor_.exchange(units_) < settled_end();
+}
+
 Index CpuJob::settled_end() const {
     for (Backoff backoff;; backoff.pause()) {
         if (const Index end = end_.load(); end != unsettled) return end;
     }
 }
 
-PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads)
+PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set, int threads)
     : job_(job),
       launch_(*job.launch_),
       entry_(launch_.violation != nullptr ? launch_.code->checked_cpu
                                           : launch_.code->cpu[static_cast<int>(instruction_set)]),
       threads_(threads),
       scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
-      thread_{launch_.bindings, scratch_.data(), cpu_warp_size} {
+      thread_{launch_.bindings, scratch_.data(), cpu_warp_size, &shift} {
     const Index cautious = launch_.code->cpu_body == Body::item ? block_items : 1;
     piece_units_ = launch_.brief ? std::max(cautious, job.units_ / 4)
                                  : std::clamp<Index>(job.units_ / (32 * threads_), 1, cautious);
+    if (launch_.reproducible) {
+        const Index pieces = std::min(fixed_pieces, divide_up(launch_.chunk().size(), least_fixed_items));
+        piece_units_ = divide_up(divide_up(job.units_, pieces), cautious) * cautious;
+    }
     bind_piles();
     double unset = 0;
     if (job.notes_start_) job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
@@ -63,7 +77,8 @@ PieceRunner::PieceRunner(CpuJob& job, InstructionSet instruction_set, int thread
 
 void PieceRunner::bind_piles() {
     for (int position = 0; position < launch_.binding_count; ++position) {
-        if (launch_.bindings[position].appends) appended_.push_back({position, Pile{}});
+        const Binding& binding = launch_.bindings[position];
+        if (binding.appends || binding.rule != nullptr) appended_.push_back({position, Pile{}});
     }
     if (appended_.empty()) return;
     own_bindings_.assign(launch_.bindings, launch_.bindings + launch_.binding_count);
@@ -71,11 +86,12 @@ void PieceRunner::bind_piles() {
     thread_.bindings = own_bindings_.data();
 }
 
+void PieceRunner::run_host_task() {
+    // Nothing is planned from its time, so it is spared the clock.
+    if (launch_.code->shares_itself || job_.cursor_.fetch_add(1) == 0) entry_(launch_, {0, 1}, thread_);
+}
+
 bool PieceRunner::run_piece() {
-    if (launch_.code->is_host_task()) {  // Nothing is planned from its time, so it is spared the clock.
-        entry_(launch_, {0, 1}, thread_);
-        return false;
-    }
     const Index first = job_.cursor_.fetch_add(piece_units_);
     const Index end = job_.settled_end();
     if (first >= end) return false;
@@ -87,7 +103,7 @@ bool PieceRunner::run_piece() {
 
     busy_time_ += took;
     if (piece.last == end) return false;
-    resize_piece(piece.size(), took);
+    if (!launch_.reproducible) resize_piece(piece.size(), took);
     return true;
 }
 

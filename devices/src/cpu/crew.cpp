@@ -29,13 +29,14 @@ thread_local CpuDevice::Frame* innermost_frame = nullptr;
 
 }  // namespace
 
-Crew::Crew(int threads, InstructionSet instruction_set, CpuDevice::Client& client)
+Crew::Crew(const CpuSettings& settings, int threads, CpuDevice::Client& client)
     : threads_(threads),
       // oneTBB leaves one core to the application, but always runs an enqueued task.
-      max_workers_(std::clamp(available_cores() - 1, 1, threads)),
-      instruction_set_(instruction_set),
+      max_workers_(std::clamp(settings.enqueue ? settings.arena_threads : available_cores() - 1, 1, threads)),
+      instruction_set_(choose_instruction_set(settings)),
       client_(client),
-      arena_(max_workers_, 0) {}
+      own_arena_(max_workers_, 0),
+      enqueue_(settings.enqueue) {}
 
 Crew::Frame* Crew::current_frame() {
     return innermost_frame;
@@ -47,7 +48,7 @@ bool Crew::caller_has_place() const {
 
 void Crew::post(CpuJob& job) {
     const Lock lock{mutex_};
-    job.is_open_to_all_ = !job.launch_->brief;
+
     ready_.open(job, job.launch_->brief ? 1 : static_cast<int>(std::min<Index>(job.units_, threads_)));
 }
 
@@ -72,8 +73,9 @@ void Crew::recruit(Lock lock) {
     workers_.total += new_workers;
     workers_.unstarted += new_workers;
     lock.unlock();
-    for (int worker = 0; worker < new_workers; ++worker) {
-        arena_.enqueue([crew = shared_from_this()] { crew->serve(crew->workers_, Lock{crew->mutex_}); });
+    for (int count = 0; count < new_workers; ++count) {
+        auto worker = [crew = shared_from_this()] { crew->serve(crew->workers_, Lock{crew->mutex_}); };
+        enqueue_ ? enqueue_(std::move(worker)) : own_arena_.enqueue(std::move(worker));
     }
 }
 
@@ -114,7 +116,7 @@ CpuJob* Crew::seek() {
     for (Backoff backoff;; client_.poll()) {
         if (const bool last_look = backoff.waited() > linger_time; last_look || ready_.openings() != 0) {
             Lock lock{mutex_};
-            if (CpuJob* job = ready_.oldest(); job != nullptr && free_places() > 0) {
+            if (CpuJob* job = ready_.first(); job != nullptr && free_places() > 0) {
                 ready_.join(*job);
                 --seeking_;
                 ++at_work_;
@@ -135,6 +137,9 @@ bool Crew::help(WaitId wait) {
     const bool has_place = caller_has_place();
     Lock lock{mutex_};
     CpuJob* job = has_place || free_places() > 0 ? ready_.find(wait, short_reach) : nullptr;
+    // The last place is kept for a worker that is on its way to urgent work.
+    const bool keeps_place = ready_.urgent_openings() > 0 && free_places() == 1 && seeking_ + workers_.unstarted > 0;
+    if (job != nullptr && !job->is_urgent() && !has_place && keeps_place) job = nullptr;
     if (job != nullptr) {
         ready_.join(*job);
         if (!has_place) ++at_work_;
@@ -149,38 +154,66 @@ bool Crew::help(WaitId wait) {
 void Crew::run(CpuJob& job, Role role) {
     Frame frame{job, *this, innermost_frame, true};
     innermost_frame = &frame;
+    Shift shift{*this, job, role == Role::seeker};
     try {
-        run_pieces(job);
+        work_on(job, shift);
     } catch (...) {
         PieceRunner::fail(job);
+        shift.close();
     }
     innermost_frame = frame.outer;
 
     Lock lock{mutex_};
-    const bool finished = ready_.leave(job);
+    if (shift.closes_) ready_.close(job);
+    if (shift.yields_) ready_.open(job, 1);
+    const bool finished = ReadyList::leave(job);
     if (role == Role::seeker) ++seeking_;
     if (role != Role::helper_with_place) {
         --at_work_;
         if (resuming_ > 0) place_freed_.notify_one();
     }
+    if (shift.yields_) return recruit(std::move(lock));
     lock.unlock();
     if (finished) client_.finished(job);
 }
 
-void Crew::run_pieces(CpuJob& job) {
-    const ProfilerRange range{job.launch_->name};
-    PieceRunner runner{job, instruction_set_, threads_};
-    bool alone = job.launch_->brief;
-    while (runner.run_piece()) {
-        if (alone && runner.busy_time() < brief_time) continue;
-        const bool opens = std::exchange(alone, false);
-        if (opens) {
-            const Lock lock{mutex_};
-            if (!std::exchange(job.is_open_to_all_, true)) ready_.open(job, threads_ - 1);
-        }
-        if (client_.poll() || opens) recruit();
+void Crew::work_on(CpuJob& job, Shift& shift) {
+    const Launch& launch = *job.launch_;
+    const ProfilerRange range{launch.name};
+    PieceRunner runner{job, shift, instruction_set_, threads_};
+    if (launch.code->is_host_task) {
+        runner.run_host_task();
+        return runner.leave();
     }
+    for (bool alone = launch.brief; runner.run_piece();) {
+        if (alone && runner.busy_time() < brief_time) continue;
+        if (std::exchange(alone, false) && !job.is_open_to_all_.exchange(true, std::memory_order_relaxed))
+            shift.open(threads_ - 1);
+        if (!shift.carry_on()) return runner.leave();
+    }
+    shift.close();
     runner.leave();
+}
+
+bool Crew::is_needed_elsewhere(bool is_worker) {
+    const Lock lock{mutex_};
+    // A waiting thread can only give up its place.
+    return is_worker ? ready_.urgent_openings() > std::min(seeking_, free_places()) : free_places() <= 0;
+}
+
+Shift::Shift(Crew& crew, CpuJob& job, bool is_worker)
+    : crew_(crew), job_(job), urgent_openings_(crew.ready_.urgent_openings_hint()), is_worker_(is_worker) {}
+
+void Shift::open(int openings) {
+    Crew::Lock lock{crew_.mutex_};
+    crew_.ready_.open(job_, openings);
+    crew_.recruit(std::move(lock));
+}
+
+bool Shift::carry_on() {
+    if (crew_.client_.poll()) crew_.recruit();
+    yields_ = is_called_away() && crew_.is_needed_elsewhere(is_worker_);
+    return !yields_;
 }
 
 void Crew::sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <tandem/devices/cpu/cpu_device.hpp>
+#include <tandem/devices/cpu/shift.hpp>
+#include <tandem/queues/spin_lock.hpp>
 
 #include "cpu/ready_list.hpp"
 
-#include <oneapi/tbb/spin_mutex.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <condition_variable>
@@ -25,7 +26,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
 public:
     using Frame = CpuDevice::Frame;
 
-    Crew(int threads, InstructionSet instruction_set, CpuDevice::Client& client);
+    Crew(const CpuSettings& settings, int threads, CpuDevice::Client& client);
 
     void post(CpuJob& job);
     void recruit();
@@ -39,7 +40,9 @@ public:
     static Frame* current_frame();
 
 private:
-    using Lock = std::unique_lock<tbb::spin_mutex>;
+    friend class Shift;
+
+    using Lock = std::unique_lock<SpinLock>;
 
     enum class Role { seeker, helper, helper_with_place };
 
@@ -64,15 +67,18 @@ private:
     void serve(Called& kind, Lock lock);
     CpuJob* seek();
     void run(CpuJob& job, Role role);
-    void run_pieces(CpuJob& job);
+    void work_on(CpuJob& job, Shift& shift);
+    bool is_needed_elsewhere(bool is_worker);
 
     const int threads_;
     const int max_workers_;
     const InstructionSet instruction_set_;
     CpuDevice::Client& client_;
-    tbb::task_arena arena_;
+    tbb::task_arena own_arena_;
+    /// The application's arena, if it lends one.
+    std::function<void(std::function<void()>)> enqueue_;
 
-    tbb::spin_mutex mutex_;
+    SpinLock mutex_;
     std::condition_variable_any place_freed_;
     std::condition_variable_any stand_in_called_;
     ReadyList ready_;

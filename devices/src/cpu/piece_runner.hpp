@@ -15,7 +15,10 @@ class PieceRunner {
 public:
     using Clock = std::chrono::steady_clock;
 
-    PieceRunner(CpuJob& job, InstructionSet instruction_set, int threads);
+    PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set, int threads);
+
+    /// Throws what the task throws.
+    void run_host_task();
 
     /// Claims and runs one piece. False if none is left after it. Throws what the kernel throws.
     bool run_piece();

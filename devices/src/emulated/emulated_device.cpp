@@ -18,30 +18,31 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-constexpr std::size_t compute_streams = 2;
 /// As much as most GPUs have.
 constexpr Index max_scratch_bytes = Index{64} << 10;
 constexpr std::align_val_t alignment{256};
 /// A NaN as a float, -1 as an integer.
 constexpr int poison = 0xff;
+constexpr Index most_resident_items = 16384;
+
+class Line;
 
 /// What the threads of one device share.
 struct Board {
     std::mutex mutex;
     std::condition_variable changed;
+    std::map<const Stream*, Line*> lines;
     std::optional<std::string> fault;
     int running = 0;
     bool stopping = false;
 };
-
-class EmulatedStream;
 
 class EmulatedDevice final : public Accelerator {
 public:
     EmulatedDevice(DeviceId id, const EmulatedSettings& settings);
     ~EmulatedDevice() override;
 
-    bool can_run(const KernelCode& code) const override { return !code.is_host_task(); }
+    bool can_run(const KernelCode& code) const override { return code.portable != nullptr; }
 
     void* allocate(Index bytes) override {
         if (bytes > settings_.capacity_bytes - used_bytes_) return nullptr;
@@ -67,10 +68,15 @@ public:
     }
 
     void unpin(void* pages) override { reachable_.erase(static_cast<const std::byte*>(pages)); }
+    ResidentStream* add_resident_stream(const ResidentCode& code, int units) override;
+    std::unique_ptr<StreamMark> mark(void* /*native*/) const override {
+        throw Error(info().name + " has no native streams");
+    }
     void poll() override;
 
 private:
     friend class EmulatedStream;
+    friend class Line;
 
     bool can_reach(const void* address, Index bytes) const {
         if (settings_.coherent) return true;
@@ -86,14 +92,27 @@ private:
     Index operations_ = 0;
 };
 
-class EmulatedStream final : public Stream {
+/// A host thread that performs the operations of one stream.
+class Line {
 public:
-    explicit EmulatedStream(EmulatedDevice& device)
-        : Stream(device), device_(device), board_(device.board_), thread_([this] { serve(); }) {}
+    struct Operation {
+        std::function<void()> run;
+        double slowdown = 1;
+        Seconds least_time{};
+        Timing* timing = nullptr;
+        std::vector<Fence> after = {};
+    };
 
-    void join() { thread_.join(); }
+    Line(EmulatedDevice& device, Stream& stream) : device_(device), board_(device.board_) {
+        const std::lock_guard lock{board_.mutex};
+        board_.lines.emplace(&stream, this);
+    }
 
-    Fence launch(const Launch& launch, Timing* timing) override {
+    void join() {
+        if (thread_.joinable()) thread_.join();
+    }
+
+    void launch(const Launch& launch, Timing* timing) {
         const bool reachable = std::all_of(
             launch.bindings, launch.bindings + launch.binding_count,
             [&](const Binding& binding) { return binding.window.empty() || device_.can_reach(binding.data, 1); });
@@ -111,36 +130,13 @@ public:
                 *launch.violation = std::current_exception();
             }
         };
-        return enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
+        enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
     }
 
-    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override {
-        const double link = device_.settings_.link_bytes_per_second;
-        return enqueue(device_.can_reach(to, bytes) && device_.can_reach(from, bytes),
-                       {.run = [=] { std::memcpy(to, from, bytes); },
-                        .least_time = Seconds{link > 0 ? static_cast<double>(bytes) / link : 0},
-                        .timing = timing});
-    }
+    void wait_for(Fence fence) { awaited_.push_back(fence); }
 
-    Fence fill(void* to, std::byte value, Index bytes) override {
-        return enqueue(device_.can_reach(to, bytes), {.run = [=] { std::memset(to, static_cast<int>(value), bytes); }});
-    }
-
-    /// Under the board's lock.
-    void note_progress() { complete_through(done_); }
-
-private:
-    struct Operation {
-        std::function<void()> run;
-        double slowdown = 1;
-        Seconds least_time{};
-        Timing* timing = nullptr;
-        std::vector<Fence> after = {};
-    };
-
-    void wait_for_other(Fence fence) override { awaited_.push_back(fence); }
-
-    Fence enqueue(bool reachable, Operation operation) {
+    void enqueue(bool reachable, Operation operation) {
+        if (!thread_.joinable()) thread_ = std::thread{[this] { serve(); }};
         if (!reachable) operation.run = [] { throw Error("illegal address"); };
         if (++device_.operations_ == device_.settings_.fault_at_operation) {
             operation.run = [] { throw Error("injected fault"); };
@@ -149,11 +145,14 @@ private:
         const std::lock_guard lock{board_.mutex};
         operations_.push_back(std::move(operation));
         board_.changed.notify_all();
-        return next_fence();
     }
 
+    /// Under the board's lock.
+    Ticket done() const { return done_; }
+
+private:
     bool can_start() const {
-        const auto done = [](Fence fence) { return static_cast<EmulatedStream*>(fence.stream)->done_ >= fence.ticket; };
+        const auto done = [this](Fence fence) { return board_.lines.at(fence.stream)->done_ >= fence.ticket; };
         return !board_.fault && !operations_.empty() && std::ranges::all_of(operations_.front().after, done);
     }
 
@@ -198,7 +197,58 @@ private:
     std::deque<Operation> operations_;
     Ticket done_ = 0;
 
+    /// Started by the first operation.
     std::thread thread_;
+};
+
+class EmulatedStream final : public Stream {
+public:
+    explicit EmulatedStream(EmulatedDevice& device) : Stream(device), device_(device), line_(device, *this) {}
+
+    Fence launch(const Launch& launch, Timing* timing) override {
+        line_.launch(launch, timing);
+        return next_fence();
+    }
+
+    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override {
+        const double link = device_.settings_.link_bytes_per_second;
+        line_.enqueue(device_.can_reach(to, bytes) && device_.can_reach(from, bytes),
+                      {.run = [=] { std::memcpy(to, from, bytes); },
+                       .least_time = Seconds{link > 0 ? static_cast<double>(bytes) / link : 0},
+                       .timing = timing});
+        return next_fence();
+    }
+
+    Fence fill(void* to, std::byte value, Index bytes) override {
+        line_.enqueue(device_.can_reach(to, bytes), {.run = [=] { std::memset(to, static_cast<int>(value), bytes); }});
+        return next_fence();
+    }
+
+    void poll() override { complete_through(line_.done()); }
+
+private:
+    void wait_for_other(Fence fence) override { line_.wait_for(fence); }
+
+    EmulatedDevice& device_;
+    Line line_;
+};
+
+/// It has no kernel that stays, but like a GPU's it cannot wait for another stream.
+class EmulatedResidentStream final : public ResidentStream {
+public:
+    explicit EmulatedResidentStream(EmulatedDevice& device) : ResidentStream(device), line_(device, *this) {}
+
+    bool accepts(const Launch& launch) const override { return launch.chunk().size() <= most_resident_items; }
+
+    Fence launch(const Launch& launch, Timing* timing) override {
+        line_.launch(launch, timing);
+        return next_fence();
+    }
+
+    void poll() override { complete_through(line_.done()); }
+
+private:
+    Line line_;
 };
 
 EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
@@ -213,7 +263,7 @@ EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
                    .has_managed_memory = settings.coherent,
                    .has_system_memory = settings.coherent}),
       settings_(settings) {
-    while (streams().size() < first_compute_stream + compute_streams) {
+    while (streams().size() < first_resident_stream) {
         own_streams().push_back(std::make_unique<EmulatedStream>(*this));
     }
 }
@@ -224,12 +274,17 @@ EmulatedDevice::~EmulatedDevice() {
         board_.stopping = true;
     }
     board_.changed.notify_all();
-    for (const auto& stream : streams()) static_cast<EmulatedStream&>(*stream).join();
+    for (const auto& [stream, line] : board_.lines) line->join();
+}
+
+ResidentStream* EmulatedDevice::add_resident_stream(const ResidentCode& /*code*/, int /*units*/) {
+    own_streams().push_back(std::make_unique<EmulatedResidentStream>(*this));
+    return static_cast<ResidentStream*>(streams().back().get());
 }
 
 void EmulatedDevice::poll() {
     const std::lock_guard lock{board_.mutex};
-    for (const auto& stream : streams()) static_cast<EmulatedStream&>(*stream).note_progress();
+    for (const auto& stream : streams()) stream->poll();
     if (board_.fault && board_.running == 0) set_fault(*board_.fault);
 }
 

@@ -55,9 +55,43 @@ private:
 struct Destroy {
     void operator()(StreamHandle stream) const { ignore(TANDEM_GPU_API(StreamDestroy)(stream)); }
     void operator()(EventHandle event) const { ignore(TANDEM_GPU_API(EventDestroy)(event)); }
+    void operator()(GraphHandle graph) const { ignore(TANDEM_GPU_API(GraphDestroy)(graph)); }
+    void operator()(ExecutableHandle graph) const { ignore(TANDEM_GPU_API(GraphExecDestroy)(graph)); }
+};
+
+struct Free {
+    void operator()(void* memory) const { ignore(TANDEM_GPU_API(Free)(memory)); }
+};
+
+struct FreeHost {
+    void operator()(void* memory) const { ignore(TANDEM_GPU_API(FreeHost)(memory)); }
 };
 
 using OwnedStream = std::unique_ptr<std::remove_pointer_t<StreamHandle>, Destroy>;
 using OwnedEvent = std::unique_ptr<std::remove_pointer_t<EventHandle>, Destroy>;
+using OwnedGraph = std::unique_ptr<std::remove_pointer_t<GraphHandle>, Destroy>;
+using OwnedExecutable = std::unique_ptr<std::remove_pointer_t<ExecutableHandle>, Destroy>;
+using OwnedMemory = std::unique_ptr<std::byte, Free>;
+
+/// Non-blocking, on the current device.
+inline OwnedStream make_stream(bool urgent) {
+    int least = 0;
+    int greatest = 0;
+    check(TANDEM_GPU_API(DeviceGetStreamPriorityRange)(&least, &greatest), "create a stream");
+    StreamHandle stream = nullptr;
+    check(
+        TANDEM_GPU_API(StreamCreateWithPriority)(&stream, TANDEM_GPU_API(StreamNonBlocking), urgent ? greatest : least),
+        "create a stream");
+    return OwnedStream{stream};
+}
+
+/// On the current device. The bytes are 0 for the work that is put in `stream` afterwards.
+inline OwnedMemory make_zeroed_memory(std::size_t bytes, StreamHandle stream) {
+    void* address = nullptr;
+    check(TANDEM_GPU_API(Malloc)(&address, bytes), "allocate GPU memory");
+    OwnedMemory memory{static_cast<std::byte*>(address)};
+    check(TANDEM_GPU_API(MemsetAsync)(address, 0, bytes, stream), "clear GPU memory");
+    return memory;
+}
 
 }  // namespace tandem::detail::gpu

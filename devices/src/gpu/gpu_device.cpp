@@ -1,14 +1,13 @@
 #include <tandem/devices/gpu/gpu_device.hpp>
 
 #include "gpu/gpu_stream.hpp"
+#include "gpu/resident_stream.hpp"
 
 #include <algorithm>
 
 namespace tandem::detail {
 namespace gpu {
 namespace {
-
-constexpr std::size_t compute_streams = 4;
 
 DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
     Properties properties{};
@@ -30,13 +29,31 @@ DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
         .has_system_memory = properties.pageableMemoryAccess != 0};
 }
 
+class GpuMark final : public StreamMark {
+public:
+    /// The device of `stream` must be current.
+    explicit GpuMark(StreamHandle stream) {
+        EventHandle event = nullptr;
+        check(TANDEM_GPU_API(EventCreateWithFlags)(&event, TANDEM_GPU_API(EventDisableTiming)), "create an event");
+        event_.reset(event);
+        check(TANDEM_GPU_API(EventRecord)(event, stream), "mark the stream");
+    }
+
+    void hold(void* native) const override {
+        check(TANDEM_GPU_API(StreamWaitEvent)(static_cast<StreamHandle>(native), event_.get(), 0),
+              "make the stream wait");
+    }
+
+private:
+    OwnedEvent event_;
+};
+
 class GpuDevice final : public Accelerator {
 public:
-    GpuDevice(DeviceId id, const GpuSettings& settings) : Accelerator(describe(id, settings)), card_{*settings.number} {
+    GpuDevice(DeviceId id, const GpuSettings& settings)
+        : Accelerator(describe(id, settings)), card_{info(), *settings.number} {
         const CurrentDevice current{card_.number};
-        while (streams().size() < first_compute_stream + compute_streams) {
-            own_streams().push_back(std::make_unique<GpuStream>(*this, card_));
-        }
+        while (streams().size() < first_resident_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
     }
 
     ~GpuDevice() override {
@@ -44,7 +61,7 @@ public:
         own_streams().clear();
     }
 
-    bool can_run(const KernelCode& code) const override { return code.call_gpu != nullptr; }
+    bool can_run(const KernelCode& code) const override { return code.call_gpu != nullptr || code.native != nullptr; }
 
     void* allocate(Index bytes) override {
         if (bytes > info().memory_bytes - used_bytes_) return nullptr;
@@ -85,17 +102,36 @@ public:
         ignore(TANDEM_GPU_API(HostUnregister)(pages));
     }
 
+    ResidentStream* add_resident_stream(const ResidentCode& code, int units) override {
+        const CurrentDevice current{card_.number};
+        return code.prepare_gpu != nullptr ? add_stream<GpuResidentStream>(code, units) : nullptr;
+    }
+
+    std::unique_ptr<StreamMark> mark(void* native) const override {
+        const CurrentDevice current{card_.number};
+        return std::make_unique<GpuMark>(static_cast<StreamHandle>(native));
+    }
+
     void poll() override {
-        for (const auto& stream : streams()) static_cast<GpuStream&>(*stream).poll();
+        for (const auto& stream : streams()) {
+            if (!stream->idle()) stream->poll();
+        }
         if (!card_.fault || fault()) return;
         // Not every error stops the card, and what is still running may write to host memory.
         const CurrentDevice current{card_.number};
-        for (const auto& stream : streams()) static_cast<GpuStream&>(*stream).drain();
+        for (StreamHandle stream : card_.streams) ignore(TANDEM_GPU_API(StreamSynchronize)(stream));
         set_fault(*card_.fault);
     }
 
 private:
+    template <class Kind, class... Arguments>
+    Kind* add_stream(const Arguments&... arguments) {
+        own_streams().push_back(std::make_unique<Kind>(*this, card_, arguments...));
+        return static_cast<Kind*>(streams().back().get());
+    }
+
     Card card_;
+
     Index used_bytes_ = 0;
 };
 

@@ -1,5 +1,9 @@
 #include "gpu/gpu_stream.hpp"
 
+#include <tandem/queues/backoff.hpp>
+
+#include "gpu/gpu_graph.hpp"
+#include "gpu/kernel_calls.hpp"
 #include "profiler_range.hpp"
 
 #include <algorithm>
@@ -12,44 +16,14 @@ namespace {
 constexpr Ticket max_unmarked = 16;
 constexpr Index max_brief_bytes = Index{512} << 10;
 
-/// The workgroups of one call. HIP counts the items along a dimension in 32 bits.
-constexpr Index max_blocks[3] = {(Index{1} << 32) / Geometry::max_workgroup_size - 1, 65535, 65535};
-/// For a grid whose length only the device knows: enough to fill it, and few enough to cost little if they are idle.
-constexpr Index blocks_per_unit = 8;
-
 /// The time between two events is a float, which resolves a microsecond for about this long.
 constexpr double epoch_lifetime_seconds = 8;
 
-struct Call final : GpuCall {
-    Call(const Geometry& shape, void* handle, StreamHandle into, int card)
-        : geometry(shape), function(handle), stream(into), device(card) {}
-
-    int launch(void** arguments) const override {
-        const auto threads = [&](int dimension) { return static_cast<unsigned>(geometry.workgroup[dimension]); };
-        return launch_function(function, blocks, {threads(0), threads(1), threads(2)}, geometry.scratch_bytes, stream,
-                               arguments, device);
-    }
-
-    const Geometry& geometry;
-    void* function;
-    StreamHandle stream;
-    int device;
-    unsigned blocks[3] = {};
-};
-
-OwnedStream make_stream() {
-    StreamHandle stream = nullptr;
-    check(TANDEM_GPU_API(StreamCreateWithFlags)(&stream, TANDEM_GPU_API(StreamNonBlocking)), "create a stream");
-    return OwnedStream{stream};
-}
-
 }  // namespace
 
-GpuStream::GpuStream(Accelerator& device, Card& card) : Stream(device), card_(card), stream_(make_stream()) {}
-
-bool GpuStream::succeeded(Status status) {
-    if (status != success && !card_.fault) card_.fault = take_error(status);
-    return status == success;
+GpuStream::GpuStream(Accelerator& device, Card& card, bool urgent)
+    : Stream(device), card_(card), stream_(make_stream(urgent)) {
+    card.streams.push_back(stream_.get());
 }
 
 OwnedEvent GpuStream::record(bool timed, StreamHandle stream) {
@@ -75,7 +49,7 @@ double GpuStream::seconds_between(const OwnedEvent& first, const OwnedEvent& sec
 
 void GpuStream::renew_epoch() {
     if (card_.epoch && now_seconds() - card_.epoch_seconds < epoch_lifetime_seconds) return;
-    if (!card_.epoch_stream) card_.epoch_stream = make_stream();
+    if (!card_.epoch_stream) card_.epoch_stream = make_stream(false);
     // The stream is idle, so the event completes at once.
     card_.epoch = record(true, card_.epoch_stream.get());
     succeeded(TANDEM_GPU_API(EventSynchronize)(card_.epoch.get()));
@@ -101,47 +75,33 @@ Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
 
 Fence GpuStream::launch(const Launch& launch, Timing* timing) {
     const ProfilerRange range{launch.name};
-    void* function = prepare(*launch.code);
-    return issue(launch.brief, timing, [&] { call(launch, function); });
+    if (launch.code->native != nullptr) return issue(launch.brief, timing, [&] { call_native(launch); });
+    // Loading the code here keeps it out of the first launch's time.
+    void* function = card_.function(launch.code->prepare_gpu);
+    return issue(launch.brief, timing, [&] {
+        if (launch.code->reduces && !reduction_space_) reduction_space_ = make_reduction_space(stream_.get());
+        make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) {
+            card_.check_launch(launch_function(call, stream_.get(), card_.number), stream_.get());
+        });
+    });
 }
 
-// Loading the code here keeps it out of the first launch's time.
-void* GpuStream::prepare(const KernelCode& code) {
-    void*& function = card_.functions[&code];
-    if (card_.fault || function != nullptr) return function;
-    const CurrentDevice current{card_.number};
-    check(static_cast<Status>(code.prepare_gpu(static_cast<int>(device().info().max_scratch_bytes), &function)),
-          "load its code on the GPU");
-    return function;
+void GpuStream::call_native(const Launch& launch) {
+    try {
+        launch.code->native(launch, {stream_.get(), device().id(), *launch.temporaries});
+    } catch (...) {
+        // What it did enqueue has no fence that the caller could wait for.
+        ignore(TANDEM_GPU_API(StreamSynchronize)(stream_.get()));
+        throw;
+    }
 }
 
-void GpuStream::call(const Launch& launch, void* function) {
-    const Index* workgroup = launch.geometry.workgroup;
-    const auto call_from = [&](const Index(&first)[3], Index most_across) {
-        Call gpu_call{launch.geometry, function, stream_.get(), card_.number};
-        for (int dimension = 0; dimension < 3; ++dimension) {
-            const Index most = dimension == 0 ? most_across : max_blocks[dimension];
-            gpu_call.origin[dimension] = launch.chunk()[dimension].first + first[dimension] * workgroup[dimension];
-            gpu_call.blocks[dimension] = std::min(launch.groups(dimension) - first[dimension], most);
-        }
-        const auto status = static_cast<Status>(launch.code->call_gpu(launch, gpu_call));
-        if (status == success) return;
-        // An error that the stream reports too is an earlier kernel's, and final. Any other concerns this launch alone.
-        const Status lasting = TANDEM_GPU_API(StreamQuery)(stream_.get());
-        if (lasting != not_ready && !succeeded(lasting)) return;
-        drain();  // The calls before this one have no fence that the caller could wait for.
-        check(status, "launch it on the GPU");
-    };
-
-    if (launch.geometry.grid.dimensions == 1) {  // These kernels stride, so one call covers any length.
-        const bool length_known = launch.length_on_device == nullptr;
-        return call_from({0, 0, 0}, length_known ? max_blocks[0] : blocks_per_unit * device().info().compute_units);
-    }
-    for (Index z = 0; z < launch.groups(2); z += max_blocks[2]) {
-        for (Index y = 0; y < launch.groups(1); y += max_blocks[1]) {
-            for (Index x = 0; x < launch.groups(0); x += max_blocks[0]) call_from({x, y, z}, max_blocks[0]);
-        }
-    }
+Fence GpuStream::replay(Recording& recording, std::span<const Launch> launches, Timing* timing) {
+    return issue(false, timing, [&] {
+        if (!recording.compiled)
+            recording.compiled = std::make_unique<GpuGraph>(recording, launches, card_, stream_.get());
+        static_cast<GpuGraph&>(*recording.compiled).launch(launches, card_, stream_.get());
+    });
 }
 
 Fence GpuStream::copy(void* to, const void* from, Index bytes, Timing* timing) {
@@ -157,6 +117,10 @@ Fence GpuStream::fill(void* to, std::byte value, Index bytes) {
 
 void GpuStream::wait_for_other(Fence fence) {
     if (card_.fault) return;
+    if (fence.stream->native() == nullptr) {  // A resident stream, which runs only small kernels that wait for nothing.
+        for (Backoff backoff; !fence.reached() && !card_.fault; backoff.pause()) fence.stream->poll();
+        return;
+    }
     const CurrentDevice current{card_.number};
     auto& other = static_cast<GpuStream&>(*fence.stream);
     if (other.marks_.empty() || other.marks_.back().ticket < fence.ticket) other.mark();

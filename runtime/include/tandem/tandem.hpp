@@ -13,6 +13,7 @@
 #include <tandem/runtime/append_list.hpp>
 #include <tandem/runtime/buffer.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/graph.hpp>
 #include <tandem/runtime/pipeline_builder.hpp>
 #include <tandem/runtime/queue.hpp>
 #include <tandem/runtime/runtime.hpp>

@@ -18,27 +18,20 @@ constexpr Index max_bounded_bytes = Index{1} << 30;
 /// A segment that wastes more than this, and most of itself, is copied to one of the right size.
 constexpr Index max_wasted_bytes = Index{1} << 20;
 
-/// Memory that `device` can reach: its own if that is wanted and it has room, else the host's.
-Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_host) {
-    Allocator& allocator = memory.allocator();
-    Block block = on_host ? Block{} : allocator.on_device(device, bytes);
-    on_host = !block;
-    if (on_host) {
-        block = allocator.on_host(bytes);
-        allocator.pin(block, device);
-    }
-    return block;
-}
-
-Block reachable_block(Memory& memory, DeviceId device, Index bytes, Space wanted) {
+Block block_in(Memory& memory, DeviceId device, Index bytes, Space wanted) {
     bool on_host = wanted == host_space;
     return reachable_block(memory, device, bytes, on_host);
+}
+
+/// What a bound is counted by: the items of the chunk or, if it drains a list, its elements.
+Index appenders_of(const Run& run) {
+    return run.launch.chunk().size() / std::max(run.task->items_per_element, 1);
 }
 
 /// The most that the chunk may append, or nothing without a bound.
 std::optional<Index> bound_of(const Run& run, const TaskAccess& access) {
     Index bound = 0;
-    if (access.most_per_item == 0 || __builtin_mul_overflow(run.launch.chunk().size(), access.most_per_item, &bound)) {
+    if (access.most_per_item == 0 || __builtin_mul_overflow(appenders_of(run), access.most_per_item, &bound)) {
         return std::nullopt;
     }
     return bound;
@@ -53,8 +46,8 @@ std::shared_ptr<Segment> make_segment(const Run& run, const TaskAccess& access, 
     segment->room = segment->is_bounded ? *bound : std::max(guess, list.most_appended + list.most_appended / 4);
     segment->is_on_host = memory.home_of(list.storage, run.device) == host_space;
     segment->elements = reachable_block(memory, run.device, segment->room * list.element_bytes, segment->is_on_host);
-    segment->counter = reachable_block(memory, run.device, sizeof(Index), run.device);
-    segment->counted = reachable_block(memory, run.device, sizeof(Index), host_space);
+    segment->counter = block_in(memory, run.device, sizeof(Index), run.device);
+    segment->counted = block_in(memory, run.device, sizeof(Index), host_space);
     return segment;
 }
 
@@ -67,7 +60,7 @@ void save_or_restore_updates(Run& run, Stream& stream, Memory& memory) {
         if (backup) {
             stream.copy(use.address, backup.data(), use.bytes.size(), nullptr);
         } else {
-            backup = reachable_block(memory, run.device, use.bytes.size(), run.device);
+            backup = block_in(memory, run.device, use.bytes.size(), run.device);
             stream.copy(backup.data(), use.address, use.bytes.size(), nullptr);
         }
     }
@@ -84,13 +77,14 @@ void visit_segments(const Run& run, Function function) {
 void check_bound(const Run& run, std::size_t position, Index count) {
     const TaskAccess& access = run.task->accesses[position];
     if (count <= bound_of(run, access).value_or(count)) return;
-    throw Error(std::to_string(run.launch.chunk().size()) + " items appended " + std::to_string(count) +
+    throw Error(std::to_string(appenders_of(run)) + " items appended " + std::to_string(count) +
                 " elements, though the access promised at_most(" + std::to_string(access.most_per_item) + ")");
 }
 
 void join_piles(Run& run, Memory& memory) {
-    Index counts[max_accesses] = {};
+    std::vector<Index> counts(run.bindings.size());
     for (const auto& [position, pile] : run.appended()) {
+        if (!run.bindings[position].appends) continue;
         BufferState& list = *run.task->accesses[position].buffer;
         counts[position] += static_cast<Index>(pile.bytes()) / list.element_bytes;
         check_bound(run, position, counts[position]);
@@ -179,6 +173,13 @@ void join_lists(Run& run, Memory& memory) {
     });
 }
 
+void turn_work_list(Task& task, Memory& memory) {
+    memory.move(task.accesses[1].buffer->storage, task.accesses[0].buffer->storage);
+    for (TaskAccess& access : task.accesses) {
+        if (access.mode == AccessMode::write) access.mode = AccessMode::update;  // The next round must keep this one's.
+    }
+}
+
 void drop_segments(Run& run, Memory& memory) {
     visit_segments(run, [&](std::size_t, const Segment& segment, BufferState& list) {
         if (list.uncounted.get() != &segment) return;
@@ -187,6 +188,8 @@ void drop_segments(Run& run, Memory& memory) {
     });
     run.segments.clear();
     run.backups.clear();
+    run.totals.clear();
+    run.temporaries.clear();
     run.appended().clear();
 }
 

@@ -24,6 +24,9 @@ bool has_overflowed(const Run& run);
 /// Adds what a completed chunk appended to its lists. Throws Error if it broke its bound.
 void join_lists(Run& run, Memory& memory);
 
+/// Ends a round of a task that drains a list: what the round appended becomes the list.
+void turn_work_list(Task& task, Memory& memory);
+
 /// Lets go of the segments and backups of a chunk that has ended, well or not.
 void drop_segments(Run& run, Memory& memory);
 

@@ -36,6 +36,9 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     /// Takes the engine's lock.
     ~BufferState();
 
+    /// Takes the engine's lock.
+    void clear_list();
+
     Range bytes_of(Range elements) const {
         return elements == all_elements ? elements : elements.scaled(element_bytes);
     }

@@ -6,7 +6,10 @@
 #include "engine/buffer_state.hpp"
 #include "engine/cutting.hpp"
 #include "engine/dependencies.hpp"
+#include "engine/fusion.hpp"
+#include "engine/intake.hpp"
 #include "engine/locality.hpp"
+#include "engine/reductions.hpp"
 
 #include <algorithm>
 
@@ -24,25 +27,62 @@ void throw_if_lost(const Accelerator& device) {
     if (device.fault()) throw loss_of(device);
 }
 
+std::size_t index_of(const Stream& stream) {
+    const auto& streams = stream.device().streams();
+    return std::ranges::find(streams, &stream, &std::unique_ptr<Stream>::get) - streams.begin();
+}
+
+void wait_for_predecessors(const Task& task, Stream& stream) {
+    for (const TaskRef predecessor : task.predecessors) {
+        if (const Task* chained = predecessor.unfinished()) stream.wait(chained->issued);
+    }
+}
+
+/// Another stream would have to block the engine to wait for that.
+bool follows_resident_work(const Task& task) {
+    return std::ranges::any_of(task.predecessors, [](TaskRef predecessor) {
+        const Task* chained = predecessor.unfinished();
+        return chained != nullptr && chained->is_resident && !chained->issued.reached() &&
+               chained->issued.stream == chained->queue->resident_stream;
+    });
+}
+
 }  // namespace
+
+Run& ChunkRunner::take_run(Task& task, DeviceId device) {
+    if (free_runs_.empty()) free_runs_.push_back(&runs_.emplace_back(memory_));
+    Run& run = *free_runs_.back();
+    free_runs_.pop_back();
+    ++task.chunks_running;
+    run.task = &task;
+    run.device = device;
+    run.is_delivery = false;
+    return run;
+}
+
+void ChunkRunner::deliver(Task& task) {
+    Run& run = take_run(task, cpu_device);
+    run.is_delivery = true;
+    try_issue(run);
+}
 
 void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range positions) {
     const Range slices = task.is_weighed ? Scale{task}.slices_at(positions) : positions;
     if (slices.empty()) return task.split.finished(slot, positions.size(), std::nullopt, now_seconds());
-    if (free_runs_.empty()) free_runs_.push_back(&runs_.emplace_back());
-    Run& run = *free_runs_.back();
-    free_runs_.pop_back();
-    ++task.chunks_running;
+    Run& run = take_run(task, device);
     ++task.chunks_unlaunched;
-    run.task = &task;
     run.slot = slot;
-    run.device = device;
+    run.fills_totals = device != cpu_device && !task.is_draining && slices.size() == task.geometry.grid.slices();
+    task.owes_totals &= !run.fills_totals;
     run.slices = slices;
     run.positions = positions;
     run.launch = {.code = task.code,
                   .kernel = task.body.object(),
                   .geometry = task.geometry,
                   .slices = slices,
+                  .urgent = task.is_urgent(),
+                  .reproducible = task.is_reproducible,
+                  .temporaries = &run,
                   .name = task.label(),
                   .violation = checked_ ? &run.violation : nullptr};
     run.is_timed = ledger_.trace() != nullptr;
@@ -58,6 +98,7 @@ void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range pos
 void ChunkRunner::try_issue(Run& run) {
     Task& task = *run.task;
     try {
+        if (run.is_delivery) return deliver_totals(run, memory_) ? end(run) : parked_.push_back(&run);
         describe_uses(run);
         if (const SharedFailure failure = missing_input(run)) skip(task, failure);
         if (task.failure) return end(run);
@@ -87,7 +128,7 @@ bool ChunkRunner::grant_turn(Run& run) {
     memory_.commit(run.uses, {});
     use.storage->is_lent = run.device != cpu_device;
     run.task->turn_data = use.address;
-    run.task->progress.store(turn_granted);
+    run.task->progress.reach(Level::under_way);
     end(run);
     return true;
 }
@@ -101,6 +142,7 @@ bool ChunkRunner::issue_on_host(Run& run) {
     run.is_undisturbed = runs_on_cpu_++ == 0;
     if (run.is_timed) run.issue_time = now_seconds();
     task.cpu_run = &run;
+    --task.chunks_unlaunched;
     devices_.cpu().post(run);
     // The threads need not wait while the accelerators get their chunks.
     if (task.is_split && !task.split.sole_slot()) devices_.cpu().recruit();
@@ -112,23 +154,25 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
     Accelerator& device = memory_.allocator().device(run.device);
     Lane& lane = lane_of(run.device);
     throw_if_lost(device);
-    if (lane.in_flight_count >= max_in_flight) {
+    if (lane.in_flight_count >= (run.launch.urgent ? 2 : 1) * max_in_flight) {
         lane.backlog.push_back(&run);
         return true;
     }
-    const std::size_t stream_index = choose_stream(run);
+    const bool is_resident = task.is_resident && suits_resident_stream(run);
+    if (!is_resident && follows_resident_work(task)) return false;
+    const std::size_t stream_index = is_resident ? index_of(*task.queue->resident_stream) : choose_stream(run);
     Stream& stream = *device.streams()[stream_index];
     // A lone chunk has nothing to overlap its uploads with, and saves an event by making them in its own stream.
     const bool is_lone = run.slices.size() == task.geometry.grid.slices();
     const Index copied_before = memory_.transfers().total_bytes();
-    if (!memory_.acquire(run.uses,
-                         {run.device, &stream, is_lone ? &stream : device.streams()[Accelerator::upload_stream].get()}))
-        return false;
+    Stream& upload_stream = is_lone ? stream : *device.streams()[Accelerator::upload_stream];
+    if (!is_resident && !memory_.acquire(run.uses, {run.device, &stream, &upload_stream})) return false;
+    task.account->resident_dispatches += is_resident ? 1 : 0;
     run.is_undisturbed = is_lone && lane.in_flight_count == 0 && memory_.transfers().total_bytes() == copied_before;
     if (run.is_timed) run.issue_time = now_seconds();
     try {
         launch(run, stream);
-        if (!task.needs_checking)
+        if (!task.needs_checking && !is_resident)
             send_results_ahead(run, is_lone ? stream : *device.streams()[Accelerator::download_stream]);
     } catch (...) {
         fail(run, std::current_exception());
@@ -139,21 +183,42 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
     return true;
 }
 
+/// If so, its memory has been acquired there.
+bool ChunkRunner::suits_resident_stream(Run& run) {
+    ResidentStream& stream = *run.task->queue->resident_stream;
+    run.launch.binding_count = run.task->parameter_count();
+    if (run.is_timed || !stream.accepts(run.launch)) return false;
+    Stream& upload_stream = *stream.device().streams()[Accelerator::upload_stream];
+    const bool is_acquired = memory_.acquire(run.uses, {run.device, &stream, &upload_stream});
+    wait_for_predecessors(*run.task, stream);
+    return !stream.take_hindrance() && is_acquired;
+}
+
+ResidentStream* ChunkRunner::resident_stream(DeviceId device, const ResidentCode& code, int units) {
+    Accelerator& accelerator = memory_.allocator().device(device);
+    throw_if_lost(accelerator);
+    Lane& lane = lane_of(device);
+    ResidentStream*& stream = lane.resident_streams[{&code, units}];
+    if (stream == nullptr) stream = accelerator.add_resident_stream(code, units);
+    lane.in_flight.resize(accelerator.streams().size());
+    return stream;
+}
+
 void ChunkRunner::launch(Run& run, Stream& stream) {
     Task& task = *run.task;
-    for (const TaskRef predecessor : task.predecessors) {
-        if (const Task* chained = predecessor.unfinished()) stream.wait(chained->issued);
-    }
+    wait_for_predecessors(task, stream);
     if (!task.last_launch.reached() && &task.last_launch.stream->device() == &stream.device())
         stream.wait(task.last_launch);
     bind(run);
     open_segments(run, stream, memory_);
-    run.fence = stream.launch(run.launch, run.is_timed ? &run.timing : nullptr);
+    if (task.owes_totals) open_totals(run, memory_);
+    Timing* timing = run.is_timed ? &run.timing : nullptr;
+    run.fence = task.fused_on ? launch_steps(run, stream, timing) : stream.launch(run.launch, timing);
     memory_.commit(run.uses, run.fence);
     task.needs_checking |= !close_segments(run, stream, memory_);
     task.last_launch = run.fence;
-    const bool is_all_in_stream =
-        --task.chunks_unlaunched == 0 && (task.is_routine() || (task.split.sole_slot() && task.split.all_given()));
+    const bool is_all_in_stream = --task.chunks_unlaunched == 0 &&
+                                  (task.is_routine() || (task.split.sole_slot() == run.slot && task.split.all_given()));
     if (is_all_in_stream && !task.needs_checking) client_.issued(task, run.fence);
 }
 
@@ -173,10 +238,10 @@ void ChunkRunner::send_results_ahead(Run& run, Stream& stream) {
 }
 
 std::size_t ChunkRunner::choose_stream(const Run& run) {
-    const auto& streams = memory_.allocator().device(run.device).streams();
+    if (run.launch.urgent) return Accelerator::urgent_stream;
     Lane& lane = lane_of(run.device);
     std::size_t idle = 0;
-    for (std::size_t index = Accelerator::first_compute_stream; index < streams.size(); ++index) {
+    for (std::size_t index = Accelerator::first_compute_stream; index < Accelerator::first_resident_stream; ++index) {
         if (lane.in_flight[index].empty()) {
             if (idle == 0) idle = index;
             continue;
@@ -187,7 +252,7 @@ std::size_t ChunkRunner::choose_stream(const Run& run) {
         const auto is_newest = [&](TaskRef predecessor) { return predecessor.unfinished() == &newest; };
         if (std::ranges::any_of(run.task->predecessors, is_newest)) return index;
     }
-    const std::size_t compute_streams = streams.size() - Accelerator::first_compute_stream;
+    constexpr std::size_t compute_streams = Accelerator::first_resident_stream - Accelerator::first_compute_stream;
     return idle != 0 ? idle : Accelerator::first_compute_stream + ++lane.last_stream % compute_streams;
 }
 
@@ -268,14 +333,7 @@ void ChunkRunner::ended_on_cpu(Run& run) {
         run.timing.start = run.start_time();
         run.timing.seconds = run.end_time - run.start_time();
     } else if (run.is_timed) {
-        // Among other jobs, the time on the clock would count theirs too. A brief job has one thread, whose waking
-        // says nothing of the job.
-        const auto threads = static_cast<double>(
-            std::min<Index>(devices_.cpu().info().compute_units, run.launch.units(run.launch.code->cpu_body)));
-        const double clock_seconds = run.end_time - run.issue_time;
-        run.timing.seconds = !run.is_undisturbed ? run.busy_seconds() / threads
-                             : run.launch.brief  ? std::min(clock_seconds, run.busy_seconds())
-                                                 : clock_seconds;
+        run.timing.seconds = planner_.cpu_seconds(run);
     }
     complete(run);
 }
@@ -284,9 +342,13 @@ void ChunkRunner::complete(Run& run) {
     Task& task = *run.task;
     if (run.violation) fail(run, std::exchange(run.violation, nullptr));
     if (task.failure) return end(run);
-    if (has_overflowed(run)) return try_issue(run);
+    if (has_overflowed(run)) {
+        ++task.chunks_unlaunched;
+        return try_issue(run);
+    }
     try {
         join_lists(run, memory_);
+        if (task.owes_totals) join_totals(run);
     } catch (...) {
         fail(run, std::current_exception());
     }

@@ -8,6 +8,7 @@
 #include <array>
 #include <deque>
 #include <exception>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -36,6 +37,12 @@ public:
     /// `slot` is the device's in the task's split, if the task is a kernel.
     void start(Task& task, DeviceId device, std::size_t slot, Range positions);
 
+    /// Stores the totals of a task whose chunks have all ended. It counts as one more chunk.
+    void deliver(Task& task);
+
+    /// The one for these arguments, or null if the device has none. Throws Error.
+    ResidentStream* resident_stream(DeviceId device, const ResidentCode& code, int units);
+
     void ended_on_cpu(Run& run);
 
     /// Asks the accelerators what they have completed. False if they had nothing new.
@@ -53,13 +60,16 @@ private:
         /// Chunks that wait until fewer are in flight.
         std::deque<Run*> backlog;
         std::size_t last_stream = 0;
+        std::map<std::pair<const ResidentCode*, int>, ResidentStream*> resident_streams;
         bool lost = false;
     };
 
+    Run& take_run(Task& task, DeviceId device);
     void try_issue(Run& run);
     bool grant_turn(Run& run);
     bool issue_on_host(Run& run);
     bool issue_on_accelerator(Run& run);
+    bool suits_resident_stream(Run& run);
     void launch(Run& run, Stream& stream);
     void send_results_ahead(Run& run, Stream& stream);
     std::size_t choose_stream(const Run& run);

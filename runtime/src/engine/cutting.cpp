@@ -48,8 +48,9 @@ Index granule_of(const Task& task) {
 }
 
 bool is_divisible(const Task& task) {
-    return std::ranges::all_of(task.accesses, [](const TaskAccess& access) {
-        const bool sets_elements = access.mode == AccessMode::write || access.mode == AccessMode::update;
+    return !task.is_reproducible && std::ranges::all_of(task.accesses, [](const TaskAccess& access) {
+        const bool sets_elements =
+            !access.buffer->is_list && (access.mode == AccessMode::write || access.mode == AccessMode::update);
         return !access.uncounted && (!sets_elements || access.footprint.separates_chunks());
     });
 }

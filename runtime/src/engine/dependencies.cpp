@@ -3,6 +3,7 @@
 #include "engine/buffer_state.hpp"
 #include "engine/intake.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tandem::detail {
@@ -25,11 +26,8 @@ void add_edge(TaskRef from, Task::Edge edge) {
     }
 }
 
-void order_after(TaskRef from, Task& task) {
-    add_edge(from, {&task, false, false});
-}
-
 void link_to_events(Task& task) {
+    if (task.follows) order_after(task.follows.task().ref(), task);
     for (const TaskHandle& event : task.after) {
         Task& named = event.task();
         if (named.serial != 0) {
@@ -48,14 +46,6 @@ void link_within_queue(Task& task, QueueState& queue) {
         queue.since_barrier_bit.clear();
     }
     queue.since_barrier_bit.insert(task.ref());
-}
-
-Range ordered_elements(const Task& task, const TaskAccess& access) {
-    const BufferState& buffer = *access.buffer;
-    if (buffer.is_list) return all_elements;
-    if (task.grid_from_list && access.footprint.kind() != Footprint::Kind::range) return {0, buffer.shape.size()};
-    const Shape& grid = task.geometry.grid;
-    return access.footprint.of({grid, {0, grid.slices()}}, buffer.shape);
 }
 
 void link_by_access(Task& task, TaskAccess& access, Trace* trace) {
@@ -83,6 +73,18 @@ void link_by_access(Task& task, TaskAccess& access, Trace* trace) {
 
 }  // namespace
 
+void order_after(TaskRef earlier, Task& task) {
+    add_edge(earlier, {&task, false, false});
+}
+
+Range ordered_elements(const Task& task, const TaskAccess& access) {
+    const BufferState& buffer = *access.buffer;
+    if (buffer.is_list) return all_elements;
+    if (task.grid_from_list && access.footprint.kind() != Footprint::Kind::range) return {0, buffer.shape.size()};
+    const Shape& grid = task.geometry.grid;
+    return access.footprint.of({grid, {0, grid.slices()}}, buffer.shape);
+}
+
 void link_to_predecessors(Task& task, Trace* trace) {
     link_to_events(task);
     if (task.queue != nullptr) link_within_queue(task, *task.queue);
@@ -106,6 +108,19 @@ void find_needed_tasks(Task& task, WaitId wait, std::vector<Task*>& found) {
                 found.push_back(predecessor);
         }
     }
+}
+
+std::vector<Task*> find_tasks_of(const QueueState& queue, WaitId search) {
+    std::vector<Task*> found;
+    const auto add = [&](TaskRef ref) {
+        Task* task = ref.unfinished();
+        if (task != nullptr && task->queue == &queue && std::exchange(task->visited_by, search) != search)
+            found.push_back(task);
+    };
+    // The last task with the barrier bit leads to all before it.
+    std::ranges::for_each(queue.since_barrier_bit, add);
+    for (std::size_t next = 0; next < found.size();) std::ranges::for_each(found[next++]->predecessors, add);
+    return found;
 }
 
 void skip(Task& task, const SharedFailure& failure) {

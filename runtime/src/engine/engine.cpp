@@ -3,9 +3,11 @@
 #include <tandem/queues/backoff.hpp>
 #include <tandem/scheduler/cost_model_text.hpp>
 
+#include "engine/errands.hpp"
 #include "engine/files.hpp"
 #include "engine/waiting.hpp"
 
+#include <algorithm>
 #include <ostream>
 
 namespace tandem::detail {
@@ -115,6 +117,21 @@ void Engine::Lock::catch_up() const {
     }
 }
 
+void Engine::Lock::catch_up(QueueState& queue) const {
+    const std::uint64_t submitted = queue.ring->write_index();
+    catch_up();
+    engine_.intake_.take_below(queue, submitted);
+    catch_up();
+}
+
+void Engine::Lock::admit(Task& task, const Packet& packet) const {
+    if (task.queue != nullptr) {
+        catch_up(*task.queue);
+        Intake::add(*task.queue);
+    }
+    engine_.admit(task, packet);
+}
+
 bool Engine::try_turn() {
     if (!(has_news() || is_polling()) || !lock_.try_lock()) return false;
     take_turns_and_unlock();
@@ -146,7 +163,8 @@ void Engine::advance() {
     read_mail();
     executor_.run_scheduled();
     int admitted = 0;
-    while (admitted < max_packets_per_turn && intake_.has_packets() && admit_next()) ++admitted;
+    while (admitted < max_packets_per_turn && admit_next()) ++admitted;
+    if (admitted < max_packets_per_turn) intake_.gather_errands();
 
     ChunkRunner& chunks = executor_.chunks();
     if (polling_.load(std::memory_order_relaxed) && chunks.poll()) {
@@ -166,9 +184,56 @@ void Engine::advance() {
 bool Engine::admit_next() {
     Packet packet;
     if (!intake_.take(packet)) return false;
-    executor_.admit(*static_cast<Task*>(packet.record), packet);
+    admit(*static_cast<Task*>(packet.record), packet);
+    intake_.admitted();
     executor_.run_scheduled();
     return true;
+}
+
+void Engine::admit(Task& task, const Packet& packet) {
+    for (const TaskHandle& event : task.after) adopt(event.task());
+    if (task.follows) adopt(task.follows.task());
+    executor_.admit(task, packet);
+}
+
+void Engine::admit_errands(QueueState& queue, std::uint64_t first_index, std::span<Task* const> errands) {
+    constexpr Packet packet{.grid = {1, 1, 1}};
+    // An adopted errand is not put behind a barrier, so a bundle must be free to start.
+    if (errands.size() < least_bundle_size || queue.last_barrier.unfinished() != nullptr ||
+        !executor_.allows_bundles()) {
+        for (Task* errand : errands) {
+            errand->pass(Errand::waiting, Errand::none);
+            executor_.admit(*errand, packet);
+        }
+    } else {
+        Task& bundle = tasks_.take();
+        bundle.errands.assign(errands.begin(), errands.end());
+        make_bundle(bundle, queue);
+        queue.unfinished -= errands.size() - 1;
+        executor_.admit(bundle, packet);
+        while (!queue.bundles.empty() && queue.bundles.front().second.unfinished() == nullptr)
+            queue.bundles.pop_front();
+        queue.bundles.emplace_back(first_index, bundle.ref());
+    }
+    executor_.run_scheduled();
+}
+
+void Engine::adopt(Task& errand) {
+    // Its queue is there for as long as it or its bundle is unfinished, which does not change under the lock.
+    const auto is_open = [&] {
+        const Errand state = errand.errand.load(std::memory_order_acquire);
+        return state == Errand::waiting || state == Errand::running;
+    };
+    if (is_open() && errand.queue->ring) intake_.take_below(*errand.queue, errand.ring_index + 1);
+    const bool is_waiting = errand.pass(Errand::waiting, Errand::none);
+    if (!is_waiting && !errand.pass(Errand::running, Errand::none)) return;
+
+    QueueState& queue = *errand.queue;
+    const auto later =
+        std::ranges::upper_bound(queue.bundles, errand.ring_index, {}, [](const auto& one) { return one.first; });
+    TaskPool::retain(errand);
+    Intake::add(queue);
+    executor_.adopt(errand, *std::prev(later)->second.task, !is_waiting);
 }
 
 void Engine::read_mail() {
@@ -182,15 +247,16 @@ void Engine::read_mail() {
 }
 
 void Engine::clean_up(Executor::Leftovers leftovers) {
+    TaskPool::Returns returns{tasks_};
     while (Task* task = leftovers.to_destroy) {
-        leftovers.to_destroy = task->next_leftover;
+        leftovers.to_destroy = task->next_free;
         destroy_body(*task);
         mailbox_->post({News::body_destroyed, task, nullptr});
     }
     while (Task* task = leftovers.to_release) {
-        leftovers.to_release = task->next_leftover;
+        leftovers.to_release = task->next_free;
         task->drop_inputs();
-        tasks_.release(*task);
+        returns.release(*task);
     }
 }
 

@@ -22,7 +22,7 @@ namespace tandem::detail {
 /// The engine has no thread of its own. Its state is behind one lock, and whichever thread holds that lock takes a
 /// *turn*: it admits packets, reads the mail, polls the accelerators and moves tasks on. Waiting threads and CPU
 /// workers take turns as they pass; the dispatcher takes those that nobody else does.
-class Engine final : private CpuDevice::Client {
+class Engine final : private CpuDevice::Client, private Intake::Client {
 public:
     /// Holds the lock, and takes a turn as it lets go. Only through this can the locked state be reached.
     class Lock {
@@ -41,8 +41,14 @@ public:
         Executor& executor() const { return engine_.executor_; }
         WaitId new_wait() const { return ++engine_.last_wait_; }
 
-        /// Admits all that has been submitted so far.
+        /// Admits all that has been submitted so far, apart from errands.
         void catch_up() const;
+        /// The same, and the errands of an open queue too.
+        void catch_up(QueueState& queue) const;
+        /// Admits a task that comes through no ring, and takes over one reference to it.
+        void admit(Task& task, const Packet& packet) const;
+        /// If `task` is an unfinished errand, the engine has it from now on. After `catch_up`, unless it is running.
+        void adopt(Task& task) const { engine_.adopt(task); }
 
     private:
         Engine& engine_;
@@ -57,6 +63,7 @@ public:
     void shut_down();
     bool is_shut_down() const { return shut_down_.load(std::memory_order_relaxed); }  // It guards no data.
 
+    bool is_checked() const { return options_.checked; }
     const Policy& policy() const { return *options_.policy; }
     void warn(const std::string& message) const { options_.on_warning(message); }
     /// Throws Error.
@@ -74,7 +81,9 @@ public:
     /// When an accelerator is next expected to run out of work, by `now_seconds`. Relaxed: it only paces polling.
     double due_time() const { return due_time_.load(std::memory_order_relaxed); }
     /// Grows with each packet and each completion on an accelerator.
-    std::uint64_t activity() const { return intake_.taken() + completions_.load(std::memory_order_relaxed); }
+    std::uint64_t activity() const {
+        return intake_.taken() + intake_.errands_taken() + completions_.load(std::memory_order_relaxed);
+    }
 
     /// A waiting thread says that it is taking turns, and the dispatcher asks whether one has since it last asked.
     /// Relaxed: a wrong answer only delays the dispatcher by one doze, or has it take a needless turn.
@@ -85,7 +94,7 @@ public:
         return watched_.load(std::memory_order_relaxed) && watched_.exchange(false, std::memory_order_relaxed);
     }
 
-    std::uint64_t stamp() { return intake_.stamp(); }
+    std::uint64_t stamp(const Packet& packet) { return packet.is_errand ? intake_.stamp_errand() : intake_.stamp(); }
     TaskPool& tasks() { return tasks_; }
     CpuDevice& cpu() { return devices_.cpu(); }
     const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
@@ -94,9 +103,13 @@ private:
     void finished(CpuJob& job) override;
     bool poll() override { return try_turn(); }
 
+    void admit_errands(QueueState& queue, std::uint64_t first_index, std::span<Task* const> errands) override;
+
     void take_turns_and_unlock();
     void advance();
     bool admit_next();
+    void admit(Task& task, const Packet& packet);
+    void adopt(Task& errand);
     void read_mail();
     void clean_up(Executor::Leftovers leftovers);
     void start_other_gpus(const DeviceList& list);
@@ -109,7 +122,7 @@ private:
     DeviceTable devices_;
     Memory memory_;
     TaskPool tasks_{*this};
-    Intake intake_;
+    Intake intake_{*this};
     Executor executor_;
     WaitId last_wait_ = 0;
     TurnLock lock_;

@@ -9,6 +9,8 @@
 #include "engine/locality.hpp"
 #include "engine/readiness.hpp"
 
+#include <algorithm>
+
 namespace tandem::detail {
 namespace {
 
@@ -29,13 +31,19 @@ SharedFailure Executor::make_failure(const std::string& origin, std::exception_p
     return std::make_shared<Failure>(origin, std::move(cause), unobserved_);
 }
 
-void Executor::admit(Task& task, const Packet& packet) {
+void Executor::enter(Task& task, const Packet& packet) {
     static_cast<TaskState&>(task) = {};
     task.serial = ++last_serial_;
     task.wanted_by.store(0, std::memory_order_relaxed);
     task.geometry = packet.geometry();
     task.barrier_bit = packet.barrier;
     task.completion = packet.completion;
+    task.owes_totals = !task.reductions.empty();
+    task.needs_checking = task.is_draining = task.items_per_element > 0;
+}
+
+void Executor::admit(Task& task, const Packet& packet) {
+    enter(task, packet);
     link_to_predecessors(task, ledger_.trace());
     if (task.gate) {
         task.gated = true;
@@ -46,9 +54,39 @@ void Executor::admit(Task& task, const Packet& packet) {
     }
     if (task.kind == TaskKind::kernel) {
         for (const TaskAccess& access : task.accesses) ++access.buffer->queued_kernels;
-        if (prefetches_ && task.unfinished_predecessors > 0 && !task.grid_from_list) prefetch(task);
+        if (prefetches_ && task.unfinished_predecessors > 0 && !task.grid_from_list && !task.fused_on) prefetch(task);
     }
     schedule(task);
+}
+
+void Executor::adopt(Task& errand, Task& bundle, bool is_running) {
+    enter(errand, {.grid = {1, 1, 1}});
+    order_after(errand.ref(), bundle);
+    if (!is_running) return schedule(errand);
+    note_start(errand);
+    errand.chunks_running = 1;
+}
+
+void Executor::errand_ended(Task& errand, const std::exception_ptr& cause) {
+    if (cause) errand.failure = make_failure(errand.description(), cause);
+    errand.chunks_running = 0;
+    schedule(errand);
+}
+
+bool Executor::cancel(Task& task) {
+    if (task.serial == 0 || task.failure || task.kind == TaskKind::host_turn) return false;
+    if (task.kind == TaskKind::marker) {  // It stands for the parts of a replay.
+        return std::ranges::count_if(task.after, [&](const TaskHandle& part) { return cancel(part.task()); }) > 0;
+    }
+    const bool was_withdrawn = task.cpu_run != nullptr && task.cpu_run->withdraw();
+    const bool has_work_left = !task.started || task.awaits_plan || task.is_draining || task.chunks_unlaunched > 0 ||
+                               (task.is_split && !task.split.all_given());
+    // A bundle does not fail: its errands do.
+    if (!task.errands.empty() || !(was_withdrawn || has_work_left)) return was_withdrawn;
+    task.failure = std::make_shared<Failure>(task.description());
+    if (task.gated) leave_gate(task);
+    if (!task.started) schedule(task);
+    return true;
 }
 
 void Executor::prefetch(Task& task) {
@@ -82,6 +120,10 @@ void Executor::pass_gate(Task& task) {
         const Error error{"a signal was destroyed while a barrier waited for it"};
         task.failure = make_failure(task.description(), std::make_exception_ptr(error));
     }
+    leave_gate(task);
+}
+
+void Executor::leave_gate(Task& task) {
     task.gated = false;
     --active_;
     --task.unfinished_predecessors;
@@ -117,17 +159,19 @@ void Executor::step(Task& task) {
     // A task that was scheduled again finishes in that step, so that the list never holds a finished one.
     if (task.chunks_running > 0 || task.unfinished_predecessors > 0 || task.scheduled) return;
     if (task.kind == TaskKind::host_turn && !task.turn_ended && !task.failure) return;
-    // From here on nothing may schedule it but the letter that says its body is gone.
     if (task.is_split && task.split.needs_reviews()) std::erase(reviewed_, &task);
+    if (task.is_draining && start_next_round(task)) return schedule(task);
+    if (std::exchange(task.owes_totals, false) && !task.failure) return chunks_.deliver(task);
+    // From here on nothing may schedule it but the letter that says its body is gone.
     if (task.body.needs_destroying()) {
-        task.next_leftover = std::exchange(leftovers_.to_destroy, &task);
+        task.next_free = std::exchange(leftovers_.to_destroy, &task);
     } else {
         finish(task);
     }
 }
 
 bool Executor::try_chain(Task& task) {
-    if (task.kind != TaskKind::kernel || task.failure) return false;
+    if (task.kind != TaskKind::kernel || task.failure || task.is_draining) return false;
     const std::optional<DeviceId> device = chain_device(task);
     if (!device) return false;
     resolve_shapes(task);
@@ -162,8 +206,8 @@ void Executor::start(Task& task) {
 
 void Executor::try_plan(Task& task) {
     try {
-        if (!planner_.plan(task)) return awaiting_plans_.push_back(&task);
-        follow_plan(task);
+        if (!task.failure && !planner_.plan(task)) return awaiting_plans_.push_back(&task);
+        if (!task.failure) follow_plan(task);
     } catch (...) {
         task.failure = make_failure(task.description(), std::current_exception());
     }
@@ -208,10 +252,24 @@ void Executor::hand_out_chunks(Task& task) {
 
 void Executor::issued(Task& task, Fence fence) {
     task.issued = fence;
+    if (task.reports_issue) task.progress.reach(Level::under_way);
     for (const Task::Edge& edge : task.successors) {
         --edge.successor->unissued_predecessors;
         schedule(*edge.successor);
     }
+}
+
+bool Executor::start_next_round(Task& task) {
+    if (!task.failure && task.geometry.grid.size() > 0) turn_work_list(task, memory_);
+    resolve_shapes(task);
+    task.is_draining = !task.failure && task.geometry.grid.size() > 0;
+    if (!task.is_draining) return false;
+    end_plan(task);
+    for (const TaskAccess& access : task.accesses) ++access.buffer->queued_kernels;
+    task.is_split = false;
+    task.routine_device = cpu_device;
+    task.awaits_plan = true;
+    return true;
 }
 
 void Executor::end_plan(Task& task) {
@@ -246,8 +304,8 @@ void Executor::finish(Task& task) {
 
     // The user's signal comes first, so that whoever sees the event complete may destroy it.
     if (task.completion != nullptr) task.completion->subtract(1);
-    task.progress.store(task_completed);
-    task.next_leftover = std::exchange(leftovers_.to_release, &task);
+    task.progress.reach(Level::completed);
+    task.next_free = std::exchange(leftovers_.to_release, &task);
 }
 
 }  // namespace tandem::detail

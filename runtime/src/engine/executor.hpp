@@ -16,7 +16,7 @@ namespace tandem::detail {
 /// streams of one accelerator and its own plan is for that device alone.
 class Executor final : private ChunkRunner::Client {
 public:
-    /// Tasks that need something done outside the lock, each a list through `next_leftover`.
+    /// Tasks that need something done outside the lock, each a list through `next_free`.
     struct Leftovers {
         /// To have their body destroyed, and then be reported with `body_destroyed`.
         Task* to_destroy = nullptr;
@@ -29,6 +29,16 @@ public:
 
     /// Takes over one reference to `task`.
     void admit(Task& task, const Packet& packet);
+
+    /// The same for an errand of an unfinished bundle. If it is running, `errand_ended` must follow.
+    void adopt(Task& errand, Task& bundle, bool is_running);
+    /// `cause` is null if it succeeded.
+    void errand_ended(Task& errand, const std::exception_ptr& cause);
+    /// A trace shows each task.
+    bool allows_bundles() { return !refusing_ && ledger_.trace() == nullptr; }
+
+    /// As `Event::cancel`.
+    bool cancel(Task& task);
 
     /// Only a hint: the gate may have opened before its task was admitted, and the record be in other use by now.
     void gate_opened(Task& task);
@@ -55,9 +65,11 @@ private:
     void chunk_ended(Task& task) override { schedule(task); }
     SharedFailure make_failure(const std::string& origin, std::exception_ptr cause) override;
 
+    void enter(Task& task, const Packet& packet);
     void schedule(Task& task);
     void step(Task& task);
     void pass_gate(Task& task);
+    void leave_gate(Task& task);
     void prefetch(Task& task);
     bool try_chain(Task& task);
     void start(Task& task);
@@ -66,6 +78,7 @@ private:
     void try_plan(Task& task);
     void follow_plan(Task& task);
     void hand_out_chunks(Task& task);
+    bool start_next_round(Task& task);
     void end_plan(Task& task);
     void finish(Task& task);
 

@@ -20,13 +20,17 @@ private:
     const Task* task_;
 };
 
-void Gate::watch(const Signal& signal, const Task* task) {
-    const auto watcher = std::make_shared<Watcher>(weak_from_this(), task);
-    {
-        const std::lock_guard lock{mutex_};
-        watchers_.push_back(watcher);
-    }
-    signal.watch(Condition::equal, 0, watcher);
+std::shared_ptr<Gate::Watcher> Gate::add_watcher(const Task* task) {
+    const std::lock_guard lock{mutex_};
+    return watchers_.emplace_back(std::make_shared<Watcher>(weak_from_this(), task));
+}
+
+void Gate::add(const Signal& signal) {
+    signal.watch(Condition::equal, 0, add_watcher(nullptr));
+}
+
+void Gate::add(const Task& task) {
+    task.progress.watch(Level::completed, add_watcher(&task));
 }
 
 void Gate::arrive(const SharedFailure& failure, bool signal_destroyed) {

@@ -27,15 +27,15 @@ public:
         : opens_(opens), task_(task), mailbox_(std::move(mailbox)) {}
 
     /// These two are for the submitter, before it submits.
-    void add(const Signal& signal) { watch(signal, nullptr); }
-    void add(const Task& task) { watch(task.progress, &task); }
+    void add(const Signal& signal);
+    void add(const Task& task);
 
     Outcome outcome() const;
 
 private:
     class Watcher;
 
-    void watch(const Signal& signal, const Task* task);
+    std::shared_ptr<Watcher> add_watcher(const Task* task);
     void arrive(const SharedFailure& failure, bool signal_destroyed);
     bool is_open() const { return opens_ == Opens::on_any ? arrived_ > 0 : arrived_ == watchers_.size(); }
 

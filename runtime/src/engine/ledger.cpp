@@ -23,6 +23,8 @@ void Ledger::note_dispatch(Task& task) {
     task.account = &account_of(task);
     ++task.account->dispatches;
     if (!task.is_routine()) task.account->reason = task.split.reason();
+    if (task.is_resident) task.account->reason = "its queue is resident";
+    if (task.fused_on) task.account->reason = "only one device can run it";
 }
 
 void Ledger::note_chunk(const Task& task, DeviceId device, Range slices, const Timing& timing) {
@@ -54,8 +56,9 @@ void Ledger::note_copy(const TransferLog::Entry& copy) {
 std::vector<KernelStats> Ledger::stats() const {
     std::vector<KernelStats> all;
     for (const auto& [code, account] : accounts_) {
-        KernelStats& stats = all.emplace_back(KernelStats{std::string{code != nullptr ? code->name : "host"},
-                                                          account.dispatches, account.reason, account.devices});
+        KernelStats& stats =
+            all.emplace_back(KernelStats{std::string{code != nullptr ? code->name : "host"}, account.dispatches,
+                                         account.reason, account.devices, account.resident_dispatches});
         double items = 0;
         for (const DeviceStats& device : stats.devices) items += static_cast<double>(device.items);
         for (DeviceStats& device : stats.devices)

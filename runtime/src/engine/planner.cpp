@@ -4,6 +4,7 @@
 
 #include "engine/buffer_state.hpp"
 #include "engine/cutting.hpp"
+#include "engine/intake.hpp"
 #include "engine/locality.hpp"
 
 #include <algorithm>
@@ -21,6 +22,13 @@ constexpr double longest_overhead_seconds = 50e-6;
 /// Checked mode cuts a dispatch into this many chunks, since a wrong footprint shows only at a chunk's edge.
 constexpr double checked_chunks = 64;
 
+/// An accelerator cannot give back a chunk, so this bounds how long cancelling takes. A chunk keeps this many times the
+/// work that fills the device, since each ends with the device part idle.
+constexpr double longest_chunk_seconds = 25e-3;
+constexpr double least_fillings = 16;
+/// About what it takes to spread a job over threads that are awake, and to gather them again.
+constexpr double fork_seconds = 15e-6;
+
 double work_of(const Task& task, Index slices) {
     return static_cast<double>(slices * task.geometry.grid.slice_size()) * task.work_per_item;
 }
@@ -28,6 +36,8 @@ double work_of(const Task& task, Index slices) {
 /// Null if the device can run the task.
 const char* objection_of(const Device& device, const Task& task) {
     const DeviceInfo& info = device.info();
+    if (!device.can_run(*task.code) && task.code->portable == nullptr && info.kind != DeviceKind::gpu)
+        return "cannot run a native body";
     if (!device.can_run(*task.code)) return "needs GPU code, which takes TANDEM_KERNEL and tandem_compile_kernels";
     if (task.geometry.scratch_bytes > info.max_scratch_bytes) return "has too little scratch memory";
     for (const TaskAccess& access : task.accesses) {
@@ -42,6 +52,14 @@ const char* objection_of(const Device& device, const Task& task) {
 
 bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     choose_workgroup(task.geometry, task.code->portable_body);
+    task.is_resident = suits_resident_stream(task);
+    if (task.is_resident || task.fused_on) {
+        const DeviceId device = task.fused_on ? *task.fused_on : task.queue->resident_stream->device().id();
+        if (chained_on.value_or(device) != device) return false;
+        choose_serving(task);
+        task.routine_device = device;
+        return true;
+    }
     if (follow_routine(task, chained_on)) return true;
     find_candidates(task);
     if (candidates_.empty()) refuse(task);
@@ -69,9 +87,29 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     return true;
 }
 
+bool Planner::suits_resident_stream(const Task& task) const {
+    const ResidentStream* stream = task.queue != nullptr ? task.queue->resident_stream : nullptr;
+    if (stream == nullptr || task.policy || checked_) return false;
+    const std::span kernels = task.queue->resident_code->kernels;
+    return std::ranges::find(kernels, task.code) != kernels.end() &&
+           allowed_devices(task).contains(stream->device().id()) && objection_of(stream->device(), task) == nullptr &&
+           stream->accepts({.code = task.code,
+                            .geometry = task.geometry,
+                            .slices = {0, task.geometry.grid.slices()},
+                            .binding_count = task.parameter_count()});
+}
+
+std::optional<DeviceId> Planner::only_accelerator(const Task& task) {
+    find_candidates(task);
+    if (candidates_.size() != 1 || candidates_.front().device == cpu_device) return std::nullopt;
+    return candidates_.front().device;
+}
+
 bool Planner::follow_routine(Task& task, std::optional<DeviceId> chained_on) {
     Routines::Routine* routine = routines_.find(task);
-    if (routine == nullptr || task.policy || !(routine->is_only_choice || chained_on == routine->device)) return false;
+    if (routine == nullptr || task.policy || task.is_reproducible ||
+        !(routine->is_only_choice || chained_on == routine->device))
+        return false;
     if (chained_on.value_or(routine->device) != routine->device || memory_.allocator().device(routine->device).fault())
         return false;
     if (choose_serving(task)) return false;
@@ -110,6 +148,8 @@ void Planner::find_candidates(const Task& task) {
     for (const DeviceId id : allowed_devices(task)) {
         if (objection_of(devices_[id], task) == nullptr) candidates_.push_back({id, devices_[id].info().kind});
     }
+    if (!task.is_reproducible || candidates_.size() < 2) return;
+    candidates_ = {candidates_[candidates_.front().device == cpu_device ? 1 : 0]};
 }
 
 void Planner::refuse(const Task& task) const {
@@ -138,13 +178,18 @@ void Planner::find_subject(Task& task) {
 
 void Planner::estimate(const Task& task, Candidate& candidate, bool divisible, double now) {
     const Load& load = loads_[candidate.device];
-    candidate.wait_seconds = load.dispatches > 0 ? std::max(load.busy_until - now, 0.0) : 0;
+    candidate.wait_seconds = load.dispatches > 0 && !task.is_urgent() ? std::max(load.busy_until - now, 0.0) : 0;
     candidate.overhead_seconds = costs_.device(candidate.device).overhead(candidate.kind);
     candidate.saturating_share = std::min(1 / occupancy(task, devices_[candidate.device].info()), 1.0);
     costs_.describe(task.subject, candidate);
     // The CPU's data comes over an accelerator's link. Without one among the candidates, there is nothing to weigh.
     const DeviceId link = candidate.device != cpu_device ? candidate.device : candidates_.back().device;
     if (link != cpu_device) add_transfer_costs(task, memory_, costs_.device(link), divisible, candidate);
+    if (const double seconds = candidate.alone_seconds.value_or(candidate.shared_seconds.value_or(0));
+        seconds > longest_chunk_seconds && candidate.device != cpu_device) {
+        const double share = std::max(longest_chunk_seconds / seconds, least_fillings * candidate.saturating_share);
+        candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, share);
+    }
     if (checked_) candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
 }
 
@@ -244,11 +289,28 @@ void Planner::forecast(Run& run) {
 
     // A policy that does not rebalance has its own mind, and is asked each time.
     const bool is_only_choice = task.split.slots() == 1;
-    const bool may_repeat = !task.policy && (is_only_choice || policy_->rebalances());
+    const bool may_repeat = !task.policy && !task.is_reproducible && (is_only_choice || policy_->rebalances());
     const bool is_whole = run.slices.size() == task.geometry.grid.slices();
     if (run.device != cpu_device && run.launch.brief && is_known && is_whole && may_repeat) {
         routines_.remember(task, run.device, is_only_choice, *seconds);
     }
+}
+
+double Planner::cpu_seconds(const Run& run) {
+    const Index threads =
+        std::min<Index>(devices_.cpu().info().compute_units, run.launch.units(run.launch.code->cpu_body));
+    const double spread_seconds = run.busy_seconds() / static_cast<double>(threads);
+    // Among other jobs, the time on the clock would count theirs too.
+    if (!run.is_undisturbed) return spread_seconds;
+    const double clock_seconds = run.end_time - run.issue_time;
+    // A brief job has one thread, whose waking says nothing of the job.
+    if (run.launch.brief) return std::min(clock_seconds, run.busy_seconds());
+    const Split& split = run.task->split;
+    if (!split.sole_slot()) return clock_seconds;
+    // A trial finds the threads asleep. If the CPU were chosen, they would not be.
+    const Candidate& cpu = split.candidate(run.slot);
+    const bool is_trial = cpu.seconds_since_alone > 0 || !cpu.alone_seconds;
+    return is_trial ? std::min(clock_seconds, spread_seconds + fork_seconds) : clock_seconds;
 }
 
 void Planner::observe(const Run& run, double now) {

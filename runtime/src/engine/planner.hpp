@@ -36,6 +36,9 @@ public:
     /// device alone. It leaves errors for a later `plan` to find.
     bool plan_chained(Task& task, DeviceId device);
 
+    /// The one device that could run the task, if that is an accelerator.
+    std::optional<DeviceId> only_accelerator(const Task& task);
+
     /// A plan is carried out between these two calls.
     void note_start(Task& task);
     void note_end(Task& task);
@@ -49,6 +52,9 @@ public:
     /// Sets what is known of a chunk before it runs: whether it is brief, its likely time, and whether to time it.
     void forecast(Run& run);
 
+    /// What a timed chunk that has ended on the CPU should be expected to take next time.
+    double cpu_seconds(const Run& run);
+
     /// These two feed a completed operation back to the split and the cost model.
     void observe(const Run& run, double now);
     void observe(const TransferLog::Entry& copy);
@@ -60,6 +66,7 @@ private:
         double busy_until = 0;
     };
 
+    bool suits_resident_stream(const Task& task) const;
     bool follow_routine(Task& task, std::optional<DeviceId> chained_on);
     void add_load(DeviceId device, double now, double seconds);
     DeviceSet allowed_devices(const Task& task) const;

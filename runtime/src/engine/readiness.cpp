@@ -13,7 +13,8 @@ void resolve_shapes(Task& task) {
         access.shape = sees_list ? Shape{buffer.storage.bytes / buffer.element_bytes} : buffer.shape;
         access.uncounted = sees_list ? buffer.uncounted : nullptr;
     }
-    if (task.grid_from_list) task.geometry.grid = task.accesses.back().shape;
+    if (task.grid_from_list)
+        task.geometry.grid = task.accesses.back().shape.size() * std::max(task.items_per_element, 1);
 }
 
 SharedFailure missing_input(const Task& task) {
@@ -39,7 +40,7 @@ bool can_run_uncounted(const Task& task) {
         if (!access.uncounted) return true;
         const bool spans_grid = task.grid_from_list && access.buffer == task.accesses.back().buffer;
         const Footprint::Kind kind = access.footprint.kind();
-        return access.mode == AccessMode::read && task.geometry.grid.dimensions == 1 &&
+        return task.code->native == nullptr && access.mode == AccessMode::read && task.geometry.grid.dimensions == 1 &&
                (kind == Footprint::Kind::whole || (spans_grid && kind == Footprint::Kind::each));
     });
 }

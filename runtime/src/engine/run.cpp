@@ -44,6 +44,23 @@ Index Run::cut_at(Index position) {
     return positions.last;
 }
 
+void* Run::allocate_temporary(Index bytes) {
+    if (bytes < 0) throw UsageError("a native body asked for a negative amount of memory");
+    bool on_host = false;
+    return temporaries.emplace_back(reachable_block(memory, device, std::max<Index>(bytes, 1), on_host)).data();
+}
+
+Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_host) {
+    Allocator& allocator = memory.allocator();
+    Block block = on_host ? Block{} : allocator.on_device(device, bytes);
+    on_host = !block;
+    if (on_host) {
+        block = allocator.on_host(bytes);
+        allocator.pin(block, device);
+    }
+    return block;
+}
+
 const Segment* uncounted_grid(const Task& task) {
     return task.grid_from_list ? task.accesses.back().uncounted.get() : nullptr;
 }
@@ -58,6 +75,10 @@ void describe_uses(Run& run) {
         const bool leaves_gaps =
             access.mode == AccessMode::write &&
             (!access.footprint.is_dense(task.geometry.grid, access.shape) || uncounted_grid(task) != nullptr);
+        if (access.mode == AccessMode::reduce) {
+            run.uses.push_back({&storage, {0, run.fills_totals ? storage.bytes : 0}, AccessMode::write});
+            continue;
+        }
         const AccessMode mode = leaves_gaps || access.mode == AccessMode::append ? AccessMode::update : access.mode;
         const Range bytes = access.buffer->bytes_of(footprint_of(run, access)).intersection({0, storage.bytes});
         run.uses.push_back({&storage, bytes, mode, access.from_host});
@@ -74,6 +95,7 @@ void bind(Run& run) {
                                 .window = footprint_of(run, access),
                                 .extents = {shape[0], shape[1], shape[2]},
                                 .count = access.uncounted ? access.uncounted->count_on_device() : nullptr,
+                                .rule = access.reduction >= 0 ? task.reductions[access.reduction].rule : nullptr,
                                 .appends = access.mode == AccessMode::append,
                                 .checked_as = run.launch.violation != nullptr ? position + 1 : 0});
     }

@@ -29,10 +29,15 @@ struct Segment {
 };
 
 /// One chunk of a task on one device, from the plan to its end. Pooled, like a task.
-struct Run final : CpuJob, RunningChunk {
+struct Run final : CpuJob, RunningChunk, NativeStream::Source {
+    explicit Run(Memory& owner) : memory(owner) {}
+
     Range unclaimed() const override;
     Index cut_at(Index position) override;
 
+    void* allocate_temporary(Index bytes) override;
+
+    Memory& memory;
     Task* task = nullptr;
     std::size_t slot = 0;
     DeviceId device = cpu_device;
@@ -49,6 +54,16 @@ struct Run final : CpuJob, RunningChunk {
     std::vector<std::shared_ptr<Segment>> segments;
     /// What the updated footprints held before the first attempt, in case a list overflows.
     std::vector<Block> backups;
+    /// By parameter, where an accelerator leaves its totals unless it writes them to their buffers itself.
+    std::vector<Block> totals;
+    bool fills_totals = false;
+    /// It is no chunk, but stores the totals of its task.
+    bool is_delivery = false;
+    /// What a native body has asked for.
+    std::vector<Block> temporaries;
+    /// Those of a fused task.
+    std::vector<Launch> steps;
+    std::vector<Binding> step_bindings;
 
     Fence fence;
     bool is_timed = false;
@@ -59,6 +74,9 @@ struct Run final : CpuJob, RunningChunk {
     /// It had its device to itself and needed no copy, so the time from issue to end is its own.
     bool is_undisturbed = false;
 };
+
+/// Memory that `device` can reach: its own if that is wanted and it has room, else the host's. Throws Error.
+Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_host);
 
 /// The segment that holds the length of the task's grid, while only a device knows it.
 const Segment* uncounted_grid(const Task& task);

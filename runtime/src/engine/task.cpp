@@ -1,5 +1,7 @@
 #include "engine/task.hpp"
 
+#include "engine/intake.hpp"
+
 #include <utility>
 
 namespace tandem::detail {
@@ -35,8 +37,8 @@ std::string Task::description() const {
         case TaskKind::kernel: return called("kernel", code->name);
         case TaskKind::host_task: return called("host task", {});
         case TaskKind::host_turn: return "a host access";
-        case TaskKind::barrier:
-        case TaskKind::marker: break;
+        case TaskKind::marker: return "a replay";
+        case TaskKind::barrier: break;
     }
     return "a barrier";
 }
@@ -45,13 +47,37 @@ void Task::drop_inputs() {
     body.destroy();
     accesses.clear();
     after.clear();
+    follows = {};
+    shared_body.reset();
+    reductions.clear();
+    errands.clear();
     policy.reset();
     gate.reset();
 }
 
+void Task::make_blank() {
+    kind = TaskKind::marker;
+    queue = nullptr;
+    code = nullptr;
+    progress.reset();
+    // An errand that the engine never saw has touched nothing else. Relaxed: nobody else knows the record.
+    const bool is_untouched = errand.load(std::memory_order_relaxed) == Errand::done;
+    errand.store(Errand::none, std::memory_order_relaxed);
+    if (is_untouched) return;
+    static_cast<TaskSpecification&>(*this) = {};
+    name.clear();
+    failure.reset();
+    skipped = false;
+    chunks.clear();
+}
+
+bool Task::is_urgent() const {
+    return queue != nullptr && queue->is_urgent;
+}
+
 void throw_if_failed(const Task& task) {
     if (!task.failure) return;
-    if (!task.skipped) task.failure->rethrow();
+    if (!task.skipped || task.kind == TaskKind::marker) task.failure->rethrow();
     const bool is_turn = task.kind == TaskKind::host_turn;
     task.failure->throw_as(is_turn ? "the data has no valid value" : task.description() + " was skipped");
 }

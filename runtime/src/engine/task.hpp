@@ -8,9 +8,12 @@
 #include <tandem/queues/packet.hpp>
 #include <tandem/queues/signal.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/reduction.hpp>
 #include <tandem/runtime/stats.hpp>
 #include <tandem/scheduler/cost_model.hpp>
 #include <tandem/scheduler/split.hpp>
+
+#include "engine/progress.hpp"
 
 #include <atomic>
 #include <memory>
@@ -30,13 +33,14 @@ struct Segment;
 /// The running totals behind one KernelStats.
 struct Account {
     Index dispatches = 0;
+    Index resident_dispatches = 0;
     const char* reason = "";
     std::vector<DeviceStats> devices;
 
     DeviceStats& on(DeviceId device);
 };
 
-enum class TaskKind {
+enum class TaskKind : std::uint8_t {
     kernel,
     host_task,
     /// A HostAccess. It runs for as long as the host keeps it.
@@ -47,10 +51,14 @@ enum class TaskKind {
     marker,
 };
 
-/// The values of `Task::progress`.
-inline constexpr Signal::Value task_pending = 2;
-inline constexpr Signal::Value turn_granted = 1;
-inline constexpr Signal::Value task_completed = 0;
+/// Where an errand stands; see errands.hpp.
+enum class Errand : std::uint8_t {
+    /// It is no errand, or the engine has it now.
+    none,
+    waiting,
+    running,
+    done,
+};
 
 /// Refers to a task without keeping it. Records are reused but never freed, so it is safe to ask whether it still runs.
 struct TaskRef {
@@ -85,6 +93,8 @@ public:
     TaskBody& operator=(const TaskBody&) = delete;
 
     void* allocate(std::size_t bytes, std::size_t alignment);
+    /// For a body that something else keeps alive.
+    void refer_to(void* object) { object_ = object; }
     /// `destructor` may be null.
     void set_destructor(void (*destructor)(void*)) { destructor_ = destructor; }
     void* object() const { return object_; }
@@ -120,21 +130,53 @@ struct TaskAccess {
     /// Set by the plan: accelerators reach it zero-copy, and the elements that habit says the host will read next.
     bool from_host = false;
     Range host_reads_next = {};
+    /// Among the task's reductions, or -1.
+    int reduction = -1;
 
-    bool reads_values() const { return mode != AccessMode::write && !finds_list_cleared; }
+    bool reads_values() const { return mode != AccessMode::write && mode != AccessMode::reduce && !finds_list_cleared; }
 };
 
-/// What the submitter says of a task. It does not change once the task is submitted.
-struct TaskSpecification {
-    TaskKind kind = TaskKind::marker;
+/// All that an errand needs of a record, in two cache lines, which travel from thread to thread with it.
+struct alignas(64) TaskCore {
+    explicit TaskCore(Engine& owner) : engine(owner) {}
+
+    /// Moves an errand on, unless another thread has. Acquire and release hand it from one to the other.
+    bool pass(Errand from, Errand to) { return errand.compare_exchange_strong(from, to, std::memory_order_acq_rel); }
+
+    void prefetch() const {
+        __builtin_prefetch(this, 1);
+        __builtin_prefetch(&body, 1);
+    }
+
+    Engine& engine;
     QueueState* queue = nullptr;
     const KernelCode* code = nullptr;
+    /// In the pool, and in the engine's leftovers.
+    Task* next_free = nullptr;
+    /// Only for an errand.
+    std::uint64_t ring_index = 0;
+    /// The engine's and the handles'. The last release acquires, and so sees all that the others did to the record.
+    std::atomic<int> references{0};
+    TaskKind kind = TaskKind::marker;
+    std::atomic<Errand> errand{Errand::none};
+    std::uint8_t shelf = 0;
+    Progress progress;
+    alignas(64) TaskBody body;
+};
+
+/// What else the submitter says of a task. It does not change once the task is submitted.
+struct TaskSpecification {
     /// The last access is to the list that gives the grid its length, and is no parameter of the kernel.
     bool grid_from_list = false;
     /// None: the devices of the runtime's list.
     std::optional<DeviceSet> devices;
     std::shared_ptr<const Policy> policy;
     double work_per_item = 1;
+    bool is_reproducible = false;
+    /// Not 0 for a task that drains a list: the items of its grid for each element.
+    int items_per_element = 0;
+    /// Where the steps run, if its body is FusedBodies.
+    std::optional<DeviceId> fused_on;
     /// Opened by signals and by events that have no edge in this engine's graph.
     std::shared_ptr<Gate> gate;
     std::thread::id turn_holder;
@@ -159,6 +201,8 @@ struct TaskState {
     /// In place of a split: the accelerator that runs all of it by routine, and how long that should take.
     DeviceId routine_device = cpu_device;
     double routine_seconds = 0;
+    /// It goes to the resident stream of its queue, if nothing hinders that.
+    bool is_resident = false;
     /// Its routine was used up, and needs a new measurement.
     bool renews_routine = false;
     /// It has started, but its plan waits for another dispatch's measurements.
@@ -167,7 +211,7 @@ struct TaskState {
     Account* account = nullptr;
     /// Its chunk on the CPU, while threads may be working on it.
     Run* cpu_run = nullptr;
-    /// The chunks that are not in a stream yet.
+    /// The chunks that have not reached their device yet.
     int chunks_unlaunched = 0;
     /// Each chunk goes behind this one, so that the last fence stands for all, and their times are not shared.
     Fence last_launch;
@@ -177,6 +221,12 @@ struct TaskState {
     int chunks_running = 0;
     /// Set once all of the task is in one stream and cannot need to run again: work may be chained behind this fence.
     Fence issued;
+    /// Somebody waits for `issued` to be set.
+    bool reports_issue = false;
+    /// The totals of its reductions are on the host, and not yet in their buffers.
+    bool owes_totals = false;
+    /// It drains a list, and has not found that empty yet.
+    bool is_draining = false;
     /// The last wait that came by in its search.
     WaitId visited_by = 0;
 
@@ -185,7 +235,7 @@ struct TaskState {
 };
 
 /// The pooled record that a packet points to. Its vectors keep their memory from one use to the next.
-struct Task : TaskSpecification, TaskState {
+struct Task : TaskCore, TaskSpecification, TaskState {
     struct Edge {
         Task* successor;
         /// The successor named this task's event.
@@ -193,7 +243,7 @@ struct Task : TaskSpecification, TaskState {
         bool reads_result;
     };
 
-    explicit Task(Engine& owner) : engine(owner) {}
+    using TaskCore::TaskCore;
 
     TaskRef ref() { return {this, serial}; }
     int parameter_count() const { return static_cast<int>(accesses.size()) - (grid_from_list ? 1 : 0); }
@@ -206,28 +256,32 @@ struct Task : TaskSpecification, TaskState {
 
     /// Drops what the task was given. Not under the engine's lock, since this may free a buffer.
     void drop_inputs();
+    /// For the pool, after the last release.
+    void make_blank();
+    bool is_urgent() const;
 
-    Engine& engine;
-    /// The engine's and the handles'. The last release acquires, and so sees all that the others did to the record.
-    std::atomic<int> references{0};
-    Signal progress{task_pending};
     /// Relaxed: it only steers which thread runs the task.
     std::atomic<WaitId> wanted_by{0};
 
-    TaskBody body;
+    /// What `body` refers to, if a graph shares it.
+    std::shared_ptr<void> shared_body;
     std::string name;
     std::vector<TaskAccess> accesses;
     /// The events of this runtime that it starts after.
     std::vector<TaskHandle> after;
+    /// One more, whose failure does not concern it.
+    TaskHandle follows;
+    std::vector<Reduction> reductions;
+    /// Those of a bundle, which has a reference to each until it has passed it.
+    std::vector<Task*> errands;
 
-    /// Not 0 from admission until it finishes. Under the engine's lock, as are the next four.
+    /// Not 0 from admission until it finishes. Under the engine's lock, as are the next three.
     std::uint64_t serial = 0;
     std::vector<TaskRef> predecessors;
     std::vector<Edge> successors;
     Split split;
-    Task* next_leftover = nullptr;
 
-    /// The results. Anyone may read them once `progress` is `task_completed`.
+    /// The results. Anyone may read them once it has completed.
     SharedFailure failure;
     /// The failure is that of something that it needed.
     bool skipped = false;
@@ -235,7 +289,7 @@ struct Task : TaskSpecification, TaskState {
 };
 
 inline Task* TaskRef::unfinished() const {
-    return task != nullptr && task->serial == serial ? task : nullptr;
+    return serial != 0 && task->serial == serial ? task : nullptr;
 }
 
 /// Throws the failure of a completed task, if it has one.

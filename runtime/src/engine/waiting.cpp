@@ -24,13 +24,6 @@ constexpr double due_margin_seconds = 1.5e-3;
 /// A sleeping waiter looks this often for work that it was not woken for.
 constexpr Duration longest_sleep = 100ms;
 
-struct Destruction {
-    const Task& task;
-    const Destruction* outer;
-};
-
-thread_local const Destruction* innermost_destruction = nullptr;
-
 class Alarm final : public Signal::Watcher {
 public:
     void met(Signal::Value /*value*/) override { doorbell.wake(); }
@@ -38,10 +31,6 @@ public:
 
     Doorbell doorbell;
 };
-
-bool has_reached(const Task& task, Signal::Value level) {
-    return task.progress.load() <= level;
-}
 
 void refuse_deadlock(const Task& task, WaitId wait, const std::vector<Task*>& needed) {
     const auto refuse_if_needed = [&](const Task& running) {
@@ -71,12 +60,12 @@ WaitId claim_needed_tasks(const Engine::Lock& lock, Task& task) {
     return wait;
 }
 
-bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
+bool watch(Task& task, Level level, WaitId wait, Duration timeout) {
     Engine& engine = task.engine;
     CpuDevice& cpu = engine.cpu();
     const CpuDevice::Wait place_keeper;
     std::shared_ptr<Alarm> alarm;
-    for (Backoff backoff; !has_reached(task, level); engine.try_turn()) {
+    for (Backoff backoff; !task.progress.has_reached(level); engine.try_turn()) {
         if (cpu.help(wait)) {
             backoff.reset();
             continue;
@@ -89,24 +78,25 @@ bool watch(Task& task, Signal::Value level, WaitId wait, Duration timeout) {
         if (polling && std::abs(engine.due_time() - now_seconds()) < due_margin_seconds) continue;
         if (!alarm) {
             alarm = std::make_shared<Alarm>();
-            task.progress.watch(Condition::less, level + 1, alarm);
+            task.progress.watch(level, alarm);
         }
 
         const Duration period = polling ? std::min(waited / poll_divisor, longest_poll) : longest_sleep;
         cpu.sleep(wait, alarm->doorbell, std::min(period, timeout - waited));
     }
     cpu.recruit();
-    return has_reached(task, level);
+    return task.progress.has_reached(level);
 }
 
 /// `prepare` runs under the lock, after the packets have been admitted.
 template <class Prepare>
-void await_after(Task& task, Signal::Value level, Prepare prepare) {
+void await_after(Task& task, Level level, Prepare prepare) {
     task.engine.note_watcher();
     WaitId wait = no_help;
     try {
         const Engine::Lock lock{task.engine, Engine::Lock::Then::help};
         lock.catch_up();
+        lock.adopt(task);
         prepare(lock);
         wait = claim_needed_tasks(lock, task);
     } catch (...) {
@@ -120,36 +110,40 @@ void await_after(Task& task, Signal::Value level, Prepare prepare) {
 
 void destroy_body(Task& task) {
     if (!task.body.needs_destroying()) return;
-    const Destruction destruction{task, innermost_destruction};
-    innermost_destruction = &destruction;
+    const Inside inside{task};
     task.body.destroy();
-    innermost_destruction = destruction.outer;
 }
 
 void visit_running(const std::function<void(const Task&)>& function) {
     for (const auto* frame = CpuDevice::current_frame(); frame != nullptr; frame = frame->outer)
         function(*static_cast<const Run&>(frame->job).task);
-    for (const auto* destruction = innermost_destruction; destruction != nullptr; destruction = destruction->outer)
-        function(destruction->task);
+    for (const Inside* inside = Inside::innermost; inside != nullptr; inside = inside->outer_) function(inside->task_);
 }
 
-void await(Task& task, Signal::Value level) {
-    if (!has_reached(task, level)) await_after(task, level, [](const Engine::Lock&) {});
+void await(Task& task, Level level) {
+    if (!task.progress.has_reached(level)) await_after(task, level, [](const Engine::Lock&) {});
 }
 
-void admit_and_await(Task& task, const Packet& packet, Signal::Value level) {
+void admit_and_await(Task& task, const Packet& packet, Level level) {
     await_after(task, level, [&](const Engine::Lock& lock) {
         TaskPool::retain(task);
-        if (task.queue != nullptr) Intake::add(*task.queue);
-        lock.executor().admit(task, packet);
+        lock.admit(task, packet);
+    });
+}
+
+void await_issue(Task& task) {
+    await_after(task, Level::under_way, [&](const Engine::Lock&) {
+        if (task.serial == 0) return;
+        task.reports_issue = true;
+        if (task.issued.stream != nullptr) task.progress.reach(Level::under_way);
     });
 }
 
 bool await_for(Task& task, std::chrono::nanoseconds timeout) {
-    if (has_reached(task, task_completed)) return true;
+    if (task.progress.has_reached(Level::completed)) return true;
 
     task.engine.try_turn();
-    return watch(task, task_completed, no_help, timeout);
+    return watch(task, Level::completed, no_help, timeout);
 }
 
 }  // namespace tandem::detail

@@ -15,19 +15,39 @@ public:
     using Error::Error;
 };
 
-/// Blocks until the progress of `task`, which has been submitted, is down to `level`. Meanwhile it takes the engine's
+/// Blocks until the progress of `task`, which has been submitted, has reached `level`. Meanwhile it takes the engine's
 /// turns, and runs the CPU work that `task` depends on and nothing else: other work might wait for the very task that
 /// this thread has put aside. Throws Deadlock.
-void await(Task& task, Signal::Value level = task_completed);
+void await(Task& task, Level level = Level::completed);
 
 /// As `await`, for a task that comes through no ring and is admitted here. The engine takes a reference of its own.
-void admit_and_await(Task& task, const Packet& packet, Signal::Value level);
+void admit_and_await(Task& task, const Packet& packet, Level level);
+
+/// As `await`, until the task has completed or is all in one stream.
+void await_issue(Task& task);
 
 /// Blocks until `task` has completed, running no work. False once `timeout` has passed.
 bool await_for(Task& task, std::chrono::nanoseconds timeout);
 
 /// No task is wanted by this wait, so a thread that uses it runs none.
 inline constexpr WaitId no_help = CpuDevice::any_job - 1;
+
+/// Says that the calling thread runs the user's code of a task that is no job of its own: an errand, or a destructor.
+class Inside {
+public:
+    explicit Inside(const Task& task) : task_(task), outer_(std::exchange(innermost, this)) {}
+    ~Inside() { innermost = outer_; }
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+
+private:
+    friend void visit_running(const std::function<void(const Task&)>& function);
+
+    static inline thread_local const Inside* innermost = nullptr;
+
+    const Task& task_;
+    const Inside* outer_;
+};
 
 /// Destroys the body of an unfinished task. That is the user's code, and may wait, as a captured queue does.
 void destroy_body(Task& task);

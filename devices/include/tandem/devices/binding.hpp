@@ -8,7 +8,7 @@
 
 namespace tandem::detail {
 
-/// What one CPU thread has appended to a list during one chunk. It grows, so the CPU never overflows.
+/// What one CPU thread has appended to a list, or reduced, during one chunk. It grows, so the CPU never overflows.
 class Pile {
 public:
     Pile() = default;
@@ -34,7 +34,7 @@ private:
     std::size_t capacity_ = 0;
 };
 
-/// Where the data of one access lies for one chunk. A kernel's `View` or `Appender` is made from it, on the device.
+/// Where the data of one access lies for one chunk. A kernel's parameter is made from it, on the device.
 struct Binding {
     /// The address of element `window.first`.
     void* data = nullptr;
@@ -43,11 +43,15 @@ struct Binding {
     Index extents[3] = {0, 1, 1};
     /// The length of a list, while only the device knows it. It exceeds the room after an overflow.
     std::uint64_t* count = nullptr;
-    /// Where a CPU thread appends.
+    /// Where a CPU thread appends, or leaves its totals.
     Pile* pile = nullptr;
+    /// The ReductionRule of a reduction, in host memory.
+    const void* rule = nullptr;
     bool appends = false;
     /// In checked mode, the number of the access, from 1. Else 0.
     int checked_as = 0;
+
+    friend bool operator==(const Binding&, const Binding&) = default;
 };
 
 /// What a view throws in checked mode. It is no std::exception, so that a kernel's own handlers let it pass.

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49,6 +50,27 @@ struct Fence {
     bool reached() const;
 };
 
+/// Launches that are issued together, time after time, with the same kernel types and geometry.
+struct Recording {
+    /// What an accelerator keeps of it.
+    class Compiled {
+    public:
+        virtual ~Compiled() = default;
+    };
+
+    /// For each launch, the earlier ones that it must follow.
+    std::vector<std::vector<int>> predecessors;
+    std::unique_ptr<Compiled> compiled = {};
+};
+
+/// A point in one of the vendor's streams, which may be the application's. Any thread.
+class StreamMark {
+public:
+    virtual ~StreamMark() = default;
+    /// Makes later work in the vendor's stream `native` wait for this point. Throws Error.
+    virtual void hold(void* native) const = 0;
+};
+
 /// Operations that an accelerator runs in order, while the caller goes on. Host memory given to them must be pinned.
 ///
 /// Where `timing` is not null, it has been filled in by the time that the operation's fence is reached.
@@ -61,6 +83,8 @@ public:
 
     /// Throws Error if the device refuses this launch but is otherwise well.
     virtual Fence launch(const Launch& launch, Timing* timing) = 0;
+    /// Issues all launches of a recording, which stays with this device and outlives them. Throws as `launch` does.
+    virtual Fence replay(Recording& recording, std::span<const Launch> launches, Timing* timing);
     /// Between any two of host memory and this device's memory.
     virtual Fence copy(void* to, const void* from, Index bytes, Timing* timing) = 0;
     virtual Fence fill(void* to, std::byte value, Index bytes) = 0;
@@ -70,11 +94,18 @@ public:
         if (fence.stream != this && !fence.reached()) wait_for_other(fence);
     }
 
+    /// For its device alone: notes which operations have completed.
+    virtual void poll() = 0;
+
+    /// The vendor's stream, if the operations are in one.
+    virtual void* native() const { return nullptr; }
+
     Accelerator& device() const { return device_; }
     Ticket completed() const { return completed_; }
     /// The fence of the newest operation.
     Fence end() { return {this, issued_}; }
     bool idle() const { return completed_ == issued_; }
+    Ticket in_flight() const { return issued_ - completed_; }
 
 protected:
     explicit Stream(Accelerator& device) : device_(device) {}
@@ -90,6 +121,29 @@ private:
     Ticket completed_ = 0;
 };
 
+/// A stream whose launches are packets to a kernel that stays on the device, with no call of the driver.
+///
+/// It cannot wait for another stream, and another that waits for it blocks the caller until the fence is reached.
+class ResidentStream : public Stream {
+public:
+    virtual bool accepts(const Launch& launch) const = 0;
+
+    /// Whether it was asked to wait for another stream since the last call. The launch must then go elsewhere.
+    bool take_hindrance() { return std::exchange(is_hindered_, false); }
+
+    /// These two throw Error.
+    Fence copy(void* to, const void* from, Index bytes, Timing* timing) final;
+    Fence fill(void* to, std::byte value, Index bytes) final;
+
+protected:
+    using Stream::Stream;
+
+private:
+    void wait_for_other(Fence /*fence*/) final { is_hindered_ = true; }
+
+    bool is_hindered_ = false;
+};
+
 inline bool Fence::reached() const {
     return stream == nullptr || stream->completed() >= ticket;
 }
@@ -101,7 +155,11 @@ public:
     /// Copies have streams of their own, so that they overlap with kernels.
     static constexpr std::size_t upload_stream = 0;
     static constexpr std::size_t download_stream = 1;
-    static constexpr std::size_t first_compute_stream = 2;
+    /// Its kernels get the device before those of the other streams.
+    static constexpr std::size_t urgent_stream = 2;
+    static constexpr std::size_t first_compute_stream = 3;
+    /// Resident streams follow the compute streams.
+    static constexpr std::size_t first_resident_stream = first_compute_stream + 4;
 
     /// Null if the device is full.
     virtual void* allocate(Index bytes) = 0;
@@ -115,6 +173,13 @@ public:
     /// already, so that there is nothing to unpin. Throws Error.
     virtual bool pin(void* pages, Index bytes) = 0;
     virtual void unpin(void* pages) = 0;
+
+    /// Adds a resident stream for `code` on at most `units` multiprocessors. Null if `code` has none for this device.
+    /// Throws Error.
+    virtual ResidentStream* add_resident_stream(const ResidentCode& code, int units) = 0;
+
+    /// Marks the present end of the vendor's stream `native`, which is of this device. Any thread. Throws Error.
+    virtual std::unique_ptr<StreamMark> mark(void* native) const = 0;
 
     /// Notes which operations have completed, and whether there was a fault.
     virtual void poll() = 0;

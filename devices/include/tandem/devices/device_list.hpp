@@ -2,6 +2,7 @@
 
 #include <tandem/devices/launch.hpp>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ struct CpuSettings {
     int threads = 0;
     /// The best that kernels may use.
     InstructionSet instruction_set = InstructionSet::avx512;
+    /// The application's arena, if the workers are to be its tasks: how to enqueue one, and its threads.
+    std::function<void(std::function<void()>)> enqueue = {};
+    int arena_threads = 0;
 };
 
 struct GpuSettings {

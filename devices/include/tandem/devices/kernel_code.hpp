@@ -51,26 +51,64 @@ concept HasCpuBody = requires(const Kernel& kernel, const Chunk& chunk, Paramete
     kernel.cpu(chunk, parameters...);
 };
 
+template <class Kernel, class... Parameters>
+concept HasNativeBody = requires(const Kernel& kernel, const NativeStream& stream, const Chunk& chunk,
+                                 Parameters&... parameters) {
+    kernel.native(stream, chunk, parameters...);
+};
+
+template <class Kernel, int Dimensions, class... Parameters>
+concept PortableKernel =
+    ItemKernel<Kernel, Dimensions, Parameters...> || GroupKernel<Kernel, Dimensions, Parameters...>;
+
+template <class Parameter>
+Parameter native_parameter(const Binding& binding) {
+    if constexpr (is_reducer<Parameter>) {
+        return {static_cast<const typename Parameter::Rule*>(binding.rule)->operation,
+                static_cast<typename Parameter::Value*>(binding.data)};
+    } else {
+        return Parameter{binding};
+    }
+}
+
+template <class Kernel, class... Parameters>
+void run_native(const Launch& launch, const NativeStream& stream) {
+    [&]<std::size_t... Position>(std::index_sequence<Position...>) {
+        static_cast<const Kernel*>(launch.kernel)
+            ->native(stream, launch.chunk(), native_parameter<Parameters>(launch.bindings[Position])...);
+    }
+    (std::index_sequence_for<Parameters...>{});
+}
+
 template <class Compiler, int Dimensions, class Kernel, class... Parameters>
 constexpr KernelCode make_kernel_code() {
     using Loops = HostLoops<Dimensions, Kernel, Parameters...>;
-    constexpr Body portable = ItemKernel<Kernel, Dimensions, Parameters...> ? Body::item : Body::group;
+    constexpr Body portable = ItemKernel<Kernel, Dimensions, Parameters...>    ? Body::item
+                              : GroupKernel<Kernel, Dimensions, Parameters...> ? Body::group
+                                                                               : Body::slices;
     constexpr Body on_cpu = HasCpuBody<Kernel, Parameters...> ? Body::slices : portable;
 
-    KernelCode code{type_name<Kernel>(), portable, on_cpu, &Loops::template run<portable, true>};
-    code.checked_cpu = &Loops::template run<on_cpu, true>;
-    code.cpu[0] = code.cpu[1] = code.cpu[2] = &Loops::template baseline<on_cpu>;
+    KernelCode code{type_name<Kernel>(), portable, on_cpu};
+    code.kernel_bytes = sizeof(Kernel);
+    code.reduces = (is_reducer<Parameters> || ...);
+    if constexpr (portable != Body::slices || HasCpuBody<Kernel, Parameters...>) {
+        code.portable = &Loops::template run<portable, true>;
+        code.checked_cpu = &Loops::template run<on_cpu, true>;
+        code.cpu[0] = code.cpu[1] = code.cpu[2] = &Loops::template baseline<on_cpu>;
 #if defined(__x86_64__)
-    code.cpu[1] = &Loops::template avx2<on_cpu>;
-    code.cpu[2] = &Loops::template avx512<on_cpu>;
+        code.cpu[1] = &Loops::template avx2<on_cpu>;
+        code.cpu[2] = &Loops::template avx512<on_cpu>;
 #endif
+    }
+    if constexpr (HasNativeBody<Kernel, Parameters...>) {
+        code.native = &run_native<Kernel, Parameters...>;
+    } else if constexpr (portable != Body::slices && can_have_gpu_code<Kernel>()) {
 #if TANDEM_GPU_COMPILER
-    if constexpr (can_have_gpu_code<Kernel>()) {
         using Entry = gpu::Entry<portable, Dimensions, Kernel, Parameters...>;
         code.prepare_gpu = &Entry::prepare;
         code.call_gpu = &Entry::call;
-    }
 #endif
+    }
     return code;
 }
 
@@ -82,21 +120,23 @@ const KernelCode& kernel_code() {
 
 /// A host task is a kernel of one item that only the CPU can run. It is given its views if it takes them.
 template <bool MayCheck, class Callable, class... Parameters>
-void run_host_task(const Launch& launch, Range /*units*/, const HostThread& thread) {
+void run_host_task(const Launch& launch, Range units, const HostThread& thread) {
     Callable& callable = *static_cast<Callable*>(launch.kernel);
-    if constexpr (std::invocable<Callable&, Parameters&...>) {
-        with_parameters<MayCheck, Parameters...>(thread.bindings,
-                                                 [&](Parameters... parameters) { callable(parameters...); });
-    } else {
-        callable();
-    }
+    with_parameters<MayCheck, Parameters...>(thread.bindings, units, [&]([[maybe_unused]] Held<Parameters>&... held) {
+        if constexpr (std::invocable<Callable&, Parameters&...>) {
+            callable(in_lane(held, 0)...);
+        } else {
+            callable();
+        }
+    });
 }
 
 template <class Callable, class... Parameters>
 const KernelCode& host_task_code() {
     constexpr HostEntry entry = &run_host_task<false, Callable, Parameters...>;
     constexpr HostEntry checked = &run_host_task<sizeof...(Parameters) != 0, Callable, Parameters...>;
-    static constexpr KernelCode code{.name = "a host task", .cpu = {entry, entry, entry}, .checked_cpu = checked};
+    static constexpr KernelCode code{
+        .name = "a host task", .cpu = {entry, entry, entry}, .checked_cpu = checked, .is_host_task = true};
     return code;
 }
 

@@ -4,10 +4,12 @@
 
 #include <tandem/devices/binding.hpp>
 #include <tandem/devices/item.hpp>
+#include <tandem/devices/native_stream.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <span>
 #include <string_view>
 
 namespace tandem::detail {
@@ -16,6 +18,7 @@ namespace tandem::detail {
 inline constexpr int max_accesses = 32;
 
 struct Launch;
+class Shift;
 
 /// What a kernel's body is called for, and thus the *unit* in which host threads share a chunk.
 enum class Body {
@@ -32,6 +35,8 @@ struct HostThread {
     const Binding* bindings;
     std::byte* scratch;
     int warp_width;
+    /// For code that shares itself.
+    Shift* shift = nullptr;
 };
 
 /// Runs the given units of a launch on the calling thread.
@@ -40,17 +45,24 @@ using HostEntry = void (*)(const Launch&, Range units, const HostThread&);
 /// One call of a GPU kernel. The grid's size limits can make a launch take several.
 class GpuCall {
 public:
-    /// Launches the kernel's function with pointers to its arguments. Returns the vendor's error code.
-    virtual int launch(void** arguments) const = 0;
+    /// Launches the kernel's function with pointers to its arguments.
+    virtual void launch(void** arguments) const = 0;
 
     /// The index of the first item.
     Index origin[3] = {};
+    /// For a kernel that reduces.
+    std::byte* reduction_space = nullptr;
 
 protected:
     ~GpuCall() = default;
 };
 
+/// Loads a GPU function on the current device, lets it use up to the given scratch size, and gives the driver's handle
+/// for it there. Returns the vendor's error code.
+using GpuLoader = int (*)(int max_scratch_bytes, void** function);
+
 /// The entry points of one kernel type, as one compiler built it. Each is a static object, whose address identifies it.
+/// An entry is null if the kernel has no such body.
 struct KernelCode {
     std::string_view name;
     Body portable_body = Body::item;
@@ -60,12 +72,22 @@ struct KernelCode {
     /// By InstructionSet.
     HostEntry cpu[3] = {};
     HostEntry checked_cpu = nullptr;
-    /// Both are null without GPU code, and return the vendor's error code. The first loads the code on the current
-    /// device, lets it use up to the given scratch size, and gives the driver's handle for it there.
-    int (*prepare_gpu)(int max_scratch_bytes, void** function) = nullptr;
-    int (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
+    GpuLoader prepare_gpu = nullptr;
+    void (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
+    void (*native)(const Launch&, const NativeStream&) = nullptr;
 
-    constexpr bool is_host_task() const { return portable == nullptr; }
+    std::size_t kernel_bytes = 0;
+    bool reduces = false;
+    /// One thread calls it once.
+    bool is_host_task = false;
+    /// A host task that every thread which joins it calls, and that gives out its work by itself, through their Shift.
+    bool shares_itself = false;
+};
+
+/// A GPU function that stays on the device, and runs these kernels for the packets that it is sent.
+struct ResidentCode {
+    std::span<const KernelCode* const> kernels;
+    GpuLoader prepare_gpu = nullptr;
 };
 
 /// One chunk of a dispatch, ready to run. What it points to stays untouched until it has completed.
@@ -81,6 +103,11 @@ struct Launch {
     int binding_count = 0;
     /// Expected to take microseconds, so not worth waking threads or recording events for.
     bool brief = false;
+    /// It overtakes other work, where the device can arrange that.
+    bool urgent = false;
+    /// The CPU's pieces must not depend on the clock, since they decide the order of a reduction.
+    bool reproducible = false;
+    NativeStream::Source* temporaries = nullptr;
     /// For profilers.
     std::string_view name = {};
     /// Not null in checked mode: where an accelerator notes an OutsideFootprint, which is no fault of the device.

@@ -15,7 +15,7 @@ namespace tandem::detail {
 struct Use {
     Storage* storage;
     Range bytes;
-    /// Not `append`.
+    /// Not `append` or `reduce`.
     AccessMode mode;
     /// Serve it zero-copy whatever the placement.
     bool from_host = false;
@@ -77,6 +77,8 @@ public:
     void append(Storage& storage, std::span<const std::byte> bytes);
     void append(Storage& storage, Block block, Index bytes, Fence writer);
     void truncate(Storage& storage, Index bytes);
+    /// Gives `to` the contents of `from`, a list of the same placement, which becomes empty.
+    void move(Storage& from, Storage& to);
 
 private:
     struct Run {

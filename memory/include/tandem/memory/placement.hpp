@@ -5,8 +5,7 @@ namespace tandem {
 /// How a buffer is served to devices that have memory of their own.
 enum class Placement {
     /// Zero-copy on an integrated device. Mirrored on a discrete one, unless the buffer is small and the host rewrites
-    /// or
-    /// reads it after every kernel.
+    /// or reads it after every kernel.
     automatic,
     /// Each device holds a copy of the regions that it needs.
     mirrored,
@@ -27,6 +26,8 @@ enum class AccessMode {
     update,
     /// Adds elements to a list.
     append,
+    /// Overwrites the one element of a buffer with a total of all items.
+    reduce,
 };
 
 }  // namespace tandem

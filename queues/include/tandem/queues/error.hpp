@@ -16,4 +16,10 @@ public:
     using Error::Error;
 };
 
+/// What the event of a cancelled task throws, and so does all that was skipped for it.
+class Cancelled : public Error {
+public:
+    using Error::Error;
+};
+
 }  // namespace tandem

@@ -20,6 +20,8 @@ class Failure {
 public:
     /// `origin` names what failed, as in "kernel Saxpy".
     Failure(std::string_view origin, std::exception_ptr cause, FailureHandler unobserved);
+    /// For a task that was cancelled. It counts as observed.
+    explicit Failure(std::string_view origin);
     ~Failure();
     Failure(const Failure&) = delete;
     Failure& operator=(const Failure&) = delete;
@@ -27,7 +29,7 @@ public:
     /// Throws the very exception that was the cause.
     [[noreturn]] void rethrow();
 
-    /// Throws an Error that reads "<consequence>: <origin> failed: <cause>".
+    /// Throws an Error that reads "<consequence>: <origin> failed: <cause>", or a Cancelled.
     [[noreturn]] void throw_as(const std::string& consequence);
 
     bool observed() const { return observed_.load(std::memory_order_relaxed); }
@@ -36,6 +38,7 @@ private:
     std::exception_ptr cause_;
     std::string message_;
     FailureHandler unobserved_;
+    bool is_cancellation_ = false;
     /// Relaxed: the reference count orders it before the destructor, and it guards no data.
     std::atomic<bool> observed_{false};
 };

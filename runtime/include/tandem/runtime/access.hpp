@@ -9,6 +9,7 @@
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/append_list.hpp>
 #include <tandem/runtime/buffer.hpp>
+#include <tandem/runtime/reduction.hpp>
 #include <tandem/runtime/submission.hpp>
 
 namespace tandem {
@@ -22,6 +23,14 @@ struct Access {
     Index most_per_item = 0;
 
     void apply(detail::Submission& submission) const { submission.add_access(buffer, mode, footprint, most_per_item); }
+};
+
+template <class T, class Operation>
+struct Access<Reducer<T, Operation>> {
+    const detail::BufferHandle& buffer;
+    detail::ReductionRule<T, Operation> rule;
+
+    void apply(detail::Submission& submission) const { submission.add_reduction(buffer, detail::Reduction{rule}); }
 };
 
 template <class T>
@@ -49,6 +58,19 @@ Access<View<T>> updates(Buffer<T>& buffer, const Footprint& footprint = whole) {
 template <class T>
 Access<Appender<T>> appends(AppendList<T>& list) {
     return {list.handle(), AccessMode::append};
+}
+
+/// Sets the one element of `total` to all that the task adds to its Reducer, combined by `operation`, or to `identity`
+/// if it adds nothing. The operation must be associative and commutative, and must not call into Tandem.
+template <class T, class Operation>
+Access<Reducer<T, Operation>> reduces(Buffer<T>& total, Operation operation, const std::type_identity_t<T>& identity) {
+    return {total.handle(), {operation, identity}};
+}
+
+/// For `Sum`, `Minimum`, `Maximum`, or another operation with such an `identity<T>()`.
+template <class T, class Operation = Sum>
+Access<Reducer<T, Operation>> reduces(Buffer<T>& total, Operation operation = {}) {
+    return reduces(total, operation, Operation::template identity<T>());
 }
 
 /// A promise that a dispatch appends no more than `per_item` elements for each of its items.

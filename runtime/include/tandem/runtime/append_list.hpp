@@ -19,6 +19,12 @@ public:
     explicit AppendList(Runtime& runtime, Placement placement = Placement::automatic)
         : handle_(runtime, 0, sizeof(T), placement, true) {}
 
+    /// A list that starts with a copy of `elements`.
+    AppendList(Runtime& runtime, std::span<const T> elements, Placement placement = Placement::automatic)
+        : AppendList(runtime, placement) {
+        handle_.seed_list(std::as_bytes(elements));
+    }
+
     AppendList(AppendList&&) noexcept = default;
     AppendList& operator=(AppendList&&) noexcept = default;
 

@@ -46,6 +46,8 @@ public:
     void set_name(std::string_view name) const;
     void fill(Runtime& runtime, const void* element) const;
     void clear_list() const;
+    /// Before any other use.
+    void seed_list(std::span<const std::byte> elements) const;
     GridSource* grid_source() const;
 
 private:

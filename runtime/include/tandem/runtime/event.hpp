@@ -4,6 +4,7 @@
 #include <tandem/queues/range.hpp>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -27,6 +28,7 @@ public:
     explicit operator bool() const { return task_ != nullptr; }
     Task& task() const { return *task_; }
     Engine& engine() const { return *engine_; }
+    const std::shared_ptr<Engine>& shared_engine() const { return engine_; }
 
 private:
     std::shared_ptr<Engine> engine_;
@@ -60,6 +62,21 @@ public:
 
     /// Whether the task has completed, well or not. Never blocks.
     [[nodiscard]] bool ready() const;
+
+    /// Stops the work of the task that has not started, without waiting. If there was any, it returns true: the task
+    /// then fails with Cancelled once its running parts and all that it follows have ended, and its dependants are
+    /// skipped.
+    bool cancel() const;
+
+    /// Runs `continuation` as a host task once this task has succeeded. If it fails, so does the returned event.
+    /// A default-constructed event calls it at once. Throws Error if the runtime has ended.
+    Event then(std::function<void()> continuation) const;
+    /// As `then`, however the task ends. The continuation is given this event, whose `wait` tells how.
+    Event finally(std::function<void(const Event&)> continuation) const;
+
+    /// Makes later work in one of the application's own GPU streams, such as a cudaStream_t, wait for the task. It
+    /// blocks until all of the task is in a stream of one GPU, or has completed, and throws if it has failed by then.
+    void hold_stream(void* stream) const;
 
     /// Waits, and tells which device ran which part, in the order of the grid.
     std::vector<ChunkRecord> chunks() const;

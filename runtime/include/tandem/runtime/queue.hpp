@@ -1,13 +1,13 @@
 #pragma once
 
-#include <tandem/devices/kernel_code.hpp>
 #include <tandem/queues/grid.hpp>
 #include <tandem/queues/signal.hpp>
-#include <tandem/runtime/access.hpp>
 #include <tandem/runtime/event.hpp>
+#include <tandem/runtime/queue_options.hpp>
+#include <tandem/runtime/signature.hpp>
 #include <tandem/runtime/submission.hpp>
+#include <tandem/runtime/work_list.hpp>
 
-#include <cstddef>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -16,47 +16,8 @@
 
 namespace tandem {
 
+class Graph;
 class Runtime;
-
-namespace detail {
-
-template <class... Types>
-struct TypeList {};
-
-/// The kernel parameters that a task's arguments stand for: one for each access, none for an option.
-template <class Found, class... Arguments>
-struct ParametersOf {
-    using Type = Found;
-};
-template <class... Found, class Parameter, class... Rest>
-struct ParametersOf<TypeList<Found...>, Access<Parameter>, Rest...>
-    : ParametersOf<TypeList<Found..., Parameter>, Rest...> {};
-template <class Found, class Option, class... Rest>
-struct ParametersOf<Found, Option, Rest...> : ParametersOf<Found, Rest...> {};
-
-template <class Compiler, int Dimensions, class Kernel, class... Parameters>
-const KernelCode* checked_kernel_code(TypeList<Parameters...> /*parameters*/) {
-    static_assert(sizeof...(Parameters) <= max_accesses, "a task can have at most 32 accesses");
-    constexpr bool fits =
-        ItemKernel<Kernel, Dimensions, Parameters...> || GroupKernel<Kernel, Dimensions, Parameters...>;
-    static_assert(
-        fits,
-        "a kernel needs a const operator() that takes Item<D> or Group<D>& for a grid of D dimensions, and "
-        "then View<const T> for each reads, View<T> for each writes or updates, Appender<T> for each appends");
-    if constexpr (fits) return &kernel_code<Compiler, Dimensions, Kernel, Parameters...>();
-    return nullptr;
-}
-
-template <class Callable, class... Parameters>
-const KernelCode* checked_host_task_code(TypeList<Parameters...> /*parameters*/) {
-    static_assert(sizeof...(Parameters) <= max_accesses, "a task can have at most 32 accesses");
-    constexpr bool fits = std::invocable<Callable&, Parameters&...> || std::invocable<Callable&>;
-    static_assert(fits, "a host task takes either nothing, or a View or Appender for each of its accesses");
-    if constexpr (fits) return &host_task_code<Callable, Parameters...>();
-    return nullptr;
-}
-
-}  // namespace detail
 
 /// What a barrier can wait for: an event of any runtime, or a signal's being 0.
 class Dependency {
@@ -72,13 +33,6 @@ public:
 private:
     Event event_;
     const Signal* signal_ = nullptr;
-};
-
-struct QueueOptions {
-    /// The packets that the ring holds: a power of two.
-    std::size_t capacity = 1024;
-    /// Where the ring lives, as `Ring` describes it. Empty: in memory of its own.
-    std::span<std::byte> ring_memory = {};
 };
 
 /// A user-mode queue. Any thread may call any member, also from inside a task.
@@ -98,7 +52,7 @@ public:
     /// Throws UsageError if the grid is out of range or a footprint does not fit its buffer.
     template <class Compiler = detail::ThisCompiler, int Dimensions, class Kernel, class... Arguments>
     Event dispatch(const Grid<Dimensions>& grid, Kernel&& kernel, const Arguments&... arguments) {
-        using Parameters = typename detail::ParametersOf<detail::TypeList<>, Arguments...>::Type;
+        using Parameters = detail::ParameterList<Arguments...>;
         detail::Submission submission = begin(PacketType::kernel_dispatch);
         submission.set_body(*detail::checked_kernel_code<Compiler, Dimensions, std::decay_t<Kernel>>(Parameters{}),
                             std::forward<Kernel>(kernel));
@@ -111,13 +65,39 @@ public:
     /// `read` or `write` on a buffer, as far as its accesses allow.
     template <class Callable, class... Arguments>
     Event submit(Callable&& callable, const Arguments&... arguments) {
-        using Parameters = typename detail::ParametersOf<detail::TypeList<>, Arguments...>::Type;
+        using Parameters = detail::ParameterList<Arguments...>;
         detail::Submission submission = begin(PacketType::host_task);
         submission.set_body(*detail::checked_host_task_code<std::decay_t<Callable>>(Parameters{}),
                             std::forward<Callable>(callable));
         (arguments.apply(submission), ...);
         return submission.commit();
     }
+
+    /// Runs `kernel` for each element of `list`, and for each that it adds in turn, until the list is empty. The kernel
+    /// takes `const T& element, Appender<T> more` and then a parameter for each access; one that takes a `Group<1>&`
+    /// before those gets a workgroup for each element. Footprints must be whole or a range.
+    ///
+    /// It is one task. The work goes in rounds, and an element sees all that the rounds before its own wrote.
+    template <class Compiler = detail::ThisCompiler, class T, class Kernel, class... Arguments>
+    Event drain(AppendList<T>& list, const DrainOptions& options, Kernel&& kernel, const Arguments&... arguments) {
+        using Draining = detail::Draining<std::decay_t<Kernel>, T, detail::ParameterList<Arguments...>>;
+        detail::Submission submission = begin(PacketType::kernel_dispatch);
+        submission.set_body(Draining::template code<Compiler>(),
+                            typename Draining::Adapter{std::forward<Kernel>(kernel)});
+        submission.set_work_list(list.handle(), options.workgroup_size, options.scratch_bytes, options.at_most);
+        (arguments.apply(submission), ...);
+        return submission.commit();
+    }
+
+    /// Submits the tasks of `graph`, to start after the given events. The event stands for all of them.
+    Event replay(Graph& graph, std::span<const Event> after = {});
+
+    /// An event for the work that is now in one of the application's own streams, such as a cudaStream_t, of the GPU
+    /// `device`. Kernels on that GPU follow it without a trip to the host. Throws Error if that is no working GPU.
+    Event follow_stream(void* stream, DeviceId device);
+
+    /// Cancels each task on the queue, as `Event::cancel` does.
+    void cancel();
 
     /// Holds all later work of this queue until each dependency has been met. If one failed, so does the barrier's
     /// event; the work behind it goes on, unless it names that event in `after` or needs data that was not written.
@@ -135,6 +115,7 @@ private:
     Event barrier(PacketType type, const std::vector<Dependency>& dependencies);
     detail::QueueState& state() const;
 
+    /// With a count of its own, which each event shares, so that threads with separate queues share no cache line.
     std::shared_ptr<detail::Engine> engine_;
     detail::QueueState* state_ = nullptr;
 };

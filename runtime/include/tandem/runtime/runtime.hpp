@@ -19,6 +19,24 @@ namespace detail {
 class Engine;
 }
 
+/// Refers to a `tbb::task_arena` of the application, without oneTBB's headers.
+class Arena {
+public:
+    Arena() = default;
+    template <class TaskArena>
+    Arena(TaskArena& arena) requires requires {
+        arena.max_concurrency();
+    } : enqueue_([&arena](std::function<void()> task) { arena.enqueue(std::move(task)); }),
+        threads_(arena.max_concurrency()) {
+    }
+
+private:
+    friend class Runtime;
+
+    std::function<void(std::function<void()>)> enqueue_;
+    int threads_ = 0;
+};
+
 struct RuntimeOptions {
     /// `all`, or names with options, such as `cpu:threads=4,gpu0`. Empty: what TANDEM_DEVICES says, or else `all`.
     std::string devices = {};
@@ -38,14 +56,18 @@ struct RuntimeOptions {
     bool checked = false;
     /// Whether the inputs of a dispatch that has to wait are copied ahead of it.
     bool prefetch = true;
+    /// The CPU's workers are tasks of this arena, which must outlive the runtime, and `threads` defaults to its size.
+    /// Empty: the runtime has an arena of its own.
+    Arena arena = {};
 };
 
 /// Owns a set of devices and runs the work of its queues on them. Any thread may call any member, and a process may
 /// have several runtimes. Buffers and events stay usable after their runtime has ended; queues then refuse work.
 class Runtime {
 public:
-    /// With `all`, the GPUs start in the background and join when they are ready. A device that the list names is ready
-    /// on return. Throws UsageError for a malformed list, and Error, with the reason, if a named device is not there.
+    /// With `all`, the GPUs start in the background, after 250 ms or when somebody waits for them, and join when they
+    /// are ready. A device that the list names is ready on return. Throws UsageError for a malformed list, and Error,
+    /// with the reason, if a named device is not there.
     explicit Runtime(RuntimeOptions options);
     explicit Runtime(std::string_view devices = {});
 

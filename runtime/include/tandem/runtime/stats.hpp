@@ -29,6 +29,8 @@ struct KernelStats {
     std::string reason;
     /// By device number.
     std::vector<DeviceStats> devices;
+    /// The dispatches that a resident kernel ran.
+    Index resident_dispatches = 0;
 };
 
 }  // namespace tandem

@@ -15,17 +15,24 @@
 
 namespace tandem {
 
+class GraphNode;
 class Policy;
 
 namespace detail {
 
 class BufferHandle;
+class GraphState;
 struct QueueState;
+struct Reduction;
+struct TaskAccess;
 
 /// Fills in one packet and its record, and puts them on a queue. If it is not committed, nothing has happened.
 class Submission {
 public:
-    Submission(const std::shared_ptr<Engine>& engine, QueueState& queue, PacketType type);
+    /// Without a queue, `commit` admits the task at once.
+    Submission(const std::shared_ptr<Engine>& engine, QueueState* queue, PacketType type);
+    /// For a task that `graph` records, and that is never committed.
+    Submission(const std::shared_ptr<Engine>& engine, GraphState& graph, PacketType type);
     ~Submission();
     Submission(const Submission&) = delete;
     Submission& operator=(const Submission&) = delete;
@@ -38,15 +45,23 @@ public:
         body_constructed(code, std::is_trivially_destructible_v<Stored> ? nullptr : destroy);
     }
 
+    void share_body(const KernelCode& code, std::shared_ptr<void> body);
+
     /// Before any access. `source` may be null.
     void set_grid(const Geometry& geometry, GridSource* source);
 
+    /// In place of a grid: the task runs over `list` until that is empty. Its first two accesses are for that.
+    void set_work_list(const BufferHandle& list, int workgroup_size, Index scratch_bytes, Index most_per_element);
+
     /// `most_per_item` bounds an append; 0 means unknown.
     void add_access(const BufferHandle& buffer, AccessMode mode, const Footprint& footprint, Index most_per_item);
+    void add_reduction(const BufferHandle& buffer, const Reduction& reduction);
     void add_dependency(const Event& event);
+    void add_dependency(const GraphNode& node);
     void add_dependency(const Signal& signal);
-    void set_barrier_bit() { packet_.barrier = true; }
-    void set_completion(Signal& signal) { packet_.completion = &signal; }
+    void set_barrier_bit();
+    void set_completion(Signal& signal);
+    void set_reproducible();
     void set_devices(DeviceSet devices);
     void set_policy(std::shared_ptr<const Policy> policy);
     void set_work(double work_per_item);
@@ -54,13 +69,24 @@ public:
 
     Event commit();
 
+    /// The record, for what the members above do not set.
+    Task& open_record() {
+        packet_.is_errand = false;
+        return *task_;
+    }
+    /// The record as `commit` would submit it.
+    Task& finish_record();
+    Geometry geometry() const { return packet_.geometry(); }
+
 private:
+    void add(TaskAccess access);
+    void refuse_in_graph(const char* what) const;
     void* body_memory(std::size_t bytes, std::size_t alignment);
     void body_constructed(const KernelCode& code, void (*destroy)(void*));
 
     Packet packet_;
     const std::shared_ptr<Engine>& engine_;
-    QueueState& queue_;
+    GraphState* graph_ = nullptr;
     Task* task_;
     GridSource* grid_source_ = nullptr;
 };

@@ -57,6 +57,12 @@ inline auto work(double per_item) {
     return TaskOption{[=](detail::Submission& submission) { submission.set_work(per_item); }};
 }
 
+/// Makes the reductions of a dispatch give the same bits in every run on the same machine. Devices round differently,
+/// so it is not split: it runs on the first accelerator that it may use, or else on the CPU with any number of threads.
+inline auto reproducible() {
+    return TaskOption{[](detail::Submission& submission) { submission.set_reproducible(); }};
+}
+
 /// What messages call the task, in place of its type's name. The text is copied.
 inline auto named(std::string_view name) {
     return TaskOption{[=](detail::Submission& submission) { submission.set_name(name); }};

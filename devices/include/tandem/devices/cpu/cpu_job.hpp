@@ -17,7 +17,7 @@ using WaitId = std::uint64_t;
 /// One launch on the CPU. Any number of threads join it, and claim pieces of it until none is left.
 class CpuJob {
 public:
-    /// What a thread has appended to the list of one binding.
+    /// What a thread has appended to, or reduced for, one binding.
     struct Appended {
         int binding;
         Pile pile;
@@ -37,6 +37,13 @@ public:
         end_.store(std::min(choose(std::min(cursor_.load(), old_end)), old_end));
     }
 
+    /// Takes back the work that no thread has claimed. False if there was none. A job that shares itself is only told.
+    /// Any thread, while the job is posted.
+    bool withdraw();
+    bool is_withdrawn() const { return is_withdrawn_.load(std::memory_order_relaxed); }  // It guards no data.
+
+    bool is_urgent() const { return is_urgent_; }
+
     /// These four are for after the job has finished.
     const std::exception_ptr& failure() const { return failure_; }
     /// When the first thread joined, by `now_seconds`, if that was to be noted.
@@ -51,6 +58,7 @@ private:
     friend class Crew;
     friend class PieceRunner;
     friend class ReadyList;
+    friend class Shift;
 
     /// The end while a cut is being made.
     static constexpr Index unsettled = -1;
@@ -61,15 +69,18 @@ private:
     const std::atomic<WaitId>* wanted_by_ = nullptr;
     Index units_ = 0;
     bool notes_start_ = false;
+    bool is_urgent_ = false;
+    std::atomic<bool> is_withdrawn_{false};
+    /// A job that should be brief starts with one thread. Relaxed: it only elects the thread that opens it to others.
+    std::atomic<bool> is_open_to_all_{false};
 
     // Under the crew's lock.
     CpuJob* previous_ = nullptr;
     CpuJob* next_ = nullptr;
-    /// How many more threads may join. The job is in the ready list while this is above 0.
-    int openings_ = 0;
+    /// How many more threads may join. The job is in the ready list while this is above 0. Its threads also read
+    /// it without the lock, relaxed: a stale 0 costs them the lock, and one that joins comes for the work anyway.
+    std::atomic<int> openings_{0};
     int runners_ = 0;
-    /// A job that should be brief starts with one thread.
-    bool is_open_to_all_ = false;
 
     /// Threads leave a job at the same moment, so a lock that all had to take would put most of them to sleep. Only
     /// those with a failure or appends take this one.

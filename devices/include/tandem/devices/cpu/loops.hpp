@@ -2,6 +2,7 @@
 
 // The loops that run a kernel on a host thread. They are compiled with the user's kernel, which they inline.
 
+#include <tandem/devices/cpu/totals.hpp>
 #include <tandem/devices/group.hpp>
 #include <tandem/devices/launch.hpp>
 #include <tandem/devices/view.hpp>
@@ -28,11 +29,15 @@ inline Binding unchecked(Binding binding) {
     return binding;
 }
 
-/// Calls `function` with the kernel parameters that `bindings` describe.
+/// Calls `function` with a `Held` for each of the kernel parameters that `bindings` describe, to run `units` with.
 template <bool MayCheck, class... Parameters, class Function>
-void with_parameters(const Binding* bindings, Function&& function) {
+void with_parameters(const Binding* bindings, Range units, Function&& function) {
+    const auto run = [&](Held<Parameters>... held) {
+        function(held...);
+        (hand_in(held, units.first), ...);
+    };
     [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-        function(Parameters{MayCheck ? bindings[Position] : unchecked(bindings[Position])}...);
+        run(Held<Parameters>{MayCheck ? bindings[Position] : unchecked(bindings[Position])}...);
     }
     (std::index_sequence_for<Parameters...>{});
 }
@@ -43,21 +48,21 @@ struct HostLoops {
     static constexpr bool cheap_to_copy = std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 256;
     using LocalKernel = std::conditional_t<cheap_to_copy, const Kernel, const Kernel&>;
 
-    /// At -O2, g++ vectorises only loops of a known length.
-    static constexpr Index block_items = 64;
-
     template <Body Kind, bool MayCheck = false>
     static void run(const Launch& launch, Range units, const HostThread& thread) {
         LocalKernel kernel = *static_cast<const Kernel*>(launch.kernel);
-        with_parameters<MayCheck, Parameters...>(thread.bindings, [&](Parameters... parameters) {
+        with_parameters<MayCheck, Parameters...>(thread.bindings, units, [&](Held<Parameters>&... held) {
             if constexpr (Kind == Body::item) {
-                run_items(launch.chunk(), units, [&](Item<Dimensions> item) { kernel(item, parameters...); });
+                run_items(launch.chunk(), units, [&](Item<Dimensions> item, [[maybe_unused]] Index lane) {
+                    kernel(item, in_lane(held, lane)...);
+                });
             } else if constexpr (Kind == Body::group) {
-                run_groups(launch, units, thread, [&](Group<Dimensions>& group) { kernel(group, parameters...); });
+                run_groups(launch, units, thread,
+                           [&](Group<Dimensions>& group) { kernel(group, in_lane(held, 0)...); });
             } else {
                 const Range slices = units.scaled(launch.slices_per_unit());
                 const Range shifted{launch.slices.first + slices.first, launch.slices.first + slices.last};
-                kernel.cpu(Chunk{launch.geometry.grid, shifted.intersection(launch.slices)}, parameters...);
+                kernel.cpu(Chunk{launch.geometry.grid, shifted.intersection(launch.slices)}, in_lane(held, 0)...);
             }
         });
     }
@@ -101,20 +106,20 @@ private:
 
     template <class Function>
     static void run_row(Range columns, const Item<Dimensions> row, Function& body) {
-        const auto run_at = [&](Index x) {
+        const auto run_at = [&](Index x, Index lane) {
             Item<Dimensions> item = row;
             item.indices[0] = x;
-            body(item);
+            body(item, lane);
         };
         Index x = columns.first;
         // An appender's position carries over from item to item.
-        if constexpr ((is_view<Parameters> && ...)) {
+        if constexpr (((is_view<Parameters> || is_reducer<Parameters>)&&...)) {
             for (; x + block_items <= columns.last; x += block_items) {
                 TANDEM_INDEPENDENT_ITERATIONS
-                for (Index offset = 0; offset < block_items; ++offset) run_at(x + offset);
+                for (Index offset = 0; offset < block_items; ++offset) run_at(x + offset, offset);
             }
         }
-        for (; x < columns.last; ++x) run_at(x);
+        for (; x < columns.last; ++x) run_at(x, 0);
     }
 
     template <class Function>

@@ -7,54 +7,20 @@
 
 #if TANDEM_GPU_COMPILER
 
+#include <tandem/devices/gpu/reduction.hpp>
 #include <tandem/devices/gpu/vendor.hpp>
-#include <tandem/devices/group.hpp>
-#include <tandem/devices/launch.hpp>
+#include <tandem/devices/gpu/walk.hpp>
 
 #include <utility>
 
 namespace tandem::detail::gpu {
-
-struct Bounds {
-    Index origin[3];
-    Index end[3];
-    Index grid[3];
-    Index first_group[3];
-    const std::uint64_t* length_on_device;
-    int scratch_bytes;
-};
-
-template <class Parameter>
-struct Bound {
-    Binding binding;
-};
-
-// These two are named, since nvcc 13 can reuse one kernel's answer to a requires-expression inside a function for
-// another.
-template <class Kernel, class Place, class... Parameters>
-concept HasGpuBody = requires(const Kernel& kernel, Place& place, Parameters&... parameters) {
-    kernel.gpu(place, parameters...);
-};
 
 template <class Kernel>
 concept LimitsWorkgroup = requires {
     Kernel::max_workgroup_size;
 };
 
-template <class Kernel, class Place, class... Parameters>
-__device__ void call_body(const Kernel& kernel, Place& place, Parameters... parameters) {
-    if constexpr (HasGpuBody<Kernel, Place, Parameters...>) {
-        kernel.gpu(place, parameters...);
-    } else {
-        kernel(place, parameters...);
-    }
-}
-
-/// One past the last item of a one-dimensional launch. Those launches stride, since their length may be unknown.
-__device__ inline Index end_of(const Bounds& bounds) {
-    return bounds.length_on_device != nullptr ? list_length(bounds.length_on_device, bounds.end[0]) : bounds.end[0];
-}
-
+// One-dimensional launches stride, since their length may be unknown.
 template <int Dimensions, class Kernel, class... Parameters>
 __global__ void run_items(const Kernel kernel, const Bounds bounds, const Bound<Parameters>... bound) {
     Item<Dimensions> item{{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
@@ -116,36 +82,62 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
 #endif
 }
 
+template <Body Kind, int Dimensions, class Kernel, class... Holders>
+__device__ void walk_and_reduce(const Kernel& kernel, const Bounds& bounds, unsigned* finished_blocks,
+                                Holders... held) {
+    extern __shared__ __align__(128) std::byte scratch[];
+    walk_share<Kind, Dimensions>(bounds, blockIdx.x, gridDim.x, scratch,
+                                 [&](auto& place) { call_body(kernel, place, held.parameter()...); });
+    (held.end_block(), ...);
+    if (is_last_block(finished_blocks)) (held.end_launch(), ...);
+}
+
+template <Body Kind, int Dimensions, class Kernel, class... Parameters>
+__global__ void __launch_bounds__(workgroup_limit<Kernel>())
+    run_reducing(const Kernel kernel, const Bounds bounds, unsigned* finished_blocks,
+                 const Bound<Parameters>... bound) {
+    walk_and_reduce<Kind, Dimensions>(kernel, bounds, finished_blocks, Holder<Parameters>{bound}...);
+}
+
+inline int prepare_function(const void* function, int max_scratch_bytes, void** handle) {
+    TANDEM_GPU_API(FuncAttributes) attributes{};
+    Status status = TANDEM_GPU_API(FuncGetAttributes)(&attributes, function);
+    if (status != TANDEM_GPU_API(Success)) return status;
+    status = TANDEM_GPU_API(FuncSetAttribute)(function, TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
+                                              max_scratch_bytes - static_cast<int>(attributes.sharedSizeBytes));
+    return status != TANDEM_GPU_API(Success) ? status : find_function(handle, function);
+}
+
 template <Body Kind, int Dimensions, class Kernel, class... Parameters>
 struct Entry {
     static int prepare(int max_scratch_bytes, void** handle) {
-        const Status status = TANDEM_GPU_API(FuncSetAttribute)(
-            function(), TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize), max_scratch_bytes);
-        return status != TANDEM_GPU_API(Success) ? status : find_function(handle, function());
+        return prepare_function(function(), max_scratch_bytes, handle);
     }
 
-    static int call(const Launch& launch, const GpuCall& call) {
-        const Geometry& geometry = launch.geometry;
-        Bounds bounds{};
-        bounds.length_on_device = launch.length_on_device;
-        bounds.scratch_bytes = static_cast<int>(geometry.scratch_bytes);
-        for (int dimension = 0; dimension < 3; ++dimension) {
-            bounds.origin[dimension] = call.origin[dimension];
-            bounds.end[dimension] = launch.chunk()[dimension].last;
-            bounds.grid[dimension] = geometry.grid[dimension];
-            if (Kind == Body::group)
-                bounds.first_group[dimension] = call.origin[dimension] / geometry.workgroup[dimension];
-        }
-        void* arguments[2 + sizeof...(Parameters)] = {launch.kernel, &bounds};
-        for (int position = 0; position < launch.binding_count; ++position) {
-            arguments[2 + position] = const_cast<Binding*>(launch.bindings + position);
-        }
-        return call.launch(arguments);
+    static void call(const Launch& launch, const GpuCall& call) {
+        call_with(launch, call, std::index_sequence_for<Parameters...>{});
     }
 
 private:
+    template <std::size_t... Position>
+    static void call_with(const Launch& launch, const GpuCall& call, std::index_sequence<Position...>) {
+        Bounds bounds = bounds_of(launch, call.origin);
+        std::byte* space = call.reduction_space;
+        std::size_t used_bytes = reduction_header_bytes;
+        [[maybe_unused]] const auto take = [&](std::size_t bytes) {
+            return bytes == 0 ? nullptr : space + std::exchange(used_bytes, used_bytes + bytes * max_reducing_blocks);
+        };
+        [&](Bound<Parameters>... bound) {
+            void* plain[] = {launch.kernel, &bounds, &bound...};
+            void* reducing[] = {launch.kernel, &bounds, &space, &bound...};
+            call.launch((is_reducer<Parameters> || ...) ? reducing : plain);
+        }(Bound<Parameters>{launch.bindings[Position], take(reduced_bytes<Parameters>)}...);
+    }
+
     static const void* function() {
-        if constexpr (Kind == Body::item) {
+        if constexpr ((is_reducer<Parameters> || ...)) {
+            return reinterpret_cast<const void*>(&run_reducing<Kind, Dimensions, Kernel, Parameters...>);
+        } else if constexpr (Kind == Body::item) {
             return reinterpret_cast<const void*>(&run_items<Dimensions, Kernel, Parameters...>);
         } else {
             return reinterpret_cast<const void*>(&run_groups<Dimensions, Kernel, Parameters...>);

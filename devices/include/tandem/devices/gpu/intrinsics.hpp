@@ -1,6 +1,6 @@
 #pragma once
 
-// The GPU instructions that Group and Warp are built on.
+// The GPU instructions that Group, Warp and the resident kernel are built on.
 
 #include <tandem/devices/kernel.hpp>
 
@@ -24,6 +24,27 @@ __device__ inline void synchronize_warp(std::uint64_t lanes) {
 
 __device__ inline void trap() {
     __trap();
+}
+
+__device__ inline std::uint64_t nanoseconds() {
+    std::uint64_t time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+/// Reads 16 aligned bytes of host memory, and makes later reads see all that was written before those.
+__device__ inline uint4 acquire_from_host(const void* address) {
+    uint4 value;
+    asm volatile("ld.acquire.sys.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                 : "l"(address)
+                 : "memory");
+    return value;
+}
+
+/// Writes to host memory, after all earlier writes that the thread has seen.
+__device__ inline void release_to_host(std::uint64_t* address, std::uint64_t value) {
+    asm volatile("st.release.sys.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
 }
 
 __device__ inline std::uint64_t ballot(std::uint64_t lanes, bool vote) {

@@ -2,8 +2,10 @@
 
 // The one place that names the GPU vendor's API: TANDEM_GPU_API(Malloc) is cudaMalloc.
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <span>
 #include <string>
 
 #define TANDEM_GPU_API(name) cuda##name
@@ -13,6 +15,9 @@ namespace tandem::detail::gpu {
 using Status = cudaError_t;
 using StreamHandle = cudaStream_t;
 using EventHandle = cudaEvent_t;
+using GraphHandle = cudaGraph_t;
+using GraphNodeHandle = cudaGraphNode_t;
+using ExecutableHandle = cudaGraphExec_t;
 using Properties = cudaDeviceProp;
 
 inline std::string architecture(const Properties& properties) {
@@ -31,25 +36,69 @@ inline Status find_function(void** handle, const void* function) {
     return cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t*>(handle), function);
 }
 
-/// Launches through the driver, which takes 5% less time than through the runtime library. `device` is current.
-inline Status launch_function(void* handle, const unsigned (&blocks)[3], const unsigned (&threads)[3],
-                              unsigned scratch_bytes, StreamHandle stream, void** arguments, int device) {
-    // The signature of cuLaunchKernel, whose error codes are the runtime's.
-    using Launcher = Status(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle,
-                            void**, void**);
-    static Launcher* const launcher = [] {
-        void* entry = nullptr;
-        cudaGetDriverEntryPointByVersion("cuLaunchKernel", &entry, 12000, cudaEnableDefault, nullptr);
-        return reinterpret_cast<Launcher*>(entry);
-    }();
-    if (launcher == nullptr) return cudaErrorNotSupported;
-    const auto launch = [&] {
-        return launcher(handle, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2], scratch_bytes,
-                        stream, arguments, nullptr);
-    };
-    const Status status = launch();
+/// One call of a function that `find_function` gave.
+struct FunctionCall {
+    void* function;
+    unsigned blocks[3];
+    unsigned threads[3];
+    unsigned scratch_bytes;
+    void** arguments = nullptr;
+};
+
+/// A function of the driver, which is not linked, as CUDA 12.0 declares it. Null if it is not there.
+template <class Function>
+Function* find_in_driver(const char* name) {
+    void* entry = nullptr;
+    cudaGetDriverEntryPointByVersion(name, &entry, 12000, cudaEnableDefault, nullptr);
+    return reinterpret_cast<Function*>(entry);
+}
+
+/// The driver's error codes are the runtime's. `device` is current.
+template <class Function, class... Arguments>
+Status call_driver(int device, Function* function, Arguments... arguments) {
+    if (function == nullptr) return cudaErrorNotSupported;
+    const auto call = [&] { return static_cast<Status>(function(arguments...)); };
+    const Status status = call();
     // On a thread's first call the runtime has not yet bound the device's context to it.
-    return status == cudaErrorDeviceUninitialized && cudaSetDevice(device) == cudaSuccess ? launch() : status;
+    return status == cudaErrorDeviceUninitialized && cudaSetDevice(device) == cudaSuccess ? call() : status;
+}
+
+/// Launches through the driver, which takes 5% less time than through the runtime library.
+inline Status launch_function(const FunctionCall& call, StreamHandle stream, int device) {
+    static auto* const launch = find_in_driver<decltype(cuLaunchKernel)>("cuLaunchKernel");
+    return call_driver(device, launch, static_cast<CUfunction>(call.function), call.blocks[0], call.blocks[1],
+                       call.blocks[2], call.threads[0], call.threads[1], call.threads[2], call.scratch_bytes, stream,
+                       call.arguments, nullptr);
+}
+
+inline CUDA_KERNEL_NODE_PARAMS node_parameters(const FunctionCall& call) {
+    return {static_cast<CUfunction>(call.function),
+            call.blocks[0],
+            call.blocks[1],
+            call.blocks[2],
+            call.threads[0],
+            call.threads[1],
+            call.threads[2],
+            call.scratch_bytes,
+            call.arguments,
+            nullptr,
+            nullptr,
+            nullptr};
+}
+
+inline Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
+                           const FunctionCall& call, int device) {
+    static auto* const add = find_in_driver<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
+    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
+    return call_driver(device, add, node, graph, after.data(), after.size(), &parameters);
+}
+
+/// Launches that are under way keep the old call.
+inline Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device) {
+    static auto* const change =
+        find_in_driver<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
+    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
+    return call_driver(device, change, graph, node, &parameters);
 }
 
 inline int max_scratch_bytes(const Properties& properties) {

@@ -1,0 +1,103 @@
+#pragma once
+
+// The reductions of a GPU launch. Each thread keeps a total in registers, each block leaves its own in the reduction
+// space, and the block that finishes last combines those. The order depends only on the launch's shape.
+
+#include <tandem/devices/kernel.hpp>
+
+#if TANDEM_GPU_COMPILER
+
+#include <tandem/devices/gpu/bounds.hpp>
+#include <tandem/devices/gpu/intrinsics.hpp>
+#include <tandem/devices/reducer.hpp>
+
+namespace tandem::detail::gpu {
+
+/// What a GPU function is given for a parameter of the kernel.
+template <class Parameter>
+struct Bound {
+    Bound(const Binding& given, std::byte* /*block_totals*/) : binding(given) {}
+
+    Binding binding;
+};
+
+template <class T, class Operation>
+struct Bound<Reducer<T, Operation>> {
+    Bound(const Binding& binding, std::byte* space)
+        : rule(*static_cast<const ReductionRule<T, Operation>*>(binding.rule)),
+          result(static_cast<T*>(binding.data)),
+          block_totals(reinterpret_cast<T*>(space)) {}
+
+    ReductionRule<T, Operation> rule;
+    T* result;
+    T* block_totals;
+};
+
+/// What a thread holds for a parameter. Only a reduction has anything to do afterwards.
+template <class Parameter>
+struct Holder {
+    __device__ explicit Holder(const Bound<Parameter>& bound) : made(bound.binding) {}
+
+    __device__ Parameter parameter() const { return made; }
+    __device__ void end_block() {}
+    __device__ void end_launch() {}
+
+    Parameter made;
+};
+
+template <class T, class Operation>
+struct Holder<Reducer<T, Operation>> {
+    __device__ explicit Holder(const Bound<Reducer<T, Operation>>& given) : bound(given), total(given.rule.identity) {}
+
+    __device__ Reducer<T, Operation> parameter() { return {bound.rule.operation, &total}; }
+
+    __device__ void end_block() {
+        combine_block();
+        if (threadIdx.x == 0) bound.block_totals[blockIdx.x] = total;
+    }
+
+    __device__ void end_launch() {
+        total = bound.rule.identity;
+        for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
+            parameter().add(bound.block_totals[block]);
+        combine_block();
+        if (threadIdx.x == 0) *bound.result = total;
+    }
+
+    /// Leaves the total of the block in its first thread.
+    __device__ void combine_block() {
+#if TANDEM_ON_GPU
+        __shared__ __align__(16) std::byte storage[Geometry::max_workgroup_size / warp_width * sizeof(T)];
+        T* const warp_totals = reinterpret_cast<T*>(storage);
+        const int lane = static_cast<int>(threadIdx.x % warp_width);
+        const int lanes = min(warp_width, static_cast<int>(blockDim.x - threadIdx.x) + lane);
+        for (int distance = warp_width / 2; distance > 0; distance /= 2) {
+            const T other = shuffle(~std::uint64_t{0} >> (64 - lanes), total, min(lane + distance, lanes - 1));
+            if (lane + distance < lanes) parameter().add(other);
+        }
+        if (lane == 0) warp_totals[threadIdx.x / warp_width] = total;
+        synchronize_group();
+        for (unsigned warp = 1; threadIdx.x == 0 && warp * warp_width < blockDim.x; ++warp)
+            parameter().add(warp_totals[warp]);
+        synchronize_group();
+#endif
+    }
+
+    const Bound<Reducer<T, Operation>>& bound;
+    T total;
+};
+
+/// Whether all other blocks have come by, and what their first threads wrote before is visible. Uniform.
+__device__ inline bool is_last_block(unsigned* finished_blocks) {
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+        __threadfence();
+        is_last = atomicInc(finished_blocks, gridDim.x - 1) == gridDim.x - 1;  // The last wraps it to 0.
+        __threadfence();
+    }
+    return __syncthreads_or(is_last) != 0;
+}
+
+}  // namespace tandem::detail::gpu
+
+#endif

@@ -1,0 +1,28 @@
+#include "gpu/card.hpp"
+
+namespace tandem::detail::gpu {
+
+bool Card::succeeded(Status status) {
+    if (status != success && !fault) fault = take_error(status);
+    return status == success;
+}
+
+void* Card::function(GpuLoader loader) {
+    void*& handle = functions[loader];
+    if (fault || handle != nullptr) return handle;
+    const CurrentDevice current{number};
+    check(static_cast<Status>(loader(static_cast<int>(info.max_scratch_bytes), &handle)), "load its code on the GPU");
+    return handle;
+}
+
+void Card::check_launch(Status status, StreamHandle stream) {
+    if (status == success) return;
+    // An error that the stream reports too is an earlier kernel's, and final. Any other concerns this launch alone.
+    const Status lasting = TANDEM_GPU_API(StreamQuery)(stream);
+    if (lasting != not_ready && !succeeded(lasting)) return;
+    // The calls before this one have no fence that the caller could wait for.
+    ignore(TANDEM_GPU_API(StreamSynchronize)(stream));
+    check(status, "launch it on the GPU");
+}
+
+}  // namespace tandem::detail::gpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <tandem/devices/launch.hpp>
+
+#include "gpu/gpu_calls.hpp"
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace tandem::detail::gpu {
+
+/// What the streams of one GPU share.
+struct Card {
+    /// False, with the card marked as lost, after an error.
+    bool succeeded(Status status);
+
+    /// The driver's handle for a function, which is loaded at the first call. Throws Error.
+    void* function(GpuLoader loader);
+
+    /// For a launch into `stream` that gave `status`: throws Error if it was refused but the card is well.
+    void check_launch(Status status, StreamHandle stream);
+
+    const DeviceInfo& info;
+    int number;
+    /// The first error that the card cannot recover from.
+    std::optional<std::string> fault = {};
+    /// Those of its streams, which own them.
+    std::vector<StreamHandle> streams = {};
+    std::unordered_map<GpuLoader, void*> functions = {};
+    /// An event whose time on the host's clock is known, for placing the others in a trace.
+    OwnedStream epoch_stream = {};
+    OwnedEvent epoch = {};
+    double epoch_seconds = 0;
+};
+
+}  // namespace tandem::detail::gpu

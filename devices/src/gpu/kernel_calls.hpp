@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gpu/card.hpp"
+
+#include <functional>
+
+namespace tandem::detail::gpu {
+
+/// Takes the calls that make up a launch, into a stream or into a graph. Their arguments are valid only meanwhile.
+using CallSink = std::function<void(const FunctionCall&)>;
+
+/// Gives `sink` one call, or several if the grid exceeds the limits of one. `function` is the kernel's on the card.
+void make_calls(const Launch& launch, void* function, std::byte* reduction_space, const Card& card,
+                const CallSink& sink);
+
+/// Where the blocks of a kernel that reduces leave their totals. Launches that may overlap need one each.
+OwnedMemory make_reduction_space(StreamHandle stream);
+
+}  // namespace tandem::detail::gpu

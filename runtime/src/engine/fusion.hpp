@@ -1,0 +1,52 @@
+#pragma once
+
+#include <tandem/devices/device.hpp>
+#include <tandem/runtime/reduction.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tandem::detail {
+
+struct Run;
+
+/// Nodes of a graph that the engine sees as one task: kernels of one accelerator, or host tasks. That task has one
+/// access for each buffer, which spans all that the steps touch there.
+struct Fusion {
+    struct Parameter {
+        /// Among the accesses of the fused task.
+        int access;
+        Range elements;
+        /// As `indexing_shape` gives it.
+        Shape shape;
+        /// Among the step's reductions, or -1.
+        int reduction;
+    };
+
+    struct Step {
+        const KernelCode* code;
+        Geometry geometry;
+        std::vector<Parameter> parameters;
+        std::vector<Reduction> reductions;
+    };
+
+    DeviceId device = cpu_device;
+    std::vector<Step> steps;
+    /// The edges between the steps. What an accelerator compiles of it is under the engine's lock.
+    Recording recording;
+};
+
+/// The body of a fused task: the kernel or callable of each step, as they were when it was submitted.
+struct FusedBodies {
+    std::shared_ptr<Fusion> fusion;
+    std::vector<std::shared_ptr<void>> bodies;
+};
+
+/// Fills `bindings` for one step, from those of the fused task's run.
+void bind_step(const Fusion::Step& step, const Run& run, Binding* bindings);
+
+/// Issues the steps of a bound run on an accelerator. Throws Error.
+Fence launch_steps(Run& run, Stream& stream, Timing* timing);
+
+}  // namespace tandem::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+// How chunks fill the buffers that a task reduces into. A chunk that is a whole dispatch on an accelerator writes its
+// totals there itself, so that work can be chained behind it. All other totals are combined on the host, and
+// *delivered* after the last chunk. All under the engine's lock.
+
+#include "engine/run.hpp"
+
+namespace tandem::detail {
+
+/// Gives each reduction of a chunk on an accelerator a place on the host, unless the chunk fills the buffers itself.
+void open_totals(Run& run, Memory& memory);
+
+/// Adds the totals of a completed chunk to its task's. Throws what the operation throws.
+void join_totals(Run& run);
+
+/// Stores the task's totals. False if that must wait for a device to make progress. Throws Error.
+bool deliver_totals(Run& run, Memory& memory);
+
+}  // namespace tandem::detail

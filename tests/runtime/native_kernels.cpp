@@ -1,0 +1,98 @@
+#include "native_kernels.hpp"
+
+namespace tandem::test {
+
+#if TANDEM_GPU_COMPILER
+
+namespace {
+
+constexpr int block_size = 256;
+
+void check(cudaError_t status) {
+    if (status != cudaSuccess) throw Error(cudaGetErrorString(status));
+}
+
+__global__ void add_and_count(int* data, const int* copy, Index size, int* count) {
+    const Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i < size) data[i] += copy[i];
+    if (i == 0) *count = static_cast<int>(size);
+}
+
+__global__ void add_late(int* data, Index size, int amount) {
+    constexpr long long cycles = 5'000'000;
+    for (const long long start = clock64(); clock64() - start < cycles;) continue;
+    for (Index i = threadIdx.x; i < size; i += blockDim.x) data[i] += amount;
+}
+
+class CudaStream final : public OwnStream {
+public:
+    CudaStream() {
+        check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+        check(cudaMalloc(&memory_, 1 << 22));
+    }
+
+    ~CudaStream() override {
+        cudaFree(memory_);
+        cudaStreamDestroy(stream_);
+    }
+
+    void* handle() const override { return stream_; }
+    void add_slowly(int* data, Index size, int amount) override {
+        add_late<<<1, block_size, 0, stream_>>>(data, size, amount);
+    }
+    void synchronize_device() override { check(cudaDeviceSynchronize()); }
+
+private:
+    cudaStream_t stream_ = nullptr;
+    void* memory_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<OwnStream> OwnStream::make() {
+    return std::make_unique<CudaStream>();
+}
+
+#else
+
+std::unique_ptr<OwnStream> OwnStream::make() {
+    return nullptr;
+}
+
+#endif
+
+struct Double {
+    void cpu(const Chunk& chunk, View<int> data, Reducer<int> count) const {
+        for (Index i = chunk[0].first; i < chunk[0].last; ++i) data[i] *= 2;
+        count.add(static_cast<int>(chunk.size()));
+    }
+
+#if TANDEM_GPU_COMPILER
+    void native(const NativeStream& stream, const Chunk& chunk, View<int> data, Reducer<int> count) const {
+        const auto handle = stream.handle<cudaStream_t>();
+        int* copy = stream.temporary<int>(chunk.size());
+        check(cudaMemcpyAsync(copy, data.data(), chunk.size() * sizeof(int), cudaMemcpyDefault, handle));
+        add_and_count<<<divide_up(chunk.size(), block_size), block_size, 0, handle>>>(data.data(), copy, chunk.size(),
+                                                                                      count.total());
+    }
+#endif
+};
+
+struct Increment {
+    TANDEM_KERNEL void operator()(Item<1> i, View<int> data) const { ++data[i]; }
+};
+
+Event double_natively(Queue& queue, Buffer<int>& data, Buffer<int>& count, const Event& earlier, DeviceSet devices) {
+    return queue.dispatch(Grid{data.size()}, Double{}, updates(data, each), reduces(count), after(earlier),
+                          on(devices));
+}
+
+Event increment(Queue& queue, Buffer<int>& data) {
+    return queue.dispatch(Grid{data.size()}, Increment{}, updates(data, each));
+}
+
+ResidentKernels resident_increment() {
+    return resident<Increment>();
+}
+
+}  // namespace tandem::test

@@ -1,0 +1,99 @@
+// Living with the application's own GPU code.
+
+#include "native_kernels.hpp"
+#include "values.hpp"
+
+#include <support/devices.hpp>
+#include <support/errors.hpp>
+
+#include <atomic>
+#include <thread>
+
+namespace tandem::test {
+namespace {
+
+constexpr Index size = 200'000;
+
+class Native : public ::testing::Test {
+protected:
+    void SetUp() override {
+        SKIP_WITHOUT_DEVICES("gpu0");
+        runtime.emplace(RuntimeOptions{.devices = "cpu,gpu0", .policy = fixed_ratio({})});
+        queue.emplace(*runtime);
+    }
+
+    std::optional<Runtime> runtime;
+    std::optional<Queue> queue;
+};
+
+TEST_F(Native, ABodyGetsTheStreamAndItsChunkOfTheData) {
+    Buffer<int> data{*runtime, counting(size)};
+    Buffer<int> count{*runtime, 1};
+    const Event done = double_natively(*queue, data, count);
+    EXPECT_EQ(done.chunks().back().device, 1);
+    EXPECT_EQ(done.chunks().front().device, 0);
+    EXPECT_EQ(data.read()[size - 1], 2 * (size - 1));
+    EXPECT_EQ(data.read()[1], 2);
+    EXPECT_EQ(count.read()[0], size);
+}
+
+struct OnlyNative {
+    void native(const NativeStream& /*stream*/, const Chunk& /*chunk*/) const { throw Error("no handle"); }
+};
+
+TEST_F(Native, ABodyThatThrowsFailsOnlyItsDispatch) {
+    EXPECT_THROW_SAYING(queue->dispatch(Grid{1}, OnlyNative{}).wait(), Error, "no handle");
+    EXPECT_TRUE(runtime->missing_devices().empty());
+}
+
+TEST_F(Native, WorkWaitsForTheApplicationsStreamAndTheReverse) {
+    Buffer<int> shared{*runtime, size, Placement::zero_copy};
+    Buffer<int> count{*runtime, 1};
+    double_natively(*queue, shared, count);  // Pins the pages.
+    int* const address = [&] {
+        const HostAccess<int> all = shared.write();
+        return all.data();
+    }();
+    const std::unique_ptr<OwnStream> own = OwnStream::make();
+    int expected = 0;
+    for (const DeviceSet devices : {DeviceSet{1}, DeviceSet{0}, DeviceSet{0, 1}, DeviceSet{1}}) {
+        own->add_slowly(address, size, 3);
+        const Event theirs = queue->follow_stream(own->handle(), 1);
+        double_natively(*queue, shared, count, theirs, devices).hold_stream(own->handle());
+        expected = (expected + 3) * 2;
+    }
+    own->add_slowly(address, size, 1);
+    own->synchronize_device();
+    EXPECT_EQ(values_of(shared), std::vector(size, expected + 1));
+}
+
+TEST_F(Native, ABusyResidentQueueLetsTheApplicationSynchroniseAndFree) {
+    Queue fast{*runtime, {.resident = resident_increment()}};
+    Buffer<int> data{*runtime, 1, Placement::mirrored};
+    std::atomic<bool> is_over{false};
+    const std::jthread application{[&] {
+        for (int round = 0; round < 20; ++round) OwnStream::make()->synchronize_device();
+        is_over = true;
+    }};
+    int dispatches = 0;
+    for (; !is_over || dispatches < 100; ++dispatches) increment(fast, data).wait();
+    EXPECT_EQ(data.read()[0], dispatches);
+    EXPECT_GE(runtime->stats().back().resident_dispatches, dispatches - 1);
+}
+
+TEST(NativeBodies, NeedAGpu) {
+    Runtime runtime{"cpu,emulated"};
+    Queue queue{runtime};
+    EXPECT_THROW_SAYING(queue.dispatch(Grid{1}, OnlyNative{}).wait(), Error, "cpu cannot run a native body");
+    EXPECT_THROW_SAYING(queue.follow_stream(nullptr, 1), Error, "emulated0 has no native streams");
+    EXPECT_THROW_SAYING(queue.follow_stream(nullptr, 0), UsageError, "no accelerator 0");
+
+    Buffer<int> data{runtime, counting(size)};
+    Buffer<int> count{runtime, 1};
+    double_natively(queue, data, count).hold_stream(nullptr);
+    EXPECT_EQ(data.read()[size - 1], 2 * (size - 1));
+    EXPECT_EQ(count.read()[0], size);
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,14 @@
+#pragma once
+
+// For the files that instantiate it, and so give kernels their GPU code.
+
+#include "kernels.hpp"
+
+namespace tandem::test {
+
+template <int Dimensions, class Kernel, class... Accesses>
+Event run_with(const AnyOption& option, Queue& queue, Grid<Dimensions> grid, Kernel kernel, Accesses... accesses) {
+    return queue.dispatch(grid, kernel, accesses..., option);
+}
+
+}  // namespace tandem::test
