@@ -4,35 +4,115 @@
 #include "duel.hpp"
 
 #include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_group.h>
+
+#include <thread>
 
 namespace tandem::bench {
 namespace {
 
-void expect(benchmark::State& state, bool right) {
-    if (!right) state.SkipWithError("wrong result");
-}
+using Clock = std::chrono::steady_clock;
 
-/// A chain of small kernels, each depending on the one before, and one wait.
-void gpu_chain(benchmark::State& state) {
-    constexpr int size = 4096;
-    const auto length = static_cast<int>(state.range(0));
+/// Runs `contest(runtime)`, or reports why it could not.
+template <class Contest>
+void on_devices(benchmark::State& state, const char* devices, Contest contest) {
     try {
-        Runtime runtime{"gpu0"};
-        Queue queue{runtime};
-        Buffer<int> data{runtime, size};
-        const std::unique_ptr<PlainCuda> cuda = PlainCuda::make(size);
-        const auto through_tandem = [&] {
-            for (int kernel = 1; kernel < length; ++kernel) increment(queue, data);
-            increment(queue, data).wait();
-        };
-        const std::int64_t runs = duel(state, 100, through_tandem, [&] { cuda->increment(length); });
-        expect(state, data.read()[size - 1] == runs * length && cuda->last_element() == runs * length);
+        Runtime runtime{devices};
+        contest(runtime);
     } catch (const Error& error) {
         state.SkipWithError(error.what());
     }
 }
-BENCHMARK(gpu_chain)->ArgName("kernels")->Arg(1)->Arg(20)->Iterations(40);
+
+/// Two small kernels in turn, each depending on the one before, and a wait after every so many.
+void gpu_chain(benchmark::State& state, bool is_resident) {
+    const auto length = static_cast<int>(state.range(0));
+    const auto size = static_cast<int>(state.range(1));
+    on_devices(state, "gpu0", [&](Runtime& runtime) {
+        Queue queue{runtime, {.resident = is_resident ? resident_additions() : ResidentKernels{}}};
+        Buffer<int> data{runtime, size};
+        const std::unique_ptr<PlainCuda> cuda = PlainCuda::make(size);
+        unsigned dispatched = 0;
+        const auto dispatch = [&] { return dispatched++ % 2 == 0 ? add_one(queue, data) : add_two(queue, data); };
+        const auto through_tandem = [&] {
+            for (int kernel = 1; kernel < length; ++kernel) dispatch();
+            dispatch().wait();
+        };
+        const std::int64_t sum = duel(state, 200, through_tandem, [&] { cuda->launch(length); }) * length * 3 / 2;
+        expect(state, data.read()[size - 1] == sum && cuda->last_element() == sum);
+    });
+}
+BENCHMARK_CAPTURE(gpu_chain, ordinary, false)
+    ->ArgNames({"kernels", "items"})
+    ->ArgsProduct({{1, 20}, {4096}})
+    ->Iterations(20);
+BENCHMARK_CAPTURE(gpu_chain, resident, true)
+    ->ArgNames({"kernels", "items"})
+    ->ArgsProduct({{1, 20}, {256, 1024, 4096}})
+    ->Iterations(20);
+
+/// A recorded chain, whose first kernel gets a new argument before each replay or keeps its own.
+void gpu_graph(benchmark::State& state) {
+    constexpr int size = 4096;
+    const auto length = static_cast<int>(state.range(0));
+    const bool changes = state.range(1) != 0;
+    on_devices(state, "gpu0", [&](Runtime& runtime) {
+        Queue queue{runtime};
+        Buffer<int> data{runtime, size};
+        Graph graph{runtime};
+        const GraphNodeOf<Add> first = record_addition(graph, data);
+        for (int kernel = 1; kernel < length; ++kernel) record_addition(graph, data);
+        const std::unique_ptr<PlainCuda> cuda = PlainCuda::make(size);
+        cuda->record(length);
+        int replays[2] = {};
+        const auto through_tandem = [&] {
+            if (changes) graph.set(first, {++replays[0] % 2 * 2});
+            queue.replay(graph).wait();
+        };
+        const std::int64_t runs = duel(state, 100, through_tandem, [&] {
+            if (changes) cuda->change_first(++replays[1] % 2 * 2);
+            cuda->replay();
+        });
+        expect(state, data.read()[size - 1] == runs * length && cuda->last_element() == runs * length);
+    });
+}
+BENCHMARK(gpu_graph)->ArgNames({"kernels", "changes"})->ArgsProduct({{5, 20, 200}, {0, 1}})->Iterations(10);
+
+/// While a dispatch of about a second fills all devices: the time until a high-priority host task starts, and until a
+/// small high-priority kernel has ended on the GPU.
+void overtaking(benchmark::State& state) {
+    using namespace std::chrono_literals;
+    on_devices(state, "cpu,gpu0", [&](Runtime& runtime) {
+        Queue queue{runtime};
+        Queue urgent{runtime, {.priority = Priority::high}};
+        Buffer<int> data{runtime, 4096, Placement::mirrored};
+        add_one(urgent, data, {1}).wait();
+        Index rows = 1024;
+        for (Clock::duration took{}; took < 900ms; rows = std::min(rows * 8, rows * 1100ms / took)) {
+            const Clock::time_point start = Clock::now();
+            keep_busy(queue, rows).wait();
+            took = Clock::now() - start;
+        }
+        Samples host_starts;
+        Samples kernel_ends;
+        while (state.KeepRunning()) {
+            const Event busy = keep_busy(queue, rows);
+            for (std::this_thread::sleep_for(5ms); !busy.ready(); std::this_thread::sleep_for(5ms)) {
+                // Nobody waits for the host task, so a thread must be taken from the dispatch.
+                Signal started{1};
+                urgent.submit([&, submitted = Clock::now()] { host_starts.add(Clock::now() - submitted); },
+                              decrements(started));
+                started.wait(Condition::equal, 0);
+                const auto on_gpu = [&] { add_one(urgent, data, {1}).wait(); };
+                kernel_ends.take(1, on_gpu);
+            }
+            const std::vector<ChunkRecord> chunks = busy.chunks();
+            expect(state, chunks.front().device == cpu_device && chunks.back().device != cpu_device);
+        }
+        host_starts.report(state, "host_start");
+        kernel_ends.report(state, "kernel_end");
+    });
+}
+BENCHMARK(overtaking)->Iterations(3)->UseRealTime();
 
 /// One kernel on all cores, against `tbb::parallel_for`.
 void cpu_kernel(benchmark::State& state) {
@@ -50,27 +130,10 @@ void cpu_kernel(benchmark::State& state) {
                           });
     };
     const std::int64_t runs = duel(
-        state, 20, [&] { increment(queue, data).wait(); }, through_tbb);
+        state, 20, [&] { add_one(queue, data).wait(); }, through_tbb);
     expect(state, data.read()[size - 1] == runs && elements[size - 1] == runs);
 }
 BENCHMARK(cpu_kernel)->ArgName("items")->Arg(1'000)->Arg(1'000'000)->Arg(64'000'000)->Iterations(10);
-
-/// Independent empty host tasks from one thread, against `tbb::task_group`.
-void host_tasks(benchmark::State& state) {
-    const auto count = static_cast<int>(state.range(0));
-    Runtime runtime{"cpu"};
-    Queue queue{runtime};
-    const auto through_tandem = [&] {
-        for (int task = 0; task < count; ++task) queue.submit([] {});
-        queue.wait();
-    };
-    duel(state, 5, through_tandem, [&] {
-        tbb::task_group group;
-        for (int task = 0; task < count; ++task) group.run([] {});
-        group.wait();
-    });
-}
-BENCHMARK(host_tasks)->ArgName("tasks")->Arg(10'000)->Iterations(10);
 
 }  // namespace
 }  // namespace tandem::bench

@@ -19,10 +19,11 @@ public:
         for (int sample = 0; sample < count; ++sample) {
             const auto start = std::chrono::steady_clock::now();
             function();
-            times_.push_back(
-                std::chrono::duration<double, std::micro>{std::chrono::steady_clock::now() - start}.count());
+            add(std::chrono::steady_clock::now() - start);
         }
     }
+
+    void add(std::chrono::duration<double, std::micro> time) { times_.push_back(time.count()); }
 
     double quantile(double fraction) {
         const auto nth =
@@ -39,6 +40,10 @@ public:
 private:
     std::vector<double> times_;
 };
+
+inline void expect(benchmark::State& state, bool right) {
+    if (!right) state.SkipWithError("wrong result");
+}
 
 /// Times Tandem and a peer in turns of `runs_per_turn` runs, so that both meet the same state of the machine. Reports
 /// the median and the 99th percentile of each, and the ratio of the medians. Returns how often each ran.

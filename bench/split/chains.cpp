@@ -22,12 +22,18 @@ __global__ void chain_kernel(const float* x, float* y, Index size) {
 }
 #endif
 
+/// The last `on_gpu` elements go to plain CUDA, and meanwhile the others to plain oneTBB.
 template <int Length>
-void chain_with_cuda([[maybe_unused]] const float* x, [[maybe_unused]] float* y, [[maybe_unused]] Index size) {
+void chain_by_hand(const float* x, float* y, Index size, Index on_gpu) {
+    const Index on_cpu = size - on_gpu;
 #if TANDEM_GPU_COMPILER
     constexpr int block = 256;
-    chain_kernel<Length><<<divide_up(size, block), block>>>(x, y, size);
-    if (const cudaError_t status = cudaStreamSynchronize(nullptr)) throw Error(cudaGetErrorString(status));
+    if (on_gpu > 0) chain_kernel<Length><<<divide_up(on_gpu, block), block>>>(x + on_cpu, y + on_cpu, on_gpu);
+#endif
+    if (on_cpu > 0) chain_with_tbb<Length>(x, y, on_cpu);
+#if TANDEM_GPU_COMPILER
+    if (const cudaError_t status = on_gpu > 0 ? cudaStreamSynchronize(nullptr) : cudaSuccess)
+        throw Error(cudaGetErrorString(status));
 #endif
 }
 
@@ -53,16 +59,14 @@ public:
         output().read();
     }
 
-    bool run_plain_tbb() override {
-        if (has_peers_) chain_with_tbb<Length>(x_.read().data(), output().write().data(), x_.size());
-        return has_peers_;
-    }
-
     /// Tandem's run on the GPU has pinned the arrays by now.
-    bool run_plain_cuda() override {
-        const bool can_run = has_peers_ && has_gpu_;
-        if (can_run) chain_with_cuda<Length>(x_.read().data(), output().write().data(), x_.size());
-        return can_run;
+    bool run_by_hand(double accelerator_share) override {
+        if (!has_peers_ || (accelerator_share > 0 && !has_gpu_)) return false;
+        constexpr Index alignment = 1024;
+        const auto pieces = static_cast<double>(divide_up(x_.size(), alignment));
+        const Index on_gpu = std::min(static_cast<Index>(accelerator_share * pieces) * alignment, x_.size());
+        chain_by_hand<Length>(x_.read().data(), output().write().data(), x_.size(), on_gpu);
+        return true;
     }
 
 private:

@@ -68,15 +68,16 @@ public:
 
     /// Prints one row.
     void hold(int adaptive_runs_before, const char* note) {
-        const double share = sweep();
+        const double share = sweep([&](double tried) {
+            dial_->set(tried);
+            return Way{&Workload::run};
+        });
         time(*adaptive_, adaptive_runs_before, &Workload::run);
         std::vector<Contestant> all{{fixed_.get(), 0}, {fixed_.get(), 1}, {fixed_.get(), share}, {adaptive_.get()}};
-        const auto enter_peer = [&](bool (Workload::*peer)()) {
-            all.push_back(
-                {(*fixed_.*peer)() ? fixed_.get() : nullptr, 0, [peer](Workload& workload) { (workload.*peer)(); }});
-        };
-        enter_peer(&Workload::run_plain_tbb);
-        enter_peer(&Workload::run_plain_cuda);
+        const bool has_peers = fixed_->run_by_hand(1);
+        const double hand_share = has_peers ? sweep(by_hand) : 0;
+        for (const double peer_share : {0.0, 1.0, hand_share})
+            all.push_back({has_peers ? fixed_.get() : nullptr, 0, by_hand(peer_share)});
         for (int round = 0; round < rounds; ++round) {
             for (Contestant& contestant : all) take_turn(contestant);
         }
@@ -85,9 +86,9 @@ public:
             return all[which].workload != nullptr ? all[which].samples.quantile(0.5) : 0;
         };
         const double single = std::min(median(0), median(1));
-        std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %6.0f%% %6.2fx %9.1f %9.1f  %s\n", (name_ + note).c_str(),
-                    median(0), median(1), median(2), 100 * share, median(3),
-                    100 * std::min(single, median(2)) / median(3), single / median(3), median(4), median(5),
+        std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %6.0f%% %6.2fx %9.1f %9.1f %9.1f  %s\n",
+                    (name_ + note).c_str(), median(0), median(1), median(2), 100 * share, median(3),
+                    100 * std::min(single, median(2)) / median(3), single / median(3), median(4), median(5), median(6),
                     last_reason().c_str());
         std::fflush(stdout);
     }
@@ -101,6 +102,10 @@ private:
         Way way = &Workload::run;
         Samples samples = {};
     };
+
+    static Way by_hand(double share) {
+        return [share](Workload& workload) { workload.run_by_hand(share); };
+    }
 
     /// The median of some runs.
     double time(Workload& workload, int runs, const Way& way, Samples* kept = nullptr) {
@@ -125,11 +130,8 @@ private:
     }
 
     /// The accelerator's best share. A share is left out if one device's part alone would lose to a single device.
-    double sweep() {
-        const auto time_at = [&](double share) {
-            dial_->set(share);
-            return time(*fixed_, 3, &Workload::run);
-        };
+    double sweep(const std::function<Way(double share)>& way_at) {
+        const auto time_at = [&](double share) { return time(*fixed_, 3, way_at(share)); };
         const double cpu = time_at(0);
         const double accelerator = time_at(1);
         std::pair best{std::numeric_limits<double>::infinity(), 0.5};
@@ -168,8 +170,8 @@ private:
 };
 
 void run_all(const std::string& devices, const std::string& name_part, int scale) {
-    std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
-                "adaptive", "of best", "gain", "oneTBB", "CUDA", "its share, and why");
+    std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
+                "adaptive", "of best", "gain", "oneTBB", "CUDA", "both", "its share, and why");
     for (const auto& samples :
          {chain_samples(scale), grid_samples(scale), irregular_samples(scale), detector_samples(scale)}) {
         for (const Sample& sample : samples) {

@@ -22,9 +22,9 @@ public:
     /// Some results from all over the output.
     virtual std::vector<double> digest() = 0;
 
-    /// The same kernel on the same memory under plain oneTBB and plain CUDA. False where there is no such peer.
-    virtual bool run_plain_tbb() { return false; }
-    virtual bool run_plain_cuda() { return false; }
+    /// The same kernel on the same memory, with that share under plain CUDA and the rest under plain oneTBB. False
+    /// where there is no such peer.
+    virtual bool run_by_hand(double /*accelerator_share*/) { return false; }
 };
 
 struct Sample {

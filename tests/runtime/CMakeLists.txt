@@ -56,3 +56,9 @@ if(TANDEM_BUILD_SAMPLES)
   set_tests_properties(Sample.SaxpyPrints5 PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "^5\n$")
   set_tests_properties(Sample.SaxpyBuildsAgainstTheInstalledPackage PROPERTIES TIMEOUT 600)
 endif()
+
+if(TARGET sample_mandelbrot)
+  # The set's area is about 1.507, nearly all of it in the picture. A limit on the dwell adds a little.
+  add_test(NAME Sample.MandelbrotHasItsArea COMMAND sample_mandelbrot mandelbrot.png 512)
+  set_tests_properties(Sample.MandelbrotHasItsArea PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "area of 1\\.5[0-2]")
+endif()
