@@ -12,6 +12,8 @@ constexpr Index alignment = 256;
 constexpr Index steps_per_doubling = 8;
 /// A larger block has a slab of its own.
 constexpr Index least_blocks_per_slab = 8;
+constexpr Index least_expiring_bytes = Index{32} << 20;
+constexpr Index patience_growth = 16;
 
 }  // namespace
 
@@ -46,6 +48,7 @@ Block Pool::allocate(Index bytes) {
         if (slab->used_blocks++ == 0) idle_bytes_ -= slab->bytes;
         return {this, *slab, data, false};
     }
+    if (expired_sizes_.erase(block_bytes) > 0 && patience_ <= chunks_) patience_ *= patience_growth;
     Slab* slab = add_slab(block_bytes);
     if (slab == nullptr && idle_bytes_ > 0) {
         trim(0);
@@ -70,23 +73,40 @@ Slab* Pool::add_slab(Index block_bytes) {
 void Pool::take_back(Slab& slab, std::byte* data) {
     free_blocks_[slab.block_bytes].push_back({&slab, data});
     if (--slab.used_blocks == 0) idle_bytes_ += slab.bytes;
+    if (slab.bytes >= least_expiring_bytes) {
+        slab.expiry = chunks_ + patience_;
+        next_expiry_ = std::min(next_expiry_, slab.expiry);
+    }
     trim(limits_.max_idle_bytes);
 }
 
 void Pool::trim(Index kept_bytes) {
-    for (auto slab = slabs_.begin(); idle_bytes_ > kept_bytes;) {
-        if (slab->used_blocks > 0) {
+    for (auto slab = slabs_.begin(); idle_bytes_ > kept_bytes;)
+        slab = slab->used_blocks > 0 ? std::next(slab) : release(slab);
+}
+
+void Pool::expire() {
+    next_expiry_ = never;
+    for (auto slab = slabs_.begin(); slab != slabs_.end();) {
+        const Index expiry = slab->used_blocks == 0 && slab->bytes >= least_expiring_bytes ? slab->expiry : never;
+        if (expiry > chunks_) {
+            next_expiry_ = std::min(next_expiry_, expiry);
             ++slab;
-            continue;
+        } else {
+            expired_sizes_.insert(slab->block_bytes);
+            slab = release(slab);
         }
-        const auto sized = free_blocks_.find(slab->block_bytes);
-        std::erase_if(sized->second, [&](const FreeBlock& block) { return block.slab == &*slab; });
-        if (sized->second.empty()) free_blocks_.erase(sized);
-        idle_bytes_ -= slab->bytes;
-        total_bytes_ -= slab->bytes;
-        source_->release(*slab);
-        slab = slabs_.erase(slab);
     }
+}
+
+std::list<Slab>::iterator Pool::release(std::list<Slab>::iterator idle_slab) {
+    const auto sized = free_blocks_.find(idle_slab->block_bytes);
+    std::erase_if(sized->second, [&](const FreeBlock& block) { return block.slab == &*idle_slab; });
+    if (sized->second.empty()) free_blocks_.erase(sized);
+    idle_bytes_ -= idle_slab->bytes;
+    total_bytes_ -= idle_slab->bytes;
+    source_->release(*idle_slab);
+    return slabs_.erase(idle_slab);
 }
 
 }  // namespace tandem::detail

@@ -16,6 +16,7 @@ Touch touch_of(const Use& use) {
 }  // namespace
 
 bool Memory::acquire(std::span<Use> uses, const Site& site) {
+    allocator_.age(site.device);
     // The windows that are there are claimed first, so that making room for one use does not evict another's.
     ++acquisitions_;
     for (Use& use : uses) {

@@ -50,6 +50,20 @@ TEST_F(Pools, ReuseWhatWasFreed) {
     EXPECT_EQ(ledger.allocations, 2);
 }
 
+TEST_F(Pools, GiveBackALargeSlabThatStaysUnusedAndLearnIfThatWasWrong) {
+    constexpr Index large = Index{64} << 20;
+    Pool roomy{std::make_unique<CountingSource>(ledger), {.slab_bytes = 16 << 10, .max_idle_bytes = 4 * large}};
+    const auto held_after_use = [&] {
+        EXPECT_TRUE(roomy.allocate(large));
+        for (int chunk = 0; chunk < 100; ++chunk) roomy.age();
+        return ledger.held;
+    };
+    EXPECT_EQ(held_after_use(), 0);
+    EXPECT_EQ(held_after_use(), large);
+    for (int chunk = 0; chunk < 1000; ++chunk) roomy.age();
+    EXPECT_EQ(ledger.held, 0);
+}
+
 TEST_F(Pools, GiveIdleMemoryBackBeforeTheyGiveUp) {
     ledger.capacity = 150'000;
     EXPECT_TRUE(pool.allocate(100'000));

@@ -243,8 +243,7 @@ TEST_F(Batch, GivesBackTheMemoryOfAHugePicture) {
     batch.push(Input{huge});
     const std::int64_t after = resident_after_small_ones();
     EXPECT_GT(test::peak_resident_bytes(), before + 3 * pixels);
-    // The runtime's pool may keep the detector's one buffer of gray pixels for the next use.
-    EXPECT_LT(after, before + pixels * 3 / 2);
+    EXPECT_LT(after, before + pixels / 2);
 }
 
 TEST_F(Batch, EndsAtWhatTheSinkThrows) {

@@ -41,6 +41,12 @@ public:
     /// The memory of `space` that will come free by itself.
     Index retired_bytes(DeviceId space) const;
 
+    /// Counts a chunk on `device` towards the age of the unused memory there and on the host.
+    void age(DeviceId device) {
+        host_pool_.age();
+        if (device != cpu_device) device_pools_[device]->age();
+    }
+
     /// Frees the retired blocks whose users are over.
     void collect();
 

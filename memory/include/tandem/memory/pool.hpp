@@ -4,9 +4,11 @@
 #include <tandem/queues/range.hpp>
 
 #include <cstddef>
+#include <limits>
 #include <list>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 namespace tandem::detail {
@@ -22,6 +24,8 @@ struct Slab {
     /// The devices that can reach it, and those of them that had to pin it. It stays pinned while it waits in the pool.
     DeviceSet reached_by = {};
     DeviceSet pinned_by = {};
+    /// When its pool gives it back if it stays unused, by `Pool::age`.
+    Index expiry = 0;
 };
 
 /// Owns some memory of a pool, aligned to 256 bytes. It must not outlive the pool.
@@ -91,6 +95,12 @@ public:
     /// Gives unused slabs back until no more than `kept_bytes` of them are left.
     void trim(Index kept_bytes);
 
+    /// Counts one chunk of work. A large slab that stays unused over many of them goes back to the source, so that one
+    /// huge job does not hold on to its memory. If its size is then needed again, the pool grows more patient.
+    void age() {
+        if (++chunks_ >= next_expiry_) expire();
+    }
+
     /// The size of the slabs that are in use.
     Index used_bytes() const { return total_bytes_ - idle_bytes_; }
 
@@ -105,6 +115,8 @@ private:
     Index block_size_for(Index bytes) const;
     Slab* add_slab(Index block_bytes);
     void take_back(Slab& slab, std::byte* data);
+    void expire();
+    std::list<Slab>::iterator release(std::list<Slab>::iterator idle_slab);
 
     std::unique_ptr<Source> source_;
     Limits limits_;
@@ -112,6 +124,12 @@ private:
     std::map<Index, std::vector<FreeBlock>> free_blocks_;
     Index total_bytes_ = 0;
     Index idle_bytes_ = 0;
+
+    static constexpr Index never = std::numeric_limits<Index>::max();
+    Index chunks_ = 0;
+    Index patience_ = 16;
+    Index next_expiry_ = never;
+    std::set<Index> expired_sizes_;
 };
 
 }  // namespace tandem::detail
