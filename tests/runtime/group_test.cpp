@@ -71,5 +71,24 @@ TEST_P(Contract, WarpsVoteShuffleAndSumAtAnyWidth) {
     }
 }
 
+TEST_P(Contract, FullWarpsBroadcastAnOffsetIntoScratch) {
+    constexpr int size = 6 * 128;
+    const Buffer<int> in{runtime(), counting(size)};
+    Buffer<int> out{runtime(), size};
+    run(queue(), Grid{size}.workgroup(128).scratch(1024), ShiftByLaneThree{}, reads(in, each), writes(out, each));
+    const std::vector<int> values = values_of(out);
+    for (int index = 0; index < size; ++index) ASSERT_EQ(values[index], index / 128 * 128 + (index + 3) % 128);
+}
+
+TEST(FullWarps, RefuseAWorkgroupWithAPartialOne) {
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    const Buffer<int> in{runtime, 128};
+    Buffer<int> out{runtime, 128};
+    const Event event =
+        queue.dispatch(Grid{77}.workgroup(77).scratch(1024), ShiftByLaneThree{}, reads(in), writes(out));
+    EXPECT_THROW_SAYING(event.wait(), Error, "whole warps, but it has 77 items");
+}
+
 }  // namespace
 }  // namespace tandem::test

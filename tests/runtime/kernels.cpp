@@ -19,6 +19,7 @@ template Event run_with(const AnyOption&, Queue&, Grid<1>, Accumulate, In<int>, 
 template Event run_with(const AnyOption&, Queue&, Grid<1>, GroupSums, In<int>, Out<int>);
 template Event run_with(const AnyOption&, Queue&, Grid<2>, TiledProduct, In<int>, In<int>, Out<int>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, WarpCollectives, In<int>, Out<LaneReport>);
+template Event run_with(const AnyOption&, Queue&, Grid<1>, ShiftByLaneThree, In<int>, Out<int>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, NameBody, Out<int>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, SelectMultiples, In<int>, Append<int>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, CountAndAppend, Out<int>, Append<int>);

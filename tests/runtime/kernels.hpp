@@ -211,6 +211,19 @@ struct WarpCollectives {
     }
 };
 
+/// Each item takes the value of a later one, as far on as lane 3 of its warp says. The workgroup has 128 items.
+struct ShiftByLaneThree {
+    TANDEM_KERNEL void operator()(Group<1>& group, View<const int> in, View<int> out) const {
+        int* const twice = group.scratch<int>(256);
+        group.for_each(256, [&](int index) { twice[index] = in[group.origin(0) + index % 128]; });
+        group.for_each_full_warp([&](const Warp& warp) {
+            const auto own = warp.map([&](int lane) { return precomputed(twice + warp.rank(lane)); });
+            const int distance = warp.broadcast(warp.map([&](int lane) { return *own[lane] % 32; }), 3);
+            warp.for_each_lane([&](int lane) { out[group.origin(0) + warp.rank(lane)] = own[lane][distance]; });
+        });
+    }
+};
+
 /// Writes which of its bodies ran.
 struct NameBody {
     static constexpr int portable_body = 1;

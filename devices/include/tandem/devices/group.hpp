@@ -23,8 +23,20 @@ struct GroupPlace {
 };
 
 [[noreturn]] void throw_out_of_scratch(Index needed_bytes, Index declared_bytes);
+[[noreturn]] void throw_partial_warp(int group_size, int warp_width);
 
 }  // namespace detail
+
+/// The same pointer into scratch. A GPU's compiler then keeps it in a register, where it might otherwise add up its
+/// parts again at each use.
+template <class T>
+TANDEM_INLINE T* precomputed(T* in_scratch) {
+#if TANDEM_ON_GPU
+    return detail::gpu::hide_shared_address(in_scratch);
+#else
+    return in_scratch;
+#endif
+}
 
 /// An item that knows its position within its workgroup.
 template <int Dimensions>
@@ -126,6 +138,25 @@ public:
         function(Warp{static_cast<int>(rank / width), size(), width, static_cast<int>(rank % width)});
 #else
         for (int index = 0; index * width < size(); ++index) function(Warp{index, size(), width, 0});
+#endif
+        barrier();
+    }
+
+    /// As `for_each_warp`, for a workgroup whose size is a multiple of the warp width; any other fails the dispatch.
+    /// A GPU's compiler then knows which lanes take part in each step, which otherwise costs several instructions.
+    template <class Function>
+    TANDEM_INLINE void for_each_full_warp(Function&& function) const {
+        const int width = warp_width();
+        const auto count = static_cast<int>(static_cast<unsigned>(size()) / width);
+#if TANDEM_ON_GPU
+        if (count * width != size()) detail::gpu::trap();
+        const auto rank = static_cast<unsigned>(own_rank());
+        // Through a shuffle, the compiler sees that all lanes share the number, and whatever follows from it.
+        const int index = detail::gpu::shuffle(lanes_below(width), static_cast<int>(rank / width), 0);
+        function(Warp::full(index, count, width, static_cast<int>(rank % width)));
+#else
+        if (count * width != size()) detail::throw_partial_warp(size(), width);
+        for (int index = 0; index < count; ++index) function(Warp::full(index, count, width, 0));
 #endif
         barrier();
     }

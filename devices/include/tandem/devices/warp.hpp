@@ -3,6 +3,7 @@
 #include <tandem/devices/gpu/intrinsics.hpp>
 #include <tandem/devices/kernel.hpp>
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -60,6 +61,13 @@ public:
           width_(width),
           lane_(lane) {}
 
+    /// One of `count` warps that all have `width` lanes.
+    TANDEM_INLINE static Warp full(int index, int count, int width, int lane) {
+        Warp warp{index, count * width, width, lane};
+        warp.size_ = width;
+        return warp;
+    }
+
     /// This warp's number within its workgroup, and how many the workgroup has.
     TANDEM_INLINE int index() const { return index_; }
     TANDEM_INLINE int count() const { return count_; }
@@ -111,6 +119,20 @@ public:
 #else
         return values[source];
 #endif
+    }
+
+    /// As `shuffle`, for 4 bytes and a `source` that all lanes share. It pays where the result is an offset into
+    /// scratch, which a GPU can then add to each lane's address at no cost.
+    template <class T>
+    TANDEM_INLINE T broadcast(const PerLane<T>& values, int source) const {
+        static_assert(sizeof(T) == sizeof(unsigned));
+#if TANDEM_ON_GPU
+        if (size_ == detail::gpu::warp_width) {
+            return std::bit_cast<T>(
+                detail::gpu::broadcast_in_full_warp(std::bit_cast<unsigned>(values[lane_]), source, lane_));
+        }
+#endif
+        return shuffle(values, source);
     }
 
     /// For each lane, the value of lane `sources[lane]`.

@@ -60,6 +60,23 @@ __device__ T shuffle(std::uint64_t lanes, T value, int source) {
     return value;
 }
 
+/// The word of lane `source`, which is the same in all lanes of a whole warp.
+__device__ inline unsigned broadcast_in_full_warp(unsigned word, int source, [[maybe_unused]] int lane) {
+#if __CUDA_ARCH__ >= 800
+    // Unlike a shuffle, a reduction leaves the path to shared memory free, and its result in a uniform register.
+    return __reduce_or_sync(~0U, lane == source ? word : 0);
+#else
+    return __shfl_sync(~0U, word, source);
+#endif
+}
+
+template <class T>
+__device__ T* hide_shared_address(T* pointer) {
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+    asm volatile("" : "+r"(address));
+    return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
 /// The sum over a whole warp, in every lane.
 template <class T>
 __device__ T sum_of_full_warp(T value, int lane) {
