@@ -5,19 +5,27 @@ tandem_add_library(haar
   src/boxes.cpp
   src/cascade.cpp
   src/cpu/simd_search.cpp
+  src/cpu/stream_copy.cpp
   src/detector.cpp
   src/dispatch_finish.cpp
+  src/dispatch_gray.cpp
   src/dispatch_search.cpp
+  src/dispatch_weigh.cpp
   src/grouping.cpp
   src/image.cpp
   src/model/quick_model.cpp
   src/model/read_model.cpp
+  src/model/stump_batches.cpp
   src/model/xml_values.cpp
   src/plan/plan.cpp
   src/plan/pyramid.cpp
-  src/searchers.cpp)
+  src/searchers.cpp
+  src/workspace.cpp)
 tandem_compile_kernels(tandem_haar src/dispatch_search.cpp)
 target_link_libraries(tandem_haar PUBLIC Tandem::runtime PRIVATE hwy::hwy pugixml::pugixml)
+
+# Nothing reads errno after rounding, so that takes one instruction, not a call.
+target_compile_options(tandem_haar PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")
 
 # A fused multiply-add rounds once where OpenCV rounds twice, which would change boxes.
 target_compile_options(tandem_haar PRIVATE

@@ -1,5 +1,6 @@
 #include <tandem/haar/cascade.hpp>
 
+#include "limits.hpp"
 #include "model/read_model.hpp"
 
 #include <tandem/queues/error.hpp>
@@ -26,8 +27,10 @@ std::vector<fs::path> model_folders() {
     std::vector<fs::path> prefixes{"/usr/local", "/usr"};
     if (const char* conda = std::getenv("CONDA_PREFIX")) prefixes.insert(prefixes.begin(), conda);
     for (const fs::path& prefix : prefixes) {
-        for (const char* package : {"opencv4", "opencv"})
-            folders.push_back(prefix / "share" / package / "haarcascades");
+        for (const char* package : {"opencv4", "opencv"}) {
+            for (const char* kind : {"haarcascades", "lbpcascades"})
+                folders.push_back(prefix / "share" / package / kind);
+        }
     }
     return folders;
 }
@@ -36,18 +39,22 @@ std::string in_quotes(const fs::path& path) {
     return std::string{"'"}.append(path.string()).append("'");
 }
 
+/// A pipe counts too.
 bool is_file(const fs::path& path) {
     std::error_code ignored;
-    return fs::is_regular_file(path, ignored);
+    const fs::file_status status = fs::status(path, ignored);
+    return fs::exists(status) && !fs::is_directory(status);
 }
 
 fs::path find_model(const fs::path& name_or_file) {
-    if (is_file(name_or_file)) return name_or_file;
     const std::string name = name_or_file.string();
-    if (name_or_file.has_parent_path()) throw Error("there is no cascade file " + in_quotes(name));
+    if (name_or_file.has_parent_path() || is_file(name_or_file)) return name_or_file;
 
-    for (const fs::path& folder : model_folders()) {
-        for (const std::string& file : {"haarcascade_" + name + ".xml", name + ".xml", name}) {
+    const std::vector<fs::path> folders = model_folders();
+    // Some names have a model of either kind, and then mean the Haar one in whichever folder it is.
+    for (const std::string& file :
+         {"haarcascade_" + name + ".xml", name + ".xml", name, "lbpcascade_" + name + ".xml"}) {
+        for (const fs::path& folder : folders) {
             if (is_file(folder / file)) return folder / file;
         }
     }
@@ -55,19 +62,28 @@ fs::path find_model(const fs::path& name_or_file) {
                 ": it is neither a file nor a model in TANDEM_CASCADE_PATH or OpenCV's data (package opencv-data)");
 }
 
+/// Stops once the text is too long for a model.
 std::string read_text(const fs::path& file) {
-    const std::ifstream stream{file, std::ios::binary};
-    if (!stream) throw Error("cannot read " + in_quotes(file) + ": " + std::generic_category().message(errno));
-    std::ostringstream text;
-    text << stream.rdbuf();
-    return std::move(text).str();
+    constexpr std::size_t block_bytes = 1 << 18;
+    std::ifstream stream{file, std::ios::binary};
+    if (!stream && errno == ENOENT) throw Error("there is no cascade file " + in_quotes(file));
+    std::string text;
+    while (stream && text.size() <= limits::max_model_bytes) {
+        const std::size_t size = text.size();
+        text.resize(size + block_bytes);
+        text.resize(size + stream.read(&text[size], block_bytes).gcount());
+    }
+    if (!stream && !stream.eof()) {
+        throw Error("cannot read " + in_quotes(file) + ": " + std::generic_category().message(errno));
+    }
+    return text;
 }
 
 std::shared_ptr<const Model> read_named_model(std::string_view text, const std::string& name) {
     try {
         return std::make_shared<const Model>(read_model(text));
     } catch (const Error& error) {
-        throw Error(name + " is not a usable Haar cascade: " + error.what());
+        throw Error(name + " is not a usable cascade: " + error.what());
     }
 }
 
@@ -93,6 +109,10 @@ Cascade Cascade::first_stages(int count) const {
     cut->stages.resize(count);
     cut->nodes.resize(cut->stages.back().end_node);
     return Cascade{std::move(cut)};
+}
+
+FeatureType Cascade::feature_type() const {
+    return model_->feature_type;
 }
 
 Size Cascade::window() const {

@@ -1,13 +1,12 @@
 #include <tandem/haar/detector.hpp>
 
-#include "boxes.hpp"
-#include "dispatch.hpp"
+#include "cpu/simd_search.hpp"
 #include "gray.hpp"
 #include "model/quick_model.hpp"
-#include "plan/plan.hpp"
-#include "searchers.hpp"
+#include "model/stump_batches.hpp"
 #include "text.hpp"
 #include "tuning.hpp"
+#include "workspace.hpp"
 
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
@@ -15,8 +14,7 @@
 #include <tandem/scheduler/policy.hpp>
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
+#include <climits>
 #include <utility>
 
 namespace tandem::haar {
@@ -27,170 +25,76 @@ Buffer<T> to_buffer(Runtime& runtime, const std::vector<T>& values) {
     return Buffer<T>{runtime, std::span<const T>{values}};
 }
 
-/// What a plan is made for.
-struct Request {
-    Size image;
-    DetectOptions options;
-    DeviceSet devices;
-
-    friend bool operator==(const Request&, const Request&) = default;
-};
-
-/// Bands that are dispatched together, and what comes of them.
-struct Slab {
-    Bands bands;
-    Event searched;
-    AppendList<Survivors> found;
-    /// Only with stages left after the cut: what the search hands over to the CPU, and the CPU's work space.
-    AppendList<Survivors> handed_over;
-    Buffer<RowMask> rows;
-};
+/// That of the CPU, unless the runtime's list leaves it out.
+std::string cpu_architecture(const Runtime& runtime) {
+    const std::vector<DeviceInfo> devices = runtime.started_devices();
+    return !devices.empty() && devices.front().kind == DeviceKind::cpu ? devices.front().architecture : "";
+}
 
 }  // namespace
 
+/// What lasts from image to image: the compiled model, what has been learnt of stage cuts, and the last workspace.
 class Detector::Search {
 public:
-    Search(Runtime& runtime, std::shared_ptr<const Model> model)
-        : runtime_(runtime),
-          model_(std::move(model)),
-          queue_(runtime),
-          stage_cut_(runtime, static_cast<int>(model_->stages.size())) {
-        const QuickModel quick = compile(*model_);
-        settings_ = {.window = model_->window,
-                     .layouts = {quick.layouts[0], quick.layouts[1]},
-                     .stage_count = static_cast<int>(model_->stages.size())};
-        buffers_.stages = to_buffer(runtime, quick.stages);
-        buffers_.quick_nodes = to_buffer(runtime, quick.nodes);
-        buffers_.exact_nodes = to_buffer(runtime, model_->nodes);
+    Search(Runtime& runtime, const Model& model)
+        : runtime_(runtime), stage_cut_(runtime, static_cast<int>(model.stages.size())), quick_(compile(model)) {
+        settings_ = {.trees = quick_.trees,
+                     .window = model.window,
+                     .layouts = {quick_.layouts[0], quick_.layouts[1]},
+                     .stage_count = static_cast<int>(model.stages.size()),
+                     .cpu_version = cpu::choose_version(cpu_architecture(runtime))};
+        model_ = {to_buffer(runtime, quick_.stages), to_buffer(runtime, quick_.nodes), Buffer<StumpBatch>{runtime, 0},
+                  to_buffer(runtime, model.nodes)};
     }
 
-    DetectResult detect(ImageView image, const DetectOptions& options) {
-        // Only a cut is worth waiting for GPUs that are still starting.
-        const std::vector<DeviceInfo> devices = options.gpu_stages ? runtime_.devices() : runtime_.started_devices();
-        Request request{image.size(), options, {}};
-        for (const DeviceInfo& device : devices) request.devices.insert(device.id);
-        if (request != planned_) {
-            planned_.reset();
-            make_plan_for(request, devices);
-            planned_ = request;
+    template <class Pixels>
+    DetectResult detect(const Pixels& pixels, Size size, const DetectOptions& options) {
+        prepare(size, options);
+        try {
+            DetectResult result = search(pixels, options.gpu_stages);
+            if (workspace_->bytes() > tuning::most_kept_bytes) workspace_.reset();
+            return result;
+        } catch (...) {
+            workspace_.reset();
+            throw;
         }
-
-        if (plan_.band_count() > 0) search(image, options.gpu_stages);
-
-        std::vector<Survivors> found;
-        for (const Slab& slab : slabs_[cpu_finishes()]) {
-            const HostAccess<const Survivors> rows = slab.found.read();
-            found.insert(found.end(), rows.begin(), rows.end());
-        }
-        return {to_detections(found, plan_, image.size(), options.min_neighbors), count_work(devices)};
     }
 
 private:
-    bool cpu_finishes() const { return settings_.cut < settings_.stage_count; }
-
-    void make_plan_for(const Request& request, const std::vector<DeviceInfo>& devices) {
-        settings_.cut = request.options.gpu_stages.value_or(settings_.stage_count);
-        if (settings_.cut > settings_.stage_count) {
-            throw UsageError("cannot run " + std::to_string(settings_.cut) + " stages on the GPU: the cascade has " +
-                             std::to_string(settings_.stage_count));
+    void prepare(Size size, const DetectOptions& options) {
+        if (options.gpu_stages > settings_.stage_count) {
+            throw UsageError("cannot run " + std::to_string(*options.gpu_stages) +
+                             " stages on the GPU: the cascade has " + std::to_string(settings_.stage_count));
         }
-        searchers_ = choose_searchers(devices, settings_, request.options.gpu_stages.has_value());
-        settings_.tile_rows = searchers_.tile_rows;
-        plan_ = make_plan(request.image, model_->window, request.options, settings_.tile_rows);
-        settings_.image_width = request.image.width;
-        settings_.tiles_per_band = plan_.tiles_per_band;
-
-        const Index pixel_bytes = Index{request.image.width} * request.image.height + SearchSettings::spare_pixels;
-        buffers_.pixels = Buffer<std::uint8_t>{runtime_, pixel_bytes};
-        buffers_.tiles = to_buffer(runtime_, plan_.tiles);
-        buffers_.taps = to_buffer(runtime_, plan_.taps);
-        for (std::vector<Slab>& slabs : slabs_) slabs.clear();
+        // Only a cut is worth waiting for GPUs that are still starting.
+        std::vector<DeviceInfo> devices = options.gpu_stages ? runtime_.devices() : runtime_.started_devices();
+        if (workspace_ && workspace_->is_for(size, options, devices)) return;
+        workspace_.emplace(runtime_, model_, settings_, size, options, std::move(devices));
+        // These take milliseconds to make, which a search on the CPU alone is spared.
+        if (workspace_->has_accelerator() && model_.stump_batches.size() == 0)
+            model_.stump_batches = to_buffer(runtime_, make_stump_batches(quick_));
     }
 
-    void search(ImageView image, std::optional<int> gpu_stages) {
-        // An accelerator that has started may still be left out for its lack of scratch.
-        const DeviceSet accelerators = searchers_.devices.without(cpu_device);
+    template <class Pixels>
+    DetectResult search(const Pixels& pixels, std::optional<int> gpu_stages) {
+        const auto windows = static_cast<double>(workspace_->windows());
         CutRun run;
         // A policy with fixed shares is the user's own choice of devices, which a cut would overrule.
-        if (!gpu_stages && !accelerators.empty() && runtime_.policy().rebalances()) {
-            run = stage_cut_.begin(std::accumulate(plan_.band_windows.begin(), plan_.band_windows.end(), 0.0));
+        if (!gpu_stages && windows > 0 && workspace_->has_accelerator() && runtime_.policy().rebalances()) {
+            run = stage_cut_.begin(windows);
             gpu_stages = run.cut();
         }
-        settings_.cut = gpu_stages.value_or(settings_.stage_count);
-        std::vector<Slab>& slabs = slabs_[cpu_finishes()];
-        if (slabs.empty()) slabs = make_slabs();
-
-        upload(image);
-        for (Slab& slab : slabs) dispatch(slab, gpu_stages ? accelerators : searchers_.devices);
-        queue_.wait();
+        DetectResult result = workspace_->search(pixels, gpu_stages);
         run.finish();
-    }
-
-    std::vector<Slab> make_slabs() const {
-        const Index bands = plan_.band_count();
-        const Index count = std::min<Index>(bands, cpu_finishes() ? tuning::slabs_per_cut : 1);
-        std::vector<Slab> slabs;
-        for (Index index = 0; index < count; ++index) {
-            Slab& slab = slabs.emplace_back();
-            slab.bands = {settings_, {bands * index / count, bands * (index + 1) / count}};
-            slab.found = AppendList<Survivors>{runtime_, Placement::zero_copy};
-            if (!cpu_finishes()) continue;
-            slab.handed_over = AppendList<Survivors>{runtime_, Placement::zero_copy};
-            slab.rows = Buffer<RowMask>{runtime_, slab.bands.range.size() * plan_.tiles_per_band * settings_.tile_rows};
-        }
-        return slabs;
-    }
-
-    void upload(ImageView image) {
-        const HostAccess<std::uint8_t> pixels = buffers_.pixels.overwrite();
-        write_gray(image, pixels.data());
-        std::fill(pixels.end() - SearchSettings::spare_pixels, pixels.end(), 0);
-    }
-
-    void dispatch(Slab& slab, DeviceSet devices) {
-        slab.bands.settings.cut = settings_.cut;
-        slab.found.clear();
-        if (!cpu_finishes()) {
-            slab.searched = dispatch_search(queue_, slab.bands, buffers_, devices, slab.found);
-            return;
-        }
-        slab.handed_over.clear();
-        slab.searched = dispatch_search(queue_, slab.bands, buffers_, devices, slab.handed_over);
-        dispatch_finish(queue_, slab.bands, buffers_, slab.handed_over, slab.rows, slab.found);
-    }
-
-    std::vector<DeviceWork> count_work(const std::vector<DeviceInfo>& devices) const {
-        std::int64_t windows[DeviceSet::capacity] = {};
-        for (const Slab& slab : slabs_[cpu_finishes()]) {
-            const auto band_windows = plan_.band_windows.begin() + slab.bands.range.first;
-            for (const auto& [device, slices] : slab.searched.chunks()) {
-                windows[device] =
-                    std::accumulate(band_windows + slices.first, band_windows + slices.last, windows[device]);
-            }
-            if (!cpu_finishes()) continue;
-            for (const Survivors& row : slab.handed_over.read()) windows[cpu_device] += std::popcount(row.columns);
-        }
-
-        std::vector<DeviceWork> work;
-        // The CPU finishes after a cut even if the runtime's list leaves it out.
-        if (cpu_finishes() && devices.front().id != cpu_device) work.push_back({"cpu", windows[cpu_device]});
-        for (const DeviceInfo& device : devices) work.push_back({device.name, windows[device.id]});
-        return work;
+        return result;
     }
 
     Runtime& runtime_;
-    std::shared_ptr<const Model> model_;
-    Queue queue_;
     StageCut stage_cut_;
+    QuickModel quick_;
     SearchSettings settings_;
-    SearchBuffers buffers_;
-
-    /// What the members below, and the image's part of those above, were made for.
-    std::optional<Request> planned_;
-    Searchers searchers_;
-    Plan plan_;
-    /// Indexed by `cpu_finishes()`. Both kinds are kept, so that a trial of a cut does not slow the image after it.
-    std::vector<Slab> slabs_[2];
+    ModelBuffers model_;
+    std::optional<Workspace> workspace_;
 };
 
 void validate(const DetectOptions& options) {
@@ -203,7 +107,7 @@ void validate(const DetectOptions& options) {
 }
 
 Detector::Detector(Runtime& runtime, const Cascade& cascade)
-    : search_(std::make_unique<Search>(runtime, cascade.model_)) {}
+    : search_(std::make_unique<Search>(runtime, *cascade.model_)) {}
 Detector::Detector(Detector&&) noexcept = default;
 Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;
@@ -211,7 +115,15 @@ Detector::~Detector() = default;
 DetectResult Detector::detect(ImageView image, const DetectOptions& options) {
     validate(image);
     validate(options);
-    return search_->detect(image, options);
+    return search_->detect(image, image.size(), options);
+}
+
+DetectResult Detector::detect_in(const Buffer<std::uint8_t>& gray, const DetectOptions& options) {
+    const tandem::Shape shape = gray.shape();
+    if (shape.dimensions != 2) throw UsageError("a buffer of pixels must have two dimensions, width and height");
+    validate(options);
+    const auto side = [&](int dimension) { return static_cast<int>(std::min<Index>(shape[dimension], INT_MAX)); };
+    return search_->detect(gray, {side(0), side(1)}, options);
 }
 
 }  // namespace tandem::haar

@@ -10,6 +10,8 @@
 #include <tandem/runtime/queue.hpp>
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 namespace tandem::haar {
 
@@ -23,30 +25,46 @@ struct Bands {
     }
 };
 
-/// The buffers that a SearchJob points into.
-struct SearchBuffers {
-    Buffer<std::uint8_t> pixels;
-    Buffer<Tile> tiles;
-    Buffer<Tap> taps;
+/// A model, where devices can read it.
+struct ModelBuffers {
     Buffer<QuickStage> stages;
     Buffer<QuickNode> quick_nodes;
+    Buffer<StumpBatch> stump_batches;
     Buffer<Node> exact_nodes;
+};
+
+/// The buffers that a SearchJob points into.
+struct SearchInputs {
+    const Buffer<std::uint8_t>& pixels;
+    const Buffer<Tile>& tiles;
+    const Buffer<Tap>& taps;
+    const ModelBuffers& model;
 
     /// Dispatches a kernel that takes, after its own parameters, a view for each pointer of a SearchJob.
     template <class Grid, class Kernel, class... Arguments>
-    Event dispatch(Queue& queue, const Grid& grid, const Kernel& kernel, const Arguments&... arguments) const {
-        return queue.dispatch(grid, kernel, arguments..., reads(pixels), reads(tiles), reads(taps), reads(stages),
-                              reads(quick_nodes), reads(exact_nodes));
+    Event dispatch(Queue& queue, const SearchSettings& settings, const Grid& grid, const Kernel& kernel,
+                   const Arguments&... arguments) const {
+        return queue.dispatch(grid, kernel, arguments..., reads(pixels, Range{0, settings.pixel_count}), reads(tiles),
+                              reads(taps), reads(model.stages), reads(model.quick_nodes), reads(model.stump_batches),
+                              reads(model.exact_nodes));
     }
 };
 
+/// Writes some rows of the image to the same rows of `pixels`, in gray, on the CPU.
+Event dispatch_gray(Queue& queue, ImageView image, Range image_rows, Buffer<std::uint8_t>& pixels);
+
 /// Runs the stages before the cut on all windows of the bands.
-Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buffers, DeviceSet devices,
+Event dispatch_search(Queue& queue, const Bands& bands, const SearchInputs& inputs, DeviceSet devices,
                       AppendList<Survivors>& found);
 
 /// Runs the stages from the cut on, on the CPU, for the survivors of a search of the same bands.
-/// `rows` is work space: `tile_rows` masks for each of their tiles.
-Event dispatch_finish(Queue& queue, const Bands& bands, const SearchBuffers& buffers,
+/// `rows` is work space: `Tile::max_rows` masks for each of their tiles.
+Event dispatch_finish(Queue& queue, const Bands& bands, const SearchInputs& inputs,
                       const AppendList<Survivors>& survivors, Buffer<RowMask>& rows, AppendList<Survivors>& found);
+
+/// The last stage's total for each window of the rows, in their order and left to right. It runs on the CPU, and
+/// waits. Rows of one tile should lie together.
+std::vector<double> weigh(Queue& queue, const SearchSettings& settings, const SearchInputs& inputs,
+                          std::span<const Survivors> rows);
 
 }  // namespace tandem::haar

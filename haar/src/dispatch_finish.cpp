@@ -9,7 +9,7 @@ namespace tandem::haar {
 namespace {
 
 Index first_row_of(int tile, const Bands& bands) {
-    return Index{tile - bands.first_tile_of(0)} * bands.settings.tile_rows;
+    return Index{tile - bands.first_tile_of(0)} * Tile::max_rows;
 }
 
 /// Puts survivors, which come in no order, where they can be found by tile.
@@ -40,11 +40,11 @@ struct FinishBands {
 
 }  // namespace
 
-Event dispatch_finish(Queue& queue, const Bands& bands, const SearchBuffers& buffers,
+Event dispatch_finish(Queue& queue, const Bands& bands, const SearchInputs& inputs,
                       const AppendList<Survivors>& survivors, Buffer<RowMask>& rows, AppendList<Survivors>& found) {
     queue.submit(SortSurvivors{bands}, reads(survivors), writes(rows), named("haar hand-over"));
-    return buffers.dispatch(queue, Grid{bands.range.size()}.workgroup(1), FinishBands{bands}, reads(rows),
-                            appends(found), on({cpu_device}), named("haar finish"));
+    return inputs.dispatch(queue, bands.settings, Grid{bands.range.size()}.workgroup(1), FinishBands{bands},
+                           reads(rows), appends(found), on({cpu_device}), named("haar finish"));
 }
 
 }  // namespace tandem::haar

@@ -10,14 +10,19 @@
 namespace tandem::haar {
 namespace {
 
+/// A kernel for each kind of tree keeps the registers that one needs from spilling those of another.
+template <Trees trees>
 struct SearchBands {
+    static constexpr int max_workgroup_size = tuning::register_items;
+
     Bands bands;
 
     /// A workgroup takes one tile.
     template <class... Views>
     TANDEM_KERNEL void operator()(Group<2>& group, const Appender<Survivors>& found, const Views&... views) const {
-        const SearchJob job{bands.settings, views.data()...};
-        workgroup::TileSearch{group, job, bands.first_tile_of(group[1]) + static_cast<int>(group[0])}.run(found);
+        SearchJob job{bands.settings, views.data()...};
+        job.trees = trees;  // As a constant.
+        workgroup::TileSearch<trees>{group, job, bands.first_tile_of(group[1]) + static_cast<int>(group[0])}.run(found);
     }
 
     template <class... Views>
@@ -31,15 +36,20 @@ struct SearchBands {
 
 }  // namespace
 
-Event dispatch_search(Queue& queue, const Bands& bands, const SearchBuffers& buffers, DeviceSet devices,
+Event dispatch_search(Queue& queue, const Bands& bands, const SearchInputs& inputs, DeviceSet devices,
                       AppendList<Survivors>& found) {
     const bool needs_scratch = devices != DeviceSet{cpu_device};
     const auto grid = Grid{bands.settings.tiles_per_band * tuning::workgroup_items, bands.range.size()}
                           .workgroup(tuning::workgroup_items, 1)
                           .scratch(needs_scratch ? workgroup::Scratch::bytes(bands.settings) : 0);
-    // The hint keeps the times of different cuts apart in the cost model.
-    return buffers.dispatch(queue, grid, SearchBands{bands}, appends(found), on(devices), work(bands.settings.cut),
-                            named("haar search"));
+    const auto dispatch = [&](const auto& kernel) {
+        // The hint keeps the times of different cuts apart in the cost model.
+        return inputs.dispatch(queue, bands.settings, grid, kernel, appends(found), on(devices),
+                               work(bands.settings.cut), named("haar search"));
+    };
+    if (bands.settings.trees == Trees::haar_stumps) return dispatch(SearchBands<Trees::haar_stumps>{bands});
+    if (bands.settings.trees == Trees::haar) return dispatch(SearchBands<Trees::haar>{bands});
+    return dispatch(SearchBands<Trees::lbp>{bands});
 }
 
 }  // namespace tandem::haar

@@ -1,13 +1,15 @@
 #include "grouping.hpp"
 
 #include "limits.hpp"
+#include "radix_sort.hpp"
 #include "rounding.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
-#include <numeric>
-#include <span>
+#include <limits>
+#include <optional>
 #include <utility>
 
 namespace tandem::haar {
@@ -26,196 +28,299 @@ struct Point {
     int y = 0;
 };
 
-/// The offsets from a box's position at which a box of another size, no smaller, is similar to it.
-struct Neighborhood {
-    Neighborhood(Size smaller, Size larger)
-        : least{-reach(smaller), -reach(smaller)},
-          most{reach(smaller) - (larger.width - smaller.width), reach(smaller) - (larger.height - smaller.height)} {}
-
-    bool empty() const { return most.x < least.x || most.y < least.y; }
-    bool holds(Point from, Point to) const {
-        return to.x - from.x >= least.x && to.x - from.x <= most.x && to.y - from.y >= least.y &&
-               to.y - from.y <= most.y;
-    }
-
+/// The points from `least` to `most`, both included.
+struct Area {
     Point least;
     Point most;
+
+    /// Without branches, since the answers follow no pattern.
+    bool meets(const Area& other) const {
+        return ((most.x - other.least.x) | (other.most.x - least.x) | (most.y - other.least.y) |
+                (other.most.y - least.y)) >= 0;
+    }
+    bool holds(Point point) const { return meets({point, point}); }
+
+    /// Where its points get to by any of the offsets.
+    Area moved_by(const Area& offsets) const {
+        return {{least.x + offsets.least.x, least.y + offsets.least.y},
+                {most.x + offsets.most.x, most.y + offsets.most.y}};
+    }
 };
+
+/// The offsets from the position of a box at which one of another size is similar to it, if there are any.
+std::optional<Area> similar_offsets(Size from, Size to) {
+    const int distance = std::min(reach(from), reach(to));
+    const Point growth{to.width - from.width, to.height - from.height};
+    if (std::max(std::abs(growth.x), std::abs(growth.y)) > 2 * distance) return std::nullopt;
+    return Area{{-distance - std::min(growth.x, 0), -distance - std::min(growth.y, 0)},
+                {distance - std::max(growth.x, 0), distance - std::max(growth.y, 0)}};
+}
 
 class DisjointSets {
 public:
-    explicit DisjointSets(std::size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
+    void add() { parents_.push_back(static_cast<int>(parents_.size())); }
 
     int find(int member) {
         while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
         return member;
     }
 
-    /// Takes two results of `find`, and returns what it gives for either from now on.
-    int join(int a, int b) { return parents_[std::max(a, b)] = std::min(a, b); }
+    /// Takes two results of `find`. The lower stands for both from now on.
+    void join(int a, int b) { parents_[std::max(a, b)] = std::min(a, b); }
 
 private:
     std::vector<int> parents_;
 };
 
-/// Boxes of one size in a square so small that they are all similar to each other.
+/// Boxes of one size that are known to be linked, and that lie close together.
 struct Cell {
-    std::span<const Point> positions;
-    /// The corners of the positions' bounding box.
-    Point least;
-    Point most;
+    /// The most columns that it spans.
+    static constexpr int columns = 2;
+
+    /// Of their positions.
+    Area bounds;
+    int first_box = 0;
+    int end_box = 0;
+    /// The left edge of its first column.
+    int left = 0;
 };
 
-/// The occupied cells for one size of box, sorted by row and column.
+/// The cells for one size of box. The image is cut into strips, and those into columns so narrow that two boxes in one
+/// are similar unless they are too far apart in y. The cells of a strip are sorted from left to right.
 struct SizeGrid {
+    static constexpr int index_bits = std::bit_width(unsigned{limits::max_image_side} - 1);
+
+    explicit SizeGrid(Size size)
+        : box(size),
+          column_width(reach(size) + 1),
+          strip_shift(std::min<int>(std::bit_width(static_cast<unsigned>(column_width)) + 2, index_bits)) {}
+
+    int strip_of(int y) const { return y >> strip_shift; }
+    int first_cell() const { return strip_starts.front(); }
+    int end_cell() const { return strip_starts.back(); }
+
+    /// Orders boxes by size, strip, column and y.
+    std::uint64_t key_of(Point position) const {
+        const std::uint64_t size = box.width + box.height;
+        const std::uint64_t column =
+            (size << (index_bits - strip_shift) | strip_of(position.y)) << index_bits | position.x / column_width;
+        return column << strip_shift | (position.y & ((1 << strip_shift) - 1));
+    }
+
     Size box;
-    int cell_side = 0;
-    /// The first cell of each row up to the last occupied one, and then the end of that.
-    std::vector<int> row_starts;
-
-    int first_cell() const { return row_starts.front(); }
-    int end_cell() const { return row_starts.back(); }
-};
-
-/// Finds the connected components of similar boxes. It joins cells, each of which has only a few others within reach.
-class Clusters {
-public:
-    explicit Clusters(const std::vector<Detection>& boxes) {
-        sort_into_cells(boxes);
-        sets_ = DisjointSets{cells_.size()};
-        for (auto smaller = grids_.begin(); smaller != grids_.end(); ++smaller) {
-            for (auto larger = smaller; larger != grids_.end(); ++larger) {
-                const Neighborhood neighborhood{smaller->box, larger->box};
-                if (neighborhood.empty()) break;
-                for (int cell = smaller->first_cell(); cell < smaller->end_cell(); ++cell) {
-                    join_neighbors(cell, *larger, neighborhood);
-                }
-            }
-        }
-    }
-
-    /// The mean box of each cluster with more than `min_neighbors` members.
-    std::vector<Detection> means(int min_neighbors) {
-        struct Totals {
-            std::int64_t x, y, width, height;
-            int count;
-        };
-        std::vector<Totals> clusters(cells_.size());
-        for (const SizeGrid& grid : grids_) {
-            for (int cell = grid.first_cell(); cell < grid.end_cell(); ++cell) {
-                Totals& totals = clusters[sets_.find(cell)];
-                for (const Point position : cells_[cell].positions) {
-                    totals = {totals.x + position.x, totals.y + position.y, totals.width + grid.box.width,
-                              totals.height + grid.box.height, totals.count + 1};
-                }
-            }
-        }
-
-        std::vector<Detection> found;
-        for (const Totals& totals : clusters) {
-            if (totals.count <= min_neighbors) continue;
-            const float share = 1.0F / static_cast<float>(totals.count);
-            const auto mean = [&](std::int64_t total) { return round_to_int(static_cast<float>(total) * share); };
-            found.push_back({mean(totals.x), mean(totals.y), mean(totals.width), mean(totals.height), totals.count});
-        }
-        return found;
-    }
-
-private:
-    void sort_into_cells(const std::vector<Detection>& boxes) {
-        constexpr int index_bits = std::bit_width(unsigned{limits::max_image_side} - 1);
-        std::vector<std::pair<std::uint64_t, const Detection*>> keyed;
-        keyed.reserve(boxes.size());
-        for (const Detection& box : boxes) {
-            const int side = reach({box.width, box.height}) + 1;
-            const std::uint64_t size = box.width + box.height;
-            keyed.emplace_back((size << index_bits | box.y / side) << index_bits | box.x / side, &box);
-        }
-        std::ranges::sort(keyed, [](const auto& a, const auto& b) { return a.first < b.first; });
-
-        positions_.resize(boxes.size());
-        for (std::size_t index = 0; index < keyed.size(); ++index) {
-            const Detection& box = *keyed[index].second;
-            const Point position = positions_[index] = {box.x, box.y};
-            if (index == 0 || keyed[index].first != keyed[index - 1].first) open_cell(box, &positions_[index]);
-            Cell& cell = cells_.back();
-            cell.positions = {cell.positions.data(), cell.positions.size() + 1};
-            cell.least = {std::min(cell.least.x, position.x), std::min(cell.least.y, position.y)};
-            cell.most = {std::max(cell.most.x, position.x), std::max(cell.most.y, position.y)};
-        }
-    }
-
-    void open_cell(const Detection& box, const Point* position) {
-        const Size size{box.width, box.height};
-        const int index = static_cast<int>(cells_.size());
-        if (grids_.empty() || grids_.back().box != size) grids_.push_back({size, reach(size) + 1, {index}});
-        SizeGrid& grid = grids_.back();
-        grid.row_starts.resize(box.y / grid.cell_side + 2, index);
-        ++grid.row_starts.back();
-        cells_.push_back({{position, 0}, *position, *position});
-    }
-
-    void join_neighbors(int index, const SizeGrid& grid, const Neighborhood& neighborhood) {
-        const Cell& cell = cells_[index];
-        const Point least{cell.least.x + neighborhood.least.x, cell.least.y + neighborhood.least.y};
-        const Point most{cell.most.x + neighborhood.most.x, cell.most.y + neighborhood.most.y};
-        const int end_row = std::min<int>(most.y / grid.cell_side + 1, std::ssize(grid.row_starts) - 1);
-        int cluster = sets_.find(index);
-        for (int row = std::max(least.y, 0) / grid.cell_side; row < end_row; ++row) {
-            const auto end = cells_.begin() + grid.row_starts[row + 1];
-            auto other = std::partition_point(cells_.begin() + grid.row_starts[row], end,
-                                              [&](const Cell& candidate) { return candidate.most.x < least.x; });
-            for (; other != end && other->least.x <= most.x; ++other) {
-                const int other_cluster = sets_.find(static_cast<int>(other - cells_.begin()));
-                if (other_cluster != cluster && any_similar(cell, *other, neighborhood)) {
-                    cluster = sets_.join(cluster, other_cluster);
-                }
-            }
-        }
-    }
-
-    static bool any_similar(const Cell& cell, const Cell& other, const Neighborhood& neighborhood) {
-        return std::ranges::any_of(cell.positions, [&](Point from) {
-            return std::ranges::any_of(other.positions, [&](Point to) { return neighborhood.holds(from, to); });
-        });
-    }
-
-    std::vector<Point> positions_;
-    std::vector<Cell> cells_;
-    std::vector<SizeGrid> grids_;
-    DisjointSets sets_{0};
+    int column_width;
+    /// A strip is four to eight columns' widths high, so a cell's neighbours are mostly in its own.
+    int strip_shift;
+    int first_strip = 0;
+    /// The first cell of each strip from the first occupied one to the last, and then the end of that.
+    std::vector<int> strip_starts;
 };
 
 /// Drops each group that lies inside another, give or take a margin, and is weak or the weaker of the two.
-std::vector<Detection> drop_nested(std::vector<Detection> groups) {
+std::vector<WeightedBox> drop_nested(std::vector<WeightedBox> groups) {
     constexpr int strong = 3;
-    std::ranges::sort(groups);
+    // By strip and then from left to right, so that each group looks only at those near it.
+    constexpr int strip_height = 64;
+    const auto place_of = [](const WeightedBox& group) { return std::pair{group.box.y / strip_height, group.box.x}; };
+    std::ranges::sort(groups, {}, place_of);
+
     std::vector<bool> dropped(groups.size());
-    for (const Detection& outer : groups) {
+    for (const auto& [outer, weight] : groups) {
         const int margin_x = round_to_int(outer.width * similarity);
         const int margin_y = round_to_int(outer.height * similarity);
-        const int right = outer.x + outer.width + margin_x;
-        const int bottom = outer.y + outer.height + margin_y;
-        for (auto inner = std::ranges::lower_bound(groups, outer.x - margin_x, {}, &Detection::x);
-             inner != groups.end() && inner->x < right; ++inner) {
-            const bool inside = inner->y >= outer.y - margin_y && inner->x + inner->width <= right &&
-                                inner->y + inner->height <= bottom;
-            const bool weaker = inner->neighbors < strong || outer.neighbors > std::max(strong, inner->neighbors);
-            if (inside && weaker && &*inner != &outer) dropped[inner - groups.begin()] = true;
+        const Area room{{outer.x - margin_x, outer.y - margin_y},
+                        {outer.x + outer.width + margin_x, outer.y + outer.height + margin_y}};
+        for (int strip = room.least.y / strip_height; strip <= room.most.y / strip_height; ++strip) {
+            for (auto group = std::ranges::lower_bound(groups, std::pair{strip, room.least.x}, {}, place_of);
+                 group != groups.end() && place_of(*group) < std::pair{strip, room.most.x}; ++group) {
+                const Detection& inner = group->box;
+                const bool inside =
+                    room.holds({inner.x, inner.y}) && room.holds({inner.x + inner.width, inner.y + inner.height});
+                const bool weaker = inner.neighbors < strong || outer.neighbors > std::max(strong, inner.neighbors);
+                if (inside && weaker && &inner != &outer) dropped[group - groups.begin()] = true;
+            }
         }
     }
 
-    std::vector<Detection> kept;
+    std::vector<WeightedBox> kept;
     for (std::size_t index = 0; index < groups.size(); ++index) {
         if (!dropped[index]) kept.push_back(groups[index]);
     }
     return kept;
 }
 
+/// Finds the connected components of similar boxes. It joins cells, each of which has only a few others within reach.
+class Clusters {
+public:
+    void add(std::span<const WeightedBox> boxes) {
+        const std::size_t first_new = grids_.size();
+        sort_into_cells(boxes);
+        for (std::size_t index = first_new; index < grids_.size(); ++index) {
+            // The nearest sizes go first. They join most, which spares the others their comparisons.
+            for (std::size_t other = index + 1; other-- > 0;) join_grids(grids_[index], grids_[other]);
+        }
+    }
+
+    /// The mean box of each cluster with more than `min_neighbors` members.
+    std::vector<WeightedBox> means(int min_neighbors) {
+        struct Totals {
+            std::int64_t x = 0, y = 0, width = 0, height = 0;
+            int count = 0;
+            double weight = std::numeric_limits<double>::quiet_NaN();
+        };
+        std::vector<Totals> clusters;
+        // The first cell of a cluster stands for it, so it is numbered before the others ask.
+        std::vector<int> numbers(cells_.size());
+        for (const SizeGrid& grid : grids_) {
+            for (int cell = grid.first_cell(); cell < grid.end_cell(); ++cell) {
+                const int first = sets_.find(cell);
+                if (first == cell) {
+                    numbers[cell] = static_cast<int>(clusters.size());
+                    clusters.emplace_back();
+                }
+                Totals& totals = clusters[numbers[first]];
+                for (const auto& [position, weight] : members(cells_[cell])) {
+                    totals = {totals.x + position.x,
+                              totals.y + position.y,
+                              totals.width + grid.box.width,
+                              totals.height + grid.box.height,
+                              totals.count + 1,
+                              std::isnan(totals.weight) ? weight : std::max(totals.weight, weight)};
+                }
+            }
+        }
+
+        std::vector<WeightedBox> found;
+        for (const Totals& totals : clusters) {
+            if (totals.count <= min_neighbors) continue;
+            const float share = 1.0F / static_cast<float>(totals.count);
+            const auto mean = [&](std::int64_t total) { return round_to_int(static_cast<float>(total) * share); };
+            found.push_back({{mean(totals.x), mean(totals.y), mean(totals.width), mean(totals.height), totals.count},
+                             totals.weight});
+        }
+        return found;
+    }
+
+private:
+    struct Member {
+        Point position;
+        double weight = 0;
+    };
+
+    std::span<const Member> members(const Cell& cell) const {
+        return {members_.data() + cell.first_box, members_.data() + cell.end_box};
+    }
+
+    void sort_into_cells(std::span<const WeightedBox> boxes) {
+        std::vector<std::pair<std::uint64_t, const WeightedBox*>> keyed;
+        keyed.reserve(boxes.size());
+        SizeGrid sized{{}};
+        for (const WeightedBox& weighted : boxes) {
+            const Detection& box = weighted.box;
+            if (sized.box != Size{box.width, box.height}) sized = SizeGrid{{box.width, box.height}};
+            keyed.emplace_back(sized.key_of({box.x, box.y}), &weighted);
+        }
+        radix_sort(keyed);
+
+        members_.reserve(members_.size() + boxes.size());
+        cells_.reserve(cells_.size() + boxes.size() / 4);
+        for (std::size_t index = 0; index < keyed.size(); ++index) {
+            const auto& [box, weight] = *keyed[index].second;
+            const bool opens_grid = index == 0 || grids_.back().box != Size{box.width, box.height};
+            if (opens_grid) open_grid(box);
+            if (opens_grid || !extends_last_cell(box)) open_cell(box);
+            members_.push_back({{box.x, box.y}, weight});
+            Cell& cell = cells_.back();
+            ++cell.end_box;
+            cell.bounds = {{std::min(cell.bounds.least.x, box.x), std::min(cell.bounds.least.y, box.y)},
+                           {std::max(cell.bounds.most.x, box.x), std::max(cell.bounds.most.y, box.y)}};
+        }
+    }
+
+    bool extends_last_cell(const Detection& box) const {
+        const SizeGrid& grid = grids_.back();
+        const Point last = members_.back().position;
+        return std::max(std::abs(box.x - last.x), std::abs(box.y - last.y)) < grid.column_width &&
+               box.x < cells_.back().left + Cell::columns * grid.column_width &&
+               grid.strip_of(box.y) == grid.strip_of(last.y);
+    }
+
+    void open_grid(const Detection& box) {
+        SizeGrid& grid = grids_.emplace_back(Size{box.width, box.height});
+        grid.first_strip = grid.strip_of(box.y);
+    }
+
+    void open_cell(const Detection& box) {
+        SizeGrid& grid = grids_.back();
+        grid.strip_starts.resize(grid.strip_of(box.y) - grid.first_strip + 2, static_cast<int>(cells_.size()));
+        ++grid.strip_starts.back();
+        const auto first_box = static_cast<int>(members_.size());
+        cells_.push_back({{{box.x, box.y}, {box.x, box.y}}, first_box, first_box, box.x - box.x % grid.column_width});
+        sets_.add();
+    }
+
+    void join_grids(const SizeGrid& grid, const SizeGrid& others) {
+        const std::optional<Area> offsets = similar_offsets(grid.box, others.box);
+        if (!offsets) return;
+        const int last_strip = others.first_strip + static_cast<int>(others.strip_starts.size()) - 2;
+        for (int cell = grid.first_cell(); cell < grid.end_cell(); ++cell) {
+            const Area near = cells_[cell].bounds.moved_by(*offsets);
+            const int end_strip = std::min(others.strip_of(near.most.y), last_strip) + 1;
+            for (int strip = std::max(others.strip_of(near.least.y), others.first_strip); strip < end_strip; ++strip) {
+                const int* const starts = &others.strip_starts[strip - others.first_strip];
+                // Within one grid, the later cell of a pair looks at the earlier.
+                const int end = std::min(starts[1], cell);
+                for (int other = first_past(near.least.x - Cell::columns * others.column_width, starts[0], starts[1]);
+                     other < end && cells_[other].left <= near.most.x; ++other) {
+                    if (near.meets(cells_[other].bounds)) join_if_similar(cell, other, *offsets);
+                }
+            }
+        }
+    }
+
+    /// The first of some cells in a strip whose left edge is past `x`. It is a binary search without branches.
+    int first_past(int x, int first, int end) const {
+        if (first == end) return end;
+        for (int count = end - first; count > 1; count -= count / 2) {
+            first += cells_[first + count / 2 - 1].left <= x ? count / 2 : 0;
+        }
+        return first + (cells_[first].left <= x ? 1 : 0);
+    }
+
+    void join_if_similar(int cell, int other, const Area& offsets) {
+        const int cluster = sets_.find(cell);
+        const int other_cluster = sets_.find(other);
+        if (cluster == other_cluster) return;
+        const auto has_a_match = [&](const Member& member) {
+            const Area near = Area{member.position, member.position}.moved_by(offsets);
+            return near.meets(cells_[other].bounds) &&
+                   std::ranges::any_of(members(cells_[other]),
+                                       [&](const Member& candidate) { return near.holds(candidate.position); });
+        };
+        if (std::ranges::any_of(members(cells_[cell]), has_a_match)) sets_.join(cluster, other_cluster);
+    }
+
+    std::vector<Member> members_;
+    std::vector<Cell> cells_;
+    std::vector<SizeGrid> grids_;
+    DisjointSets sets_;
+};
+
 }  // namespace
 
-std::vector<Detection> group_boxes(const std::vector<Detection>& boxes, int min_neighbors) {
-    return drop_nested(Clusters{boxes}.means(min_neighbors));
+struct Grouping::State {
+    Clusters clusters;
+};
+
+Grouping::Grouping() : state_(std::make_unique<State>()) {}
+Grouping::~Grouping() = default;
+
+void Grouping::add(std::span<const WeightedBox> boxes) {
+    state_->clusters.add(boxes);
+}
+
+std::vector<WeightedBox> Grouping::groups(int min_neighbors) {
+    return drop_nested(state_->clusters.means(min_neighbors));
 }
 
 }  // namespace tandem::haar

@@ -2,13 +2,33 @@
 
 #include <tandem/haar/detector.hpp>
 
+#include <memory>
+#include <span>
 #include <vector>
 
 namespace tandem::haar {
 
-/// Merges the boxes of similar windows as OpenCV's `groupRectangles` does, and drops the groups that are too small or
-/// lie inside a stronger one. A wider box must never be less high, as holds for the windows of one pyramid.
-/// The time grows with the number of boxes, not with its square.
-std::vector<Detection> group_boxes(const std::vector<Detection>& boxes, int min_neighbors);
+struct WeightedBox {
+    Detection box;
+    double weight = 0;
+};
+
+/// Merges the boxes of similar windows as OpenCV's `groupRectangles` does. Boxes may come in several parts, and most of
+/// the work is done as they come. The time grows with their number, not with its square.
+class Grouping {
+public:
+    Grouping();
+    ~Grouping();
+
+    /// Among all boxes, a wider one must never be less high, as holds for the windows of one pyramid.
+    void add(std::span<const WeightedBox> boxes);
+
+    /// The mean box and highest weight of each group that is large enough and does not lie inside a stronger one.
+    std::vector<WeightedBox> groups(int min_neighbors);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
 
 }  // namespace tandem::haar

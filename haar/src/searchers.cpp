@@ -6,34 +6,48 @@
 
 #include <tandem/queues/error.hpp>
 
+#include <algorithm>
 #include <string>
 
 namespace tandem::haar {
 namespace {
 
-int rows_that_fit(const DeviceInfo& device, SearchSettings settings, int most) {
-    settings.tile_rows = most;
-    while (settings.tile_rows > 0 && workgroup::Scratch::bytes(settings) > device.max_scratch_bytes)
-        --settings.tile_rows;
-    return settings.tile_rows;
+int rows_that_fit(double scratch_bytes, Size window, const TableLayout& layout) {
+    int rows = Tile::max_rows;
+    while (rows > 0 && workgroup::Scratch::bytes(window, layout, rows) > scratch_bytes) --rows;
+    return rows;
+}
+
+/// Tall tiles build fewer pixels twice and keep more lanes busy. Low ones let more workgroups run at once.
+int rows_for(const DeviceInfo& device, Size window, const TableLayout& layout, std::int64_t windows) {
+    const auto most_bytes = static_cast<double>(device.max_scratch_bytes);
+    const std::int64_t wanted_tiles = std::int64_t{device.compute_units} * tuning::tiles_per_unit;
+    const auto preferred = static_cast<int>(std::min<std::int64_t>(
+        rows_that_fit(most_bytes * tuning::scratch_share, window, layout), windows / Tile::max_columns / wanted_tiles));
+    return std::min(std::max(preferred, tuning::least_tile_rows), rows_that_fit(most_bytes, window, layout));
 }
 
 }  // namespace
 
-Searchers choose_searchers(const std::vector<DeviceInfo>& devices, const SearchSettings& settings,
+Searchers choose_searchers(const std::vector<DeviceInfo>& devices, const SearchSettings& settings, std::int64_t windows,
                            bool accelerators_only) {
-    Searchers chosen{{}, tuning::tile_rows};
+    Searchers chosen{{}, {Tile::max_rows, Tile::max_rows}};
     std::string too_small;
     for (const DeviceInfo& device : devices) {
         if (device.kind == DeviceKind::cpu) {
             if (!accelerators_only) chosen.devices.insert(device.id);
-        } else if (const int rows = rows_that_fit(device, settings, chosen.tile_rows); rows > 0) {
-            chosen.devices.insert(device.id);
-            chosen.tile_rows = rows;
-        } else {
-            too_small = device.name;
+            continue;
         }
+        const int rows[] = {rows_for(device, settings.window, settings.layouts[0], windows),
+                            rows_for(device, settings.window, settings.layouts[1], windows)};
+        if (std::ranges::min(rows) == 0) {
+            too_small = device.name;
+            continue;
+        }
+        chosen.devices.insert(device.id);
+        for (const int step : {0, 1}) chosen.tile_rows[step] = std::min(chosen.tile_rows[step], rows[step]);
     }
+    if (chosen.accelerators().empty()) std::ranges::fill(chosen.tile_rows, tuning::cpu_tile_rows);
 
     if (!chosen.devices.empty()) return chosen;
     if (!too_small.empty()) {

@@ -3,9 +3,8 @@
 /// Every number that changes the detector's speed but not its boxes. docs/detector.md gives the reasons.
 namespace tandem::haar::tuning {
 
-/// Rows of windows in a tile, unless a device's scratch holds fewer.
-inline constexpr int tile_rows = 32;
-
+/// Rows of windows in a tile, if only the CPU searches.
+inline constexpr int cpu_tile_rows = 32;
 /// Vectors of windows that the CPU takes through a stage together, to share the reading of its nodes.
 inline constexpr int cpu_vectors_per_batch = 4;
 /// The CPU halves its vectors, from the most lanes to the fewest, while a smaller share of lanes is in use.
@@ -13,17 +12,36 @@ inline constexpr int cpu_most_lanes = 16;
 inline constexpr int cpu_fewest_lanes = 4;
 inline constexpr double cpu_least_occupancy = 0.25;
 
-inline constexpr int workgroup_items = 512;
+inline constexpr int workgroup_items = 256;
+/// The items that share the registers of a compute unit, which leaves each its part of them.
+inline constexpr int register_items = 768;
+/// A tile has as many rows as fit this share of the most scratch that a workgroup can have,
+inline constexpr double scratch_share = 0.32;
+/// but few enough to leave this many tiles for each compute unit,
+inline constexpr int tiles_per_unit = 4;
+/// and at least this many, if they fit at all.
+inline constexpr int least_tile_rows = 16;
 /// Scratch is spread over this many banks, each of which serves one 32-bit word at a time.
 inline constexpr int scratch_banks = 32;
-/// Windows that a work-item takes through a stage together, to share the reading of its nodes.
-inline constexpr int windows_per_item = 4;
-/// With at most this many windows left in a tile, lanes take a tree each instead of a window each.
-inline constexpr int few_windows = 24;
+/// The most windows that a work-item takes through a stage together, to share the reading of its nodes.
+inline constexpr int windows_per_item = 8;
+/// The same for trees and LBP features, which take more registers.
+inline constexpr int windows_per_item_of_trees = 4;
+/// It takes a multiple of this many, and has their reads in flight at once.
+inline constexpr int windows_per_step = 2;
+/// The stumps that a lane takes through a few windows together: 1 or 2.
+inline constexpr int stumps_per_lane = 2;
+/// What a warp's step costs with a stump, or with a tree or an LBP feature, for each lane; with a window it costs 1.
+inline constexpr double cost_of_stump_batch = 1.35;
+inline constexpr double cost_of_tree_batch = 2.5;
 /// Loads that a work-item issues before it uses the first, as it builds tables.
 inline constexpr int loads_in_flight = 8;
 
-/// After a stage cut, the CPU finishes one slab of bands while the GPUs search the next.
-inline constexpr int slabs_per_cut = 4;
+/// For an accelerator, an image is cut into slabs of at least this many pixels, and into this many at most.
+inline constexpr int least_slab_pixels = 500'000;
+inline constexpr int most_slabs = 4;
+
+/// An image that takes more memory than this is huge, and the detector keeps none of it for the next. 8K is not.
+inline constexpr int most_kept_bytes = 48 << 20;
 
 }  // namespace tandem::haar::tuning

@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 namespace tandem::haar {
@@ -29,7 +30,12 @@ constexpr const char* stock_models[] = {"eye",
                                         "righteye_2splits",
                                         "russian_plate_number",
                                         "smile",
-                                        "upperbody"};
+                                        "upperbody",
+                                        "lbpcascade_frontalcatface",
+                                        "lbpcascade_frontalface",
+                                        "lbpcascade_frontalface_improved",
+                                        "lbpcascade_profileface",
+                                        "lbpcascade_silverware"};
 
 class Boxes : public OnDevices {
 protected:
@@ -75,7 +81,7 @@ TEST_P(Boxes, WithRandomSizesAndOptions) {
         return between(0, 2) == 0 ? Size{between(least, most), between(least, most)} : Size{};
     };
     std::size_t boxes = 0;
-    for (const char* name : {"frontalface_default", "lefteye_2splits", "fullbody", "smile"}) {
+    for (const char* name : {"frontalface_default", "lefteye_2splits", "fullbody", "smile", "lbpcascade_frontalface"}) {
         Comparison comparison{runtime(), ModelFile{cut_model(stock_model_file(name), between(3, 5))}.path()};
         for (int round = 0; round < 12; ++round) {
             const Size size{between(10, 400), between(10, 200)};
@@ -135,6 +141,87 @@ TEST_P(Boxes, OfAModelWithFractionalWeights) {
 TEST_P(Boxes, OfAModelWithDeepTrees) {
     EXPECT_GT(check(random_model(3, {.nodes_per_tree = 12})), 100U);
     EXPECT_GT(check(random_model(4, {.fractional_weights = true, .nodes_per_tree = 5})), 100U);
+}
+
+TEST_P(Boxes, OfLbpModelsThatNoTrainerMakes) {
+    EXPECT_GT(check(random_model(10, {.type = FeatureType::lbp, .window = {3, 4}})), 100U);
+    EXPECT_GT(check(random_model(11, {.type = FeatureType::lbp, .nodes_per_tree = 6})), 100U);
+    EXPECT_GT(check(random_model(12, {.type = FeatureType::lbp, .odd_leaf = ".Nan"})), 100U);
+}
+
+// An accelerator gets an image this large in slabs, and groups then straddle their edges.
+TEST_P(Boxes, OfALargeImage) {
+    const Image large = opencv_resized(portrait().view(), {1400, 1500});
+    Comparison comparison{runtime(), ModelFile{cut_model(stock_model_file("frontalface_default"), 6)}.path()};
+    for (const int min_neighbors : {0, 2}) {
+        EXPECT_GT(comparison.check(large.view(),
+                                   {.scale_factor = 1.2, .min_neighbors = min_neighbors, .min_size = {110, 110}}),
+                  10U);
+    }
+}
+
+// Large enough for slabs, with padded rows that run downwards and upwards.
+TEST_P(Boxes, OfEveryPixelFormatAtAnyStride) {
+    const Image large = opencv_resized(portrait().view(), {1003, 1101});
+    const ModelFile model{cut_model(stock_model_file("frontalface_default"), 6)};
+    const DetectOptions options{.scale_factor = 1.5, .min_neighbors = 0, .min_size = {150, 150}};
+    Detector detector{runtime(), Cascade::load(model.path())};
+    std::mt19937 random{8};
+    for (const PixelFormat format :
+         {PixelFormat::gray, PixelFormat::rgb, PixelFormat::bgr, PixelFormat::rgba, PixelFormat::bgra}) {
+        const int channels = bytes_per_pixel(format);
+        const std::ptrdiff_t stride = large.width() * channels + 7;
+        std::vector<std::uint8_t> bytes(stride * large.height());
+        std::ranges::generate(bytes, std::ref(random));
+        for (const std::ptrdiff_t direction : {1, -1}) {
+            std::uint8_t* const top = direction > 0 ? &bytes[1] : &bytes[bytes.size() - stride];
+            // The other channels stay noise, so a wrong weight or order shows.
+            for (int y = 0; y < large.height(); ++y) {
+                std::uint8_t* const green = top + y * direction * stride + (channels > 1 ? 1 : 0);
+                for (int x = 0; x < large.width(); ++x) green[x * channels] = large.row(y)[x];
+            }
+            const ImageView view{top, large.width(), large.height(), direction * stride, format};
+            Image packed{view.size(), format};
+            for (int y = 0; y < view.height; ++y) std::copy_n(view.row(y), packed.stride_bytes(), packed.row(y));
+            const auto expected = OpenCvDetector{model.path()}.detect(opencv_gray(packed.view()).view(), options);
+            EXPECT_GT(expected.size(), 10U);
+            EXPECT_TRUE(same_boxes(detector.detect(view, options).detections, expected))
+                << channels << " channels, stride " << view.stride_bytes;
+        }
+    }
+}
+
+TEST_P(Boxes, OfPixelsInABuffer) {
+    const auto file = stock_model_file("frontalface_default");
+    Detector detector{runtime(), Cascade::load(file)};
+    Image frame = to_gray(face());
+    Buffer<std::uint8_t> pixels{runtime(), {frame.width(), frame.height()}};
+    for (int round = 0; round < 2; ++round) {
+        std::copy(frame.row(0), frame.row(frame.height()), pixels.overwrite().data());
+        const std::vector<Detection> expected = OpenCvDetector{file}.detect(frame.view(), ungrouped);
+        EXPECT_FALSE(expected.empty());
+        EXPECT_TRUE(same_boxes(detector.detect_in(pixels, ungrouped).detections, expected));
+        for (int y = 0; y < frame.height(); ++y) std::reverse(frame.row(y), frame.row(y) + frame.width());
+    }
+}
+
+TEST_P(Boxes, ComeWithOpenCvsWeights) {
+    const ModelFile many_boxes{cut_model(stock_model_file("eye_tree_eyeglasses"), 6)};
+    for (const auto& file :
+         {stock_model_file("frontalface_default"), stock_model_file("lbpcascade_frontalface"), many_boxes.path()}) {
+        const Cascade cascade = Cascade::load(file);
+        Detector detector{runtime(), cascade};
+        for (const int min_neighbors : {0, 2}) {
+            SCOPED_TRACE(file.string() + ", neighbors " + std::to_string(min_neighbors));
+            const DetectOptions options{.scale_factor = 1.15, .min_neighbors = min_neighbors, .with_weights = true};
+            const DetectResult expected = OpenCvDetector{file}.detect_with_weights(face(), options);
+            DetectResult found = detector.detect(face(), options);
+            for (Detection& box : found.detections) box.neighbors = cascade.stage_count();
+            EXPECT_FALSE(expected.weights.empty());
+            EXPECT_TRUE(same_boxes(found.detections, expected.detections));
+            EXPECT_EQ(found.weights, expected.weights);
+        }
+    }
 }
 
 TEST_P(Boxes, OfAModelWithLeavesThatAreNotFinite) {

@@ -19,6 +19,7 @@ namespace {
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
+using testing::SizeIs;
 
 class DetectorTest : public testing::Test {
 protected:
@@ -85,12 +86,23 @@ TEST_F(DetectorTest, ACutCascadeIsTheFileCutShort) {
     EXPECT_TRUE(same_boxes(cut.detect(face(), ungrouped).detections, oracle.detect(face(), ungrouped)));
 }
 
-TEST_F(DetectorTest, ThreadsShareARuntimeAndACascade) {
-    const std::vector<Detection> expected = detector.detect(face(), ungrouped).detections;
-    const auto detect = [&] { return Detector{runtime, cascade}.detect(face(), ungrouped).detections; };
-    std::vector<std::future<std::vector<Detection>>> results(4);
-    for (auto& result : results) result = std::async(std::launch::async, detect);
-    for (auto& result : results) EXPECT_EQ(result.get(), expected);
+TEST_F(DetectorTest, ThreadsShareACascadeWithOrWithoutARuntime) {
+    const std::vector<Detection> expected =
+        OpenCvDetector{stock_model_file("frontalface_default")}.detect(face(), ungrouped);
+    const auto detect = [&](bool shares_runtime) {
+        Runtime own{"cpu:threads=1"};
+        return Detector{shares_runtime ? runtime : own, cascade}.detect(face(), ungrouped).detections;
+    };
+    std::vector<std::future<std::vector<Detection>>> results(8);
+    for (std::size_t index = 0; index < results.size(); ++index)
+        results[index] = std::async(std::launch::async, detect, index % 4 != 0);
+    for (auto& result : results) EXPECT_TRUE(same_boxes(result.get(), expected));
+}
+
+TEST_F(DetectorTest, ReportsWeightsOnlyOnRequest) {
+    EXPECT_THAT(detector.detect(face()).weights, IsEmpty());
+    EXPECT_THAT(detector.detect(face(), {.with_weights = true}).weights, SizeIs(1));
+    EXPECT_THAT(detector.detect(Image{{99, 99}, PixelFormat::gray}.view(), {.with_weights = true}).weights, IsEmpty());
 }
 
 TEST_F(DetectorTest, SeesNewPixelsAtTheSameAddress) {
@@ -126,19 +138,12 @@ TEST_F(DetectorTest, RefusesImpossibleOptions) {
     }
 }
 
-TEST_F(DetectorTest, RefusesWhatIsPastALimitAndGoesOn) {
-    ASSERT_EQ(detector.detect(face()).detections.size(), 1U);
-    EXPECT_THROW_SAYING(detector.detect(face(), {.scale_factor = 1 + 1e-12}), Error, "10000 scales");
-    const Image too_wide{{1'100'000, 1}, PixelFormat::gray};
-    EXPECT_THROW_SAYING(detector.detect(too_wide.view()), Error, "past the limit");
-    EXPECT_EQ(detector.detect(face()).detections.size(), 1U);
-}
-
 TEST_F(DetectorTest, RefusesAMalformedView) {
     const std::uint8_t pixels[12] = {};
     EXPECT_THROW_SAYING(detector.detect({pixels, -1, 2, 4}), UsageError, "-1x2");
     EXPECT_THROW_SAYING(detector.detect({nullptr, 2, 2, 2}), UsageError, "no pixels");
     EXPECT_THROW_SAYING(to_gray({pixels, 2, 2, 5, PixelFormat::rgb}), UsageError, "stride");
+    EXPECT_THROW_SAYING(detector.detect_in(Buffer<std::uint8_t>{runtime, 900}), UsageError, "two dimensions");
 }
 
 TEST(Gray, IsOpenCvsForEveryFormat) {

@@ -18,7 +18,7 @@ protected:
 
 TEST_P(InstructionSet, GivesTheSameBoxes) {
     Runtime runtime{"cpu"};
-    for (const char* name : {"frontalface_default", "eye_tree_eyeglasses", "smile"}) {
+    for (const char* name : {"frontalface_default", "eye_tree_eyeglasses", "smile", "lbpcascade_frontalface"}) {
         SCOPED_TRACE(name);
         const auto file = stock_model_file(name);
         EXPECT_GT(Comparison(runtime, file).check(face(), ungrouped), 0U);
@@ -26,6 +26,13 @@ TEST_P(InstructionSet, GivesTheSameBoxes) {
     }
     const ModelFile fractional{random_model(8, {.fractional_weights = true}).xml()};
     EXPECT_GT(Comparison(runtime, fractional.path()).check(face(), {.scale_factor = 1.5, .min_neighbors = 0}), 100U);
+}
+
+TEST(InstructionSetOption, GivesTheSameBoxes) {
+    for (const char* devices : {"cpu:isa=baseline", "cpu:isa=avx2", "cpu:isa=avx512"}) {
+        Runtime runtime{devices};
+        EXPECT_GT(Comparison(runtime, stock_model_file("frontalface_default")).check(face(), ungrouped), 0U) << devices;
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(Haar, InstructionSet, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),

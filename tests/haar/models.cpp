@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <fstream>
+#include <iterator>
 #include <random>
 #include <sstream>
 #include <stdexcept>
@@ -26,6 +28,7 @@ public:
     RandomModel(unsigned seed, const Oddities& oddities) : random_(seed), oddities_(oddities) {}
 
     ModelText make() {
+        model_.type = oddities_.type;
         model_.window = oddities_.window;
         for (const int trees : {3, 7, 41}) {
             ModelText::Stage& stage = model_.stages.emplace_back(ModelText::Stage{"0", {}});
@@ -51,10 +54,24 @@ private:
         for (int node = 0; node < oddities_.nodes_per_tree; ++node) {
             const int left = link(2 * node + 1);
             const int right = link(2 * node + 2);
-            tree.nodes += spaced(left, right, model_.features.size(), between(-100, 100) * 1e-5);
-            model_.features.push_back(make_feature());
+            tree.nodes += spaced(left, right, model_.features.size());
+            if (oddities_.type == FeatureType::haar) {
+                tree.nodes += spaced(between(-100, 100) * 1e-5);
+                model_.features.push_back(make_feature());
+            } else {
+                for (int word = 0; word < 8; ++word)
+                    tree.nodes += spaced(word == node ? INT32_MIN : static_cast<std::int32_t>(random_()));
+                model_.features.push_back(make_cells());
+            }
         }
         return tree;
+    }
+
+    ModelText::Feature make_cells() {
+        const Size window = oddities_.window;
+        const Size cell{between(1, window.width / 3), between(1, window.height / 3)};
+        const int x = between(0, window.width - 3 * cell.width);
+        return {{spaced(x, between(0, window.height - 3 * cell.height), cell.width, cell.height)}};
     }
 
     /// A rectangle against one of its halves.
@@ -74,6 +91,17 @@ private:
     const Oddities& oddities_;
     ModelText model_;
 };
+
+std::vector<std::string> split(const std::string& text) {
+    std::istringstream stream{text};
+    return {std::istream_iterator<std::string>{stream}, {}};
+}
+
+std::string haar_xml(const ModelText::Feature& feature) {
+    std::string text = "<rects>";
+    for (const std::string& rectangle : feature.rectangles) text += "<_>" + rectangle + "</_>";
+    return text + "</rects><tilted>" + (feature.tilted ? "1" : "0") + "</tilted>";
+}
 
 }  // namespace
 
@@ -100,11 +128,12 @@ std::string cut_model(const std::filesystem::path& file, int stages) {
 }
 
 std::string ModelText::xml() const {
+    const bool is_haar = type == FeatureType::haar;
     std::ostringstream text;
     text << "<?xml version=\"1.0\"?>\n<opencv_storage><cascade>\n"
-         << "<stageType>BOOST</stageType><featureType>HAAR</featureType>\n"
+         << "<stageType>BOOST</stageType><featureType>" << (is_haar ? "HAAR" : "LBP") << "</featureType>\n"
          << "<width>" << window.width << "</width><height>" << window.height << "</height>\n"
-         << "<featureParams><maxCatCount>0</maxCatCount></featureParams>\n<stages>\n";
+         << "<featureParams><maxCatCount>" << (is_haar ? 0 : 256) << "</maxCatCount></featureParams>\n<stages>\n";
     for (const Stage& stage : stages) {
         text << "<_><stageThreshold>" << stage.threshold << "</stageThreshold><weakClassifiers>\n";
         for (const Tree& tree : stage.trees) {
@@ -115,11 +144,38 @@ std::string ModelText::xml() const {
     }
     text << "</stages>\n<features>\n";
     for (const Feature& feature : features) {
-        text << "<_><rects>";
-        for (const std::string& rectangle : feature.rectangles) text << "<_>" << rectangle << "</_>";
-        text << "</rects><tilted>" << feature.tilted << "</tilted></_>\n";
+        text << "<_>" << (is_haar ? haar_xml(feature) : "<rect>" + feature.rectangles.at(0) + "</rect>") << "</_>\n";
     }
     text << "</features>\n</cascade></opencv_storage>\n";
+    return text.str();
+}
+
+std::string ModelText::old_xml() const {
+    std::ostringstream text;
+    text << "<?xml version=\"1.0\"?>\n<opencv_storage><made_up type_id=\"opencv-haar-classifier\">\n"
+         << "<size>" << window.width << ' ' << window.height << "</size><stages>\n";
+    for (const Stage& stage : stages) {
+        text << "<_><trees>\n";
+        for (const Tree& tree : stage.trees) {
+            const auto values = split(tree.nodes);
+            const auto branch = [&](const std::string& side, int link) {
+                const std::string tag = side + (link > 0 ? "_node>" : "_val>");
+                text << '<' << tag << (link > 0 ? std::to_string(link) : split(tree.leaves).at(-link)) << "</" << tag;
+            };
+            text << "<_>";
+            for (std::size_t at = 0; at < values.size(); at += 4) {
+                text << "<_><feature>" << haar_xml(features.at(std::stoi(values[at + 2]))) << "</feature><threshold>"
+                     << values[at + 3] << "</threshold>";
+                branch("left", std::stoi(values[at]));
+                branch("right", std::stoi(values[at + 1]));
+                text << "</_>\n";
+            }
+            text << "</_>\n";
+        }
+        text << "</trees><stage_threshold>" << stage.threshold
+             << "</stage_threshold><parent>-1</parent><next>-1</next></_>\n";
+    }
+    text << "</stages></made_up></opencv_storage>\n";
     return text.str();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/haar/cascade.hpp>
 #include <tandem/haar/image.hpp>
 
 #include <filesystem>
@@ -40,15 +41,19 @@ struct ModelText {
         bool tilted = false;
     };
 
+    FeatureType type = FeatureType::haar;
     Size window{12, 12};
     std::vector<Stage> stages;
     std::vector<Feature> features;
 
     std::string xml() const;
+    /// The same Haar model in the old format.
+    std::string old_xml() const;
 };
 
 /// What a made-up model has that no stock model does.
 struct Oddities {
+    FeatureType type = FeatureType::haar;
     Size window{17, 13};
     bool fractional_weights = false;
     int nodes_per_tree = 1;
@@ -56,7 +61,7 @@ struct Oddities {
     std::string odd_leaf = {};
 };
 
-/// Three stages of random features, upright and tilted, each of which passes about half of all windows.
+/// Three stages of random features, LBP or else upright and tilted, each of which passes about half of all windows.
 ModelText random_model(unsigned seed, const Oddities& oddities);
 
 }  // namespace tandem::haar

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 #include <stdexcept>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -40,6 +42,27 @@ std::vector<Detection> OpenCvDetector::detect(ImageView image, const DetectOptio
     return found;
 }
 
+DetectResult OpenCvDetector::detect_with_weights(ImageView image, const DetectOptions& options) const {
+    std::vector<cv::Rect> boxes;
+    std::vector<int> levels;
+    std::vector<double> weights;
+    classifier_->detectMultiScale(to_matrix(image), boxes, levels, weights, options.scale_factor, options.min_neighbors,
+                                  0, {options.min_size.width, options.min_size.height},
+                                  {options.max_size.width, options.max_size.height}, true);
+    std::vector<std::pair<Detection, double>> found;
+    for (std::size_t index = 0; index < boxes.size(); ++index) {
+        const cv::Rect& box = boxes[index];
+        found.push_back({{box.x, box.y, box.width, box.height, levels.at(index)}, weights.at(index)});
+    }
+    std::ranges::sort(found);
+    DetectResult result;
+    for (const auto& [box, weight] : found) {
+        result.detections.push_back(box);
+        result.weights.push_back(weight);
+    }
+    return result;
+}
+
 void OpenCvDetector::set_threads(int threads) {
     cv::setNumThreads(threads);
 }
@@ -57,9 +80,24 @@ Image opencv_gray(ImageView image) {
     return gray;
 }
 
+Image opencv_resized(ImageView gray, Size size) {
+    Image resized{size, PixelFormat::gray};
+    cv::Mat pixels = to_matrix(resized.view());
+    cv::resize(to_matrix(gray), pixels, pixels.size(), 0, 0,
+               size.width < gray.width ? cv::INTER_AREA : cv::INTER_CUBIC);
+    return resized;
+}
+
 std::filesystem::path stock_model_file(const std::string& name) {
-    const char* const folder = std::getenv("TANDEM_CASCADE_PATH");
-    return std::filesystem::path{folder != nullptr ? folder : OPENCV_CASCADE_DIR} / ("haarcascade_" + name + ".xml");
+    const bool is_lbp = name.starts_with("lbpcascade_");
+    const std::string file = (is_lbp ? name : "haarcascade_" + name) + ".xml";
+    const char* const list = std::getenv("TANDEM_CASCADE_PATH");
+    std::istringstream folders{list != nullptr ? list : ""};
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (std::filesystem::path path = std::filesystem::path{folder} / file; exists(path)) return path;
+    }
+    const std::filesystem::path haar_folder{OPENCV_CASCADE_DIR};
+    return (is_lbp ? haar_folder.parent_path() / "lbpcascades" : haar_folder) / file;
 }
 
 }  // namespace tandem::haar

@@ -22,6 +22,10 @@ public:
     /// Sorted, as Tandem's are. The image must be gray, BGR or BGRA.
     std::vector<Detection> detect(ImageView image, const DetectOptions& options = {}) const;
 
+    /// The detections and `levelWeights` of `outputRejectLevels`, sorted by box and then by weight. `neighbors` holds
+    /// the `rejectLevels`, since OpenCV reports them in its place.
+    DetectResult detect_with_weights(ImageView image, const DetectOptions& options) const;
+
     /// For all detectors in the process.
     static void set_threads(int threads);
 
@@ -32,8 +36,11 @@ private:
 /// A gray image, by OpenCV's `cvtColor`.
 Image opencv_gray(ImageView image);
 
-/// The file of a stock model such as `frontalface_default`: in TANDEM_CASCADE_PATH if that is set, or else where the
-/// build found OpenCV's data.
+/// An image of another size, by OpenCV's `resize`.
+Image opencv_resized(ImageView gray, Size size);
+
+/// The file of a stock model such as `frontalface_default` or `lbpcascade_frontalface`: in TANDEM_CASCADE_PATH,
+/// or else where the build found OpenCV's data.
 std::filesystem::path stock_model_file(const std::string& name);
 
 }  // namespace tandem::haar

@@ -31,6 +31,15 @@ TEST_P(StageCut, WorksWithTreesAndTiltedFeatures) {
     EXPECT_GT(comparison.check(face(), {.gpu_stages = 3}), 0U);
 }
 
+TEST_P(StageCut, WorksWithLbpFeaturesInSlabsAndKeepsTheWeights) {
+    const Image large = opencv_resized(portrait().view(), {1400, 1500});
+    const ModelFile model{cut_model(stock_model_file("lbpcascade_frontalface"), 7)};
+    const DetectOptions options{.scale_factor = 1.2, .min_size = {110, 110}, .gpu_stages = 3, .with_weights = true};
+    EXPECT_GT(Comparison(runtime(), model.path()).check(large.view(), options), 3U);
+    EXPECT_EQ(Detector(runtime(), Cascade::load(model.path())).detect(large.view(), options).weights,
+              OpenCvDetector{model.path()}.detect_with_weights(large.view(), options).weights);
+}
+
 TEST_P(StageCut, GivesTheCpuJustTheSurvivors) {
     const auto file = stock_model_file("frontalface_default");
     const std::size_t survivors = OpenCvDetector{ModelFile{cut_model(file, 3)}.path()}.detect(face(), ungrouped).size();

@@ -3,6 +3,7 @@
 #include "model/skip_rule.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 // Vectors of a length unknown at compile time cannot be kept in arrays.
@@ -23,7 +24,11 @@ namespace tandem::haar::cpu::HWY_NAMESPACE {
 class TileSearch {
 public:
     explicit TileSearch(const SearchJob& job)
-        : job_(job), tables_(job), stages_(job, tables_), textured_(job.tile_rows), first_is_skipped_(job.tile_rows) {}
+        : job_(job),
+          tables_(job),
+          stages_(job, tables_),
+          textured_(Tile::max_rows),
+          first_is_skipped_(Tile::max_rows) {}
 
     /// Tiles in a row must come from left to right.
     void search(int index) {
@@ -84,8 +89,21 @@ std::vector<Survivors> search_tiles(const SearchJob& job, int first_tile, int en
 
 std::vector<Survivors> finish_tiles(const SearchJob& job, int first_tile, int end_tile, const RowMask* survivors) {
     TileSearch search{job};
-    for (int tile = first_tile; tile < end_tile; ++tile, survivors += job.tile_rows) search.finish(tile, survivors);
+    for (int tile = first_tile; tile < end_tile; ++tile, survivors += Tile::max_rows) search.finish(tile, survivors);
     return search.take_survivors();
+}
+
+void weigh_rows(const SearchJob& job, std::span<const Survivors> rows, double* weights) {
+    SimdTables tables{job};
+    const Tile& tile = job.tiles[rows.front().tile];
+    const Stage& last = job.stages_for(tile)[job.stage_count - 1].exact;
+    tables.build(tile);
+    for (const Survivors& row : rows) {
+        tables.normalize_row(row.row, tile.columns);
+        for (RowMask rest = row.columns; rest != 0; rest &= rest - 1) {
+            *weights++ = job.reference(tables.layout()).total(last, tables.window(std::countr_zero(rest), row.row));
+        }
+    }
 }
 
 }  // namespace tandem::haar::cpu::HWY_NAMESPACE
@@ -96,13 +114,30 @@ namespace tandem::haar::cpu {
 
 HWY_EXPORT(search_tiles);
 HWY_EXPORT(finish_tiles);
+HWY_EXPORT(weigh_rows);
+
+int choose_version([[maybe_unused]] std::string_view architecture) {
+#if HWY_IDE || (HWY_TARGETS & (HWY_TARGETS - 1)) == 0
+    return 0;  // Highway's tables then hold the one version alone.
+#else
+    // A better instruction set has a lower bit. Those of other processors all lie above these.
+    const std::int64_t best = architecture == "avx2" ? HWY_AVX2 : architecture == "baseline" ? HWY_SSE4 : 1;
+    hwy::ChosenTarget chosen;
+    chosen.Update(hwy::SupportedTargets() & ~(best - 1));
+    return static_cast<int>(chosen.GetIndex());
+#endif
+}
 
 std::vector<Survivors> search(const SearchJob& job, int first_tile, int end_tile) {
-    return HWY_DYNAMIC_DISPATCH(search_tiles)(job, first_tile, end_tile);
+    return HWY_DISPATCH_TABLE(search_tiles)[job.cpu_version](job, first_tile, end_tile);
 }
 
 std::vector<Survivors> finish(const SearchJob& job, int first_tile, int end_tile, const RowMask* survivors) {
-    return HWY_DYNAMIC_DISPATCH(finish_tiles)(job, first_tile, end_tile, survivors);
+    return HWY_DISPATCH_TABLE(finish_tiles)[job.cpu_version](job, first_tile, end_tile, survivors);
+}
+
+void weigh(const SearchJob& job, std::span<const Survivors> rows, double* weights) {
+    HWY_DISPATCH_TABLE(weigh_rows)[job.cpu_version](job, rows, weights);
 }
 
 }  // namespace tandem::haar::cpu

@@ -12,6 +12,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -38,7 +39,7 @@ public:
           arranged_(row_length_ + spare),
           column_squares_(row_length_ * (max_height() + 1)),
           table_(job.layouts[1].pitch * (max_height() + 1) + spare),
-          normalizers_(job.tile_rows * Tile::max_columns) {}
+          normalizers_(std::ranges::max(job.tile_rows) * Tile::max_columns, 1) {}
 
     void build(const Tile& tile) {
         layout_ = job_.layout(tile);
@@ -54,6 +55,9 @@ public:
     /// Computes the normalisers in one row of windows, and returns those that are not flat.
     /// It is `normalizer`, a vector at a time.
     RowMask normalize_row(int row, int columns) {
+        const RowMask all = ~RowMask{0} >> (Tile::max_columns - columns);
+        if (job_.trees == Trees::lbp) return all;
+
         const Rectangle inner = interior(job_.window);
         sum_squares(row * layout_.step + inner.y, inner.height);
         const Corners at = corners(inner, false, layout_);
@@ -67,7 +71,7 @@ public:
         const auto area = hn::Set(doubles, inner.width * inner.height);
         RowMask textured = 0;
         for (int column = 0; column < columns; column += hn::Lanes(doubles)) {
-            const std::uint32_t* const window = this->window(column, row);
+            const std::uint32_t* const window = entries(column, row);
             const auto pixels = hn::LoadU(sums, window + at.added[0]) + hn::LoadU(sums, window + at.added[1]) -
                                 hn::LoadU(sums, window + at.subtracted[0]) - hn::LoadU(sums, window + at.subtracted[1]);
             const auto squares = hn::LoadU(sums, squares_right + column) - hn::LoadU(sums, squares_left + column);
@@ -79,12 +83,13 @@ public:
             textured |= to_bits(doubles, area * hn::PromoteTo(doubles, factor) < hn::Set(doubles, flatness_limit))
                         << column;
         }
-        return textured & (~RowMask{0} >> (Tile::max_columns - columns));
+        return textured & all;
     }
 
     const TableLayout& layout() const { return layout_; }
-    const std::uint32_t* window(int column, int row) const { return &table_[layout_.window_offset(column, row)]; }
+    const std::uint32_t* entries(int column, int row) const { return &table_[layout_.window_offset(column, row)]; }
     const float* normalizers(int column, int row) const { return &normalizers_[row * Tile::max_columns + column]; }
+    Window window(int column, int row) const { return {entries(column, row), *normalizers(column, row)}; }
 
     /// A bit for each lane, the first lowest.
     template <class Tag>
@@ -101,9 +106,12 @@ private:
     static constexpr Integers integers{};
     static constexpr int lanes = hn::MaxLanes(words);
     static constexpr int spare = 64;
-    static_assert(lanes < Plan::spare_taps && 2 * lanes <= SearchSettings::spare_pixels);
+    static_assert(lanes < Plan::spare_taps);
 
-    int max_height() const { return pixels_covered(job_.tile_rows, 2, job_.window.height); }
+    int max_height() const {
+        return std::max(pixels_covered(job_.tile_rows[0], 1, job_.window.height),
+                        pixels_covered(job_.tile_rows[1], 2, job_.window.height));
+    }
 
     /// Each lane plus all before it.
     template <int distance = 1>
@@ -134,11 +142,16 @@ private:
         const auto upper_weight = hn::Set(halves, Tap::full_weight - tap.second_weight());
         const auto lower_weight = hn::Set(halves, tap.second_weight());
         std::uint16_t* const blended = blended_.data();
-        for (int x = 0; x <= last - first; x += hn::Lanes(halves)) {
+        // A whole vector may run on into the next row, but not past the last pixel that there is.
+        const int last_vector =
+            static_cast<int>(job_.pixels + job_.pixel_count - lower) - static_cast<int>(hn::Lanes(halves));
+        int x = 0;
+        for (const int end = std::min(last - first, last_vector); x <= end; x += hn::Lanes(halves)) {
             hn::StoreU(hn::PromoteTo(halves, hn::LoadU(bytes, upper + x)) * upper_weight +
                            hn::PromoteTo(halves, hn::LoadU(bytes, lower + x)) * lower_weight,
                        halves, blended + x);
         }
+        for (; x <= last - first; ++x) blended[x] = tap.blend(upper[x], lower[x]);
     }
 
     /// Samples row `y` of the tile. Leaves its running sums in `row_sums_`, and adds its squares to their columns.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/haar/cascade.hpp>
 #include <tandem/haar/image.hpp>
 
 #include <cstdint>
@@ -17,6 +18,8 @@ struct Rectangle {
     float weight = 0;
 };
 
+/// A Haar feature is the weighted sum of its rectangles. An LBP feature has one, the top left of 3x3 equal cells, and
+/// is a pattern of 8 bits that compare the outer cells with the centre.
 struct Feature {
     static constexpr int max_rectangles = 3;
 
@@ -32,10 +35,15 @@ struct Branch {
     float leaf = 0;
 };
 
-/// A window takes the left branch if its feature's value, normalised by its contrast, is below the threshold.
+/// A window takes the left branch if its Haar feature, normalised by its contrast, is below the threshold, or if its
+/// LBP pattern is in the subset.
 struct Node {
+    /// A bit for each of the 256 patterns.
+    static constexpr int subset_words = 8;
+
     Feature feature;
     float threshold = 0;
+    std::uint32_t subset[subset_words] = {};
     Branch left;
     Branch right;
     /// In a root, the number of nodes in its tree. They follow it, each after its one parent.
@@ -52,6 +60,7 @@ struct Stage {
 /// A cascade as its file describes it, checked: it has a stage, no feature leaves the window, and no tree loops.
 /// Stages and nodes are plain data, which devices read as they are.
 struct Model {
+    FeatureType feature_type = FeatureType::haar;
     Size window;
     std::vector<Stage> stages;
     std::vector<Node> nodes;

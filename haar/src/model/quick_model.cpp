@@ -13,7 +13,7 @@ namespace tandem::haar {
 namespace {
 
 /// A table entry and how often it counts in a feature's sum.
-struct Term {
+struct Corner {
     int coefficient = 0;
     int offset = 0;
 };
@@ -31,54 +31,80 @@ bool sums_exactly(const Feature& feature) {
     return largest_sum < largest_exact_integer;
 }
 
-std::vector<Term> merge_corners(const Feature& feature, const TableLayout& layout) {
-    std::vector<Term> terms;
+std::vector<Corner> merge_corners(const Feature& feature, const TableLayout& layout) {
+    std::vector<Corner> merged;
     const auto add = [&](int coefficient, int offset) {
-        const auto same = std::ranges::find(terms, offset, &Term::offset);
-        (same == terms.end() ? terms.emplace_back(Term{0, offset}) : *same).coefficient += coefficient;
+        const auto same = std::ranges::find(merged, offset, &Corner::offset);
+        (same == merged.end() ? merged.emplace_back(Corner{0, offset}) : *same).coefficient += coefficient;
     };
     for (const Rectangle& rectangle : feature.rectangles) {
         const Corners at = corners(rectangle, feature.tilted, layout);
         for (const int offset : at.added) add(static_cast<int>(rectangle.weight), offset);
         for (const int offset : at.subtracted) add(-static_cast<int>(rectangle.weight), offset);
     }
-    std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
-    std::ranges::sort(terms, {}, &Term::coefficient);
-    return terms;
+    std::erase_if(merged, [](const Corner& corner) { return corner.coefficient == 0; });
+    return merged;
+}
+
+/// Nothing if an offset is too large for a node.
+std::optional<QuickNode> make_node(Shape shape, int weight, std::vector<int> offsets) {
+    if (std::ranges::max(offsets) > UINT16_MAX) return std::nullopt;
+    offsets.resize(QuickNode::max_corners);
+    QuickNode node;
+    std::copy(offsets.begin(), offsets.end() - 1, node.corners);
+    node.packed =
+        offsets.back() | static_cast<int>(shape) << QuickNode::shape_shift | weight << QuickNode::weight_shift;
+    return node;
+}
+
+/// The offsets of the corners in the order of `coefficients`, or nothing unless those are just the ones that they have.
+std::optional<std::vector<int>> arrange(std::vector<Corner> merged, std::initializer_list<int> coefficients) {
+    if (merged.size() != coefficients.size()) return std::nullopt;
+    std::vector<int> offsets;
+    for (const int coefficient : coefficients) {
+        const auto corner = std::ranges::find(merged, coefficient, &Corner::coefficient);
+        if (corner == merged.end()) return std::nullopt;
+        offsets.push_back(corner->offset);
+        merged.erase(corner);
+    }
+    return offsets;
 }
 
 /// Fills in the shape, weight and corners, or returns nothing for a feature of no known shape.
-std::optional<QuickNode> compile_feature(const Feature& feature, const TableLayout& layout) {
+std::optional<QuickNode> compile_haar(const Feature& feature, const TableLayout& layout) {
     if (!sums_exactly(feature)) return std::nullopt;
-    std::vector<Term> terms = merge_corners(feature, layout);
-    if (terms.empty() || terms.back().coefficient > QuickNode::max_weight) return std::nullopt;
-    if (std::ranges::max(terms, {}, &Term::offset).offset > UINT16_MAX) return std::nullopt;
+    const std::vector<Corner> merged = merge_corners(feature, layout);
+    if (merged.empty()) return std::nullopt;
+    const int weight = std::ranges::max(merged, {}, &Corner::coefficient).coefficient;
+    if (weight > QuickNode::max_weight) return std::nullopt;
 
-    const auto coefficients_are = [&](std::initializer_list<int> pattern) {
-        return std::ranges::equal(terms, pattern, {}, &Term::coefficient);
-    };
-    const auto make_node = [&](Shape shape, int weight) {
-        terms.resize(QuickNode::max_corners);
-        QuickNode node;
-        std::ranges::transform(terms.begin(), terms.end() - 1, node.corners, &Term::offset);
-        node.packed =
-            terms.back().offset | static_cast<int>(shape) << QuickNode::shape_shift | weight << QuickNode::weight_shift;
-        return node;
-    };
-    const int weight = terms.back().coefficient;
-    if (coefficients_are({-weight, -1, -1, 1, 1, weight})) return make_node(Shape::edge, weight);
-    if (coefficients_are({-weight, -weight, -1, -1, 1, 1, weight, weight})) return make_node(Shape::stripe, weight);
-    if (coefficients_are({-2, -2, -2, -2, 1, 1, 1, 1, 4})) return make_node(Shape::checker, 1);
-    std::ranges::reverse(terms);
-    if (coefficients_are({2, 2, 2, 2, -1, -1, -1, -1, -4})) return make_node(Shape::checker, -1);
+    if (auto offsets = arrange(merged, {1, 1, -1, -1, weight, -weight}))
+        return make_node(Shape::edge, weight, *offsets);
+    if (auto offsets = arrange(merged, {1, 1, -1, -1, weight, -weight, weight, -weight})) {
+        return make_node(Shape::stripe, weight, *offsets);
+    }
+    if (auto offsets = arrange(merged, {1, 1, 1, 1, -2, -2, -2, -2, 4})) return make_node(Shape::checker, 1, *offsets);
+    if (auto offsets = arrange(merged, {-1, -1, -1, -1, 2, 2, 2, 2, -4}))
+        return make_node(Shape::checker, -1, *offsets);
     return std::nullopt;
+}
+
+std::optional<QuickNode> compile_lbp(const Feature& feature, const TableLayout& layout) {
+    const Rectangle& cell = feature.rectangles[0];
+    std::vector<int> offsets(8);
+    for (int line = 0; line < 4; ++line) {
+        offsets[line] = layout.offset(cell.x + line * cell.width, 0);
+        offsets[4 + line] = layout.offset(0, cell.y + line * cell.height);
+    }
+    return make_node(Shape::pattern, 0, offsets);
 }
 
 /// Turns one stage into its quick form.
 class StageCompiler {
 public:
     StageCompiler(const Model& model, const Stage& stage, const TableLayout& layout)
-        : stage_(stage),
+        : feature_type_(model.feature_type),
+          stage_(stage),
           nodes_(model.nodes.data() + stage.first_node, model.nodes.data() + stage.end_node),
           layout_(layout) {}
 
@@ -138,7 +164,9 @@ private:
 
     bool compile_features() {
         for (const Node& node : nodes_) {
-            const std::optional<QuickNode> compiled = compile_feature(node.feature, layout_);
+            const std::optional<QuickNode> compiled = feature_type_ == FeatureType::haar
+                                                          ? compile_haar(node.feature, layout_)
+                                                          : compile_lbp(node.feature, layout_);
             if (!compiled) return false;
             compiled_.push_back(*compiled);
         }
@@ -156,12 +184,17 @@ private:
             quick_nodes.push_back(child);
             return static_cast<std::int32_t>(quick_nodes.size() - 1);
         };
-        quick.threshold = node.threshold;
+        if (feature_type_ == FeatureType::haar) {
+            quick.threshold = node.threshold;
+        } else {
+            quick.exact_node = stage_.first_node + root + index;
+        }
         quick.left = follow(node.left, QuickNode::left_is_node);
         quick.right = follow(node.right, QuickNode::right_is_node);
         return quick;
     }
 
+    FeatureType feature_type_;
     Stage stage_;
     std::span<const Node> nodes_;
     TableLayout layout_;
@@ -177,6 +210,27 @@ TableLayout make_layout(const Model& model, int step) {
     return {.step = step, .plane = plane, .tilted = tilted ? row : 0, .pitch = (tilted ? 2 * row : row) | 1};
 }
 
+/// The most windows for which a stage costs less with a tree for each lane than with a window for each.
+///
+/// The first leaves lanes idle in its last batch, and a step of it costs more. The second leaves them idle while the
+/// deepest column of its list is finished: for a mean of m windows in a bank, that has about m + 2.1 sqrt(m).
+int break_even(int tree_count, double cost_by_tree) {
+    constexpr int lanes = StumpBatch::lanes;
+    const double busy_share = tree_count / (cost_by_tree * std::max(divide_up(tree_count, lanes), 1) * lanes);
+    return static_cast<int>(lanes * std::pow(2.1 * busy_share / (1 - busy_share), 2));
+}
+
+void prepare_for_warps(QuickModel& quick) {
+    const double cost_by_tree =
+        quick.trees == Trees::haar_stumps ? tuning::cost_of_stump_batch : tuning::cost_of_tree_batch;
+    for (std::size_t index = 1; index < quick.stages.size(); ++index) {
+        QuickStage& before = quick.stages[index - 1];
+        quick.stages[index].first_batch = before.first_batch + divide_up(before.tree_count, StumpBatch::lanes);
+        // A stage passes about half of its windows.
+        before.few_windows = 2 * break_even(quick.stages[index].tree_count, cost_by_tree);
+    }
+}
+
 }  // namespace
 
 QuickModel compile(const Model& model) {
@@ -186,6 +240,9 @@ QuickModel compile(const Model& model) {
             quick.stages.push_back(StageCompiler{model, stage, layout}.add_to(quick.nodes));
         }
     }
+    if (!std::ranges::all_of(quick.stages, &QuickStage::only_stumps)) quick.trees = Trees::haar;
+    if (model.feature_type == FeatureType::lbp) quick.trees = Trees::lbp;
+    prepare_for_warps(quick);
     return quick;
 }
 

@@ -16,8 +16,10 @@ namespace {
 
 using Tree = std::vector<Node>;
 
-/// In the new format: the left link, the right link, the feature's index and the threshold.
-constexpr std::size_t values_per_node = 4;
+/// In the new format: the left link, the right link, the feature's index, and the threshold or the subset.
+std::size_t values_per_node(FeatureType type) {
+    return 3 + (type == FeatureType::haar ? 1 : Node::subset_words);
+}
 
 /// Calls `read` for each item, and puts the item's name and number in front of what it throws.
 template <class Read>
@@ -42,29 +44,46 @@ Size to_window(double width, double height) {
     return window;
 }
 
-Rectangle read_rectangle(pugi::xml_node element, bool tilted, Size window) {
-    const std::vector<double> values = xml::numbers(element, 5);
+/// How much of the window a rectangle of the file stands for.
+enum class Reach { upright, tilted, three_by_three };
+
+/// From x, y, width and height.
+Rectangle to_rectangle(const std::vector<double>& values, Reach reach, Size window) {
     const std::int64_t x = xml::to_integer(values[0]);
     const std::int64_t y = xml::to_integer(values[1]);
     const std::int64_t width = xml::to_integer(values[2]);
     const std::int64_t height = xml::to_integer(values[3]);
-    const std::int64_t left = tilted ? x - height : x;
-    const std::int64_t bottom = tilted ? y + width + height : y + height;
-    if (std::min({left, y, width, height}) < 0 || x + width > window.width || bottom > window.height) {
-        throw Error("a rectangle lies outside the " + to_string(window) + " window");
+    const int cells = reach == Reach::three_by_three ? 3 : 1;
+    const std::int64_t left = reach == Reach::tilted ? x - height : x;
+    const std::int64_t bottom = y + cells * height + (reach == Reach::tilted ? width : 0);
+    if (std::min({left, y, width, height}) < 0 || x + cells * width > window.width || bottom > window.height) {
+        const char* const what = reach == Reach::upright  ? "the rectangle "
+                                 : reach == Reach::tilted ? "the tilted rectangle "
+                                                          : "a grid of 3x3 cells like ";
+        throw Error(what + to_string(Size{static_cast<int>(width), static_cast<int>(height)}) + " at " +
+                    std::to_string(x) + "," + std::to_string(y) + " reaches outside the " + to_string(window) +
+                    " window");
     }
     const auto byte = [](std::int64_t value) { return static_cast<std::uint8_t>(value); };
-    return {byte(x), byte(y), byte(width), byte(height), static_cast<float>(values[4])};
+    return {byte(x), byte(y), byte(width), byte(height), 0};
 }
 
-Feature read_feature(pugi::xml_node element, Size window) {
+Feature read_haar_feature(pugi::xml_node element, Size window) {
     Feature feature;
     feature.tilted = !element.child("tilted").empty() && xml::number(element, "tilted") != 0;
     const std::vector<pugi::xml_node> rectangles = xml::items(element, "rects");
     if (rectangles.size() > Feature::max_rectangles) throw Error("a feature has more than three rectangles");
-    std::ranges::transform(rectangles, feature.rectangles,
-                           [&](pugi::xml_node rectangle) { return read_rectangle(rectangle, feature.tilted, window); });
+    std::ranges::transform(rectangles, feature.rectangles, [&](pugi::xml_node item) {
+        const std::vector<double> values = xml::numbers(item, 5);
+        Rectangle rectangle = to_rectangle(values, feature.tilted ? Reach::tilted : Reach::upright, window);
+        rectangle.weight = static_cast<float>(values[4]);
+        return rectangle;
+    });
     return feature;
+}
+
+Feature read_lbp_feature(pugi::xml_node element, Size window) {
+    return {.rectangles = {to_rectangle(xml::numbers(xml::child(element, "rect"), 4), Reach::three_by_three, window)}};
 }
 
 void add_tree(Model& model, Tree tree) {
@@ -87,12 +106,12 @@ void add_tree(Model& model, Tree tree) {
 
 /// The formats name a stage's parts differently, and differ in how they write a tree.
 template <class ReadTree>
-Model read_stages(pugi::xml_node cascade, Size window, const char* trees_name, const char* threshold_name,
-                  ReadTree read_tree) {
+Model read_stages(pugi::xml_node cascade, FeatureType type, Size window, const char* trees_name,
+                  const char* threshold_name, ReadTree read_tree) {
     // OpenCV lowers every stage's threshold by this much as it loads a model.
     constexpr float threshold_slack = 1e-5F;
 
-    Model model{.window = window, .stages = {}, .nodes = {}};
+    Model model{.feature_type = type, .window = window, .stages = {}, .nodes = {}};
     read_each(xml::items(cascade, "stages"), "stage", [&](pugi::xml_node stage) {
         const int first_node = static_cast<int>(model.nodes.size());
         read_each(xml::items(stage, trees_name), "tree",
@@ -112,18 +131,21 @@ const Item& look_up(const std::vector<Item>& items, double number, const char* i
     return items[index];
 }
 
-bool has_only_stumps(pugi::xml_node cascade) {
+bool has_only_stumps(pugi::xml_node cascade, FeatureType type) {
     for (const pugi::xml_node stage : cascade.child("stages").children()) {
         for (const pugi::xml_node tree : stage.child("weakClassifiers").children()) {
-            if (xml::words(tree.child("internalNodes")).size() > values_per_node) return false;
+            if (xml::words(tree.child("internalNodes")).size() > values_per_node(type)) return false;
         }
     }
     return true;
 }
 
-Tree read_new_tree(pugi::xml_node element, const std::vector<Feature>& features, bool only_stumps) {
+Tree read_new_tree(pugi::xml_node element, FeatureType type, const std::vector<Feature>& features, bool only_stumps) {
     const std::vector<double> values = xml::numbers(xml::child(element, "internalNodes"));
-    if (values.empty() || values.size() % values_per_node != 0) throw Error("a node does not have four numbers");
+    const std::size_t per_node = values_per_node(type);
+    if (values.empty() || values.size() % per_node != 0) {
+        throw Error("a node does not have " + std::to_string(per_node) + " numbers");
+    }
     const std::vector<double> leaves = xml::numbers(xml::child(element, "leafValues"));
     const auto to_branch = [&](double link) {
         return link > 0 ? Branch{.node = xml::to_integer(link)}
@@ -131,29 +153,38 @@ Tree read_new_tree(pugi::xml_node element, const std::vector<Feature>& features,
     };
 
     Tree tree;
-    for (std::size_t at = 0; at < values.size(); at += values_per_node) {
-        tree.push_back({.feature = look_up(features, values[at + 2], "feature"),
-                        .threshold = static_cast<float>(values[at + 3]),
-                        .left = to_branch(only_stumps ? 0 : values[at]),
-                        .right = to_branch(only_stumps ? -1 : values[at + 1])});
+    for (std::size_t at = 0; at < values.size(); at += per_node) {
+        Node& node = tree.emplace_back(Node{.feature = look_up(features, values[at + 2], "feature"),
+                                            .left = to_branch(only_stumps ? 0 : values[at]),
+                                            .right = to_branch(only_stumps ? -1 : values[at + 1])});
+        if (type == FeatureType::haar) {
+            node.threshold = static_cast<float>(values[at + 3]);
+        } else {
+            std::transform(&values[at + 3], values.data() + at + per_node, node.subset, xml::to_integer);
+        }
     }
     return tree;
 }
 
+FeatureType read_feature_type(pugi::xml_node cascade) {
+    const std::vector<std::string> words = xml::words(xml::child(cascade, "featureType"));
+    const std::string name = words.empty() ? "of no type" : words.front();
+    if (name == "HAAR") return FeatureType::haar;
+    if (name == "LBP") return FeatureType::lbp;
+    throw Error("its features are " + name + ", not HAAR or LBP");
+}
+
 Model read_new_format(pugi::xml_node cascade) {
-    const std::vector<std::string> type = xml::words(xml::child(cascade, "featureType"));
-    if (type != std::vector<std::string>{"HAAR"}) {
-        throw Error("its features are " + (type.empty() ? "of no type" : type.front()) +
-                    ", and only HAAR is supported");
-    }
+    const FeatureType type = read_feature_type(cascade);
     const Size window = to_window(xml::number(cascade, "width"), xml::number(cascade, "height"));
+    const auto read_feature = type == FeatureType::haar ? read_haar_feature : read_lbp_feature;
     std::vector<Feature> features;
     read_each(xml::items(cascade, "features"), "feature",
               [&](pugi::xml_node feature) { features.push_back(read_feature(feature, window)); });
     // In such a model OpenCV takes the leaves in order, whatever the links say.
-    const bool only_stumps = has_only_stumps(cascade);
-    return read_stages(cascade, window, "weakClassifiers", "stageThreshold",
-                       [&](pugi::xml_node tree) { return read_new_tree(tree, features, only_stumps); });
+    const bool only_stumps = has_only_stumps(cascade, type);
+    return read_stages(cascade, type, window, "weakClassifiers", "stageThreshold",
+                       [&](pugi::xml_node tree) { return read_new_tree(tree, type, features, only_stumps); });
 }
 
 Branch read_old_branch(pugi::xml_node node, const char* link_name, const char* leaf_name) {
@@ -166,7 +197,7 @@ Branch read_old_branch(pugi::xml_node node, const char* link_name, const char* l
 Tree read_old_tree(pugi::xml_node element, Size window) {
     Tree tree;
     for (const pugi::xml_node node : element.children("_")) {
-        Feature feature = read_feature(xml::child(node, "feature"), window);
+        Feature feature = read_haar_feature(xml::child(node, "feature"), window);
         // OpenCV drops such a rectangle as it converts the model to the new format.
         if (std::abs(feature.rectangles[2].weight) < std::numeric_limits<float>::epsilon()) feature.rectangles[2] = {};
         tree.push_back({.feature = feature,
@@ -181,18 +212,36 @@ Tree read_old_tree(pugi::xml_node element, Size window) {
 Model read_old_format(pugi::xml_node cascade) {
     const std::vector<double> size = xml::numbers(xml::child(cascade, "size"), 2);
     const Size window = to_window(size[0], size[1]);
-    return read_stages(cascade, window, "trees", "stage_threshold",
+    return read_stages(cascade, FeatureType::haar, window, "trees", "stage_threshold",
                        [&](pugi::xml_node tree) { return read_old_tree(tree, window); });
+}
+
+/// What a text is instead of XML, if its start tells. Null otherwise.
+const char* describe_other_format(std::string_view text) {
+    if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) return "it is empty";
+    if (text.starts_with("\x1f\x8b")) return "it is compressed with gzip; unpack it first";
+    if (text.starts_with("%YAML")) return "it is YAML, and only XML is read";
+    if (text.starts_with("version https://git-lfs"))
+        return "it is a Git LFS pointer; run git lfs pull to get the model";
+    return nullptr;
 }
 
 }  // namespace
 
 Model read_model(std::string_view text) {
+    if (text.size() > limits::max_model_bytes) {
+        throw Error("it is past the limit of " + std::to_string(limits::max_model_bytes >> 20) + " MiB");
+    }
+    if (const char* const other = describe_other_format(text)) throw Error(other);
+
     pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_buffer(text.data(), text.size(), pugi::parse_minimal);
+    const pugi::xml_parse_result parsed =
+        document.load_buffer(text.data(), text.size(), pugi::parse_cdata | pugi::parse_escapes);
     // A document that breaks off keeps what came before, and its root says more than the parser's complaint.
     const std::string root = document.document_element().name();
     if (root.empty()) throw Error("it is not XML");
+    if (root == "html" || root == "HTML")
+        throw Error("it is a web page; download the raw file, not the page that shows it");
     if (root != "opencv_storage") throw Error("it starts with <" + root + ">, not <opencv_storage>");
     if (!parsed)
         throw Error("its XML is broken at byte " + std::to_string(parsed.offset) + ": " + parsed.description());

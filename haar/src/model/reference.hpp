@@ -62,20 +62,63 @@ TANDEM_INLINE float feature_sum(const Feature& feature, const std::uint32_t* win
     return sum;
 }
 
-/// `window` points at the table entry of the window's top left corner.
-TANDEM_INLINE bool passes(const Stage& stage, const Node* nodes, const std::uint32_t* window, const TableLayout& layout,
-                          float normalizer) {
-    double total = 0;
-    for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size) {
-        Branch branch;
-        do {
-            const Node& node = nodes[root + branch.node];
-            branch = feature_sum(node.feature, window, layout) * normalizer < node.threshold ? node.left : node.right;
-        } while (branch.node != 0);
-        total += branch.leaf;
-    }
-    // A total that is not a number passes.
-    return !(total < stage.threshold);
+/// The LBP pattern of the cells whose corners have the table entries `entry(column, row)`, each from 0 to 3.
+template <class Entry>
+TANDEM_INLINE unsigned pattern_of(Entry entry) {
+    const auto cell = [&](int x, int y) -> std::uint32_t {
+        return (entry(x + 1, y + 1) - entry(x, y + 1)) - (entry(x + 1, y) - entry(x, y));
+    };
+    const std::uint32_t center = cell(1, 1);
+    const auto bit = [&](int x, int y, int position) { return cell(x, y) >= center ? 1U << position : 0; };
+    return bit(0, 0, 7) | bit(1, 0, 6) | bit(2, 0, 5) | bit(2, 1, 4) | bit(2, 2, 3) | bit(1, 2, 2) | bit(0, 2, 1) |
+           bit(0, 1, 0);
 }
+
+TANDEM_INLINE bool is_in_subset(unsigned pattern, const Node& node) {
+    return (node.subset[pattern / 32] >> pattern % 32 & 1) != 0;
+}
+
+struct Window {
+    /// The table entry of its top left corner.
+    const std::uint32_t* entries = nullptr;
+    /// 1 for an LBP model.
+    float normalizer = 0;
+};
+
+/// A model's nodes, applied to the tables of one layout.
+struct Reference {
+    FeatureType feature_type;
+    const Node* nodes;
+    TableLayout layout;
+
+    TANDEM_INLINE bool goes_left(const Node& node, const Window& window) const {
+        if (feature_type == FeatureType::haar) {
+            return feature_sum(node.feature, window.entries, layout) * window.normalizer < node.threshold;
+        }
+        const Rectangle cell = node.feature.rectangles[0];
+        const auto entry = [&](int column, int row) {
+            return window.entries[layout.offset(cell.x + column * cell.width, cell.y + row * cell.height)];
+        };
+        return is_in_subset(pattern_of(entry), node);
+    }
+
+    TANDEM_INLINE double total(const Stage& stage, const Window& window) const {
+        double sum = 0;
+        for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size) {
+            Branch branch;
+            do {
+                const Node& node = nodes[root + branch.node];
+                branch = goes_left(node, window) ? node.left : node.right;
+            } while (branch.node != 0);
+            sum += branch.leaf;
+        }
+        return sum;
+    }
+
+    /// A total that is not a number passes.
+    TANDEM_INLINE bool passes(const Stage& stage, const Window& window) const {
+        return !(total(stage, window) < stage.threshold);
+    }
+};
 
 }  // namespace tandem::haar

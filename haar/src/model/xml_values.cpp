@@ -81,8 +81,9 @@ double number(pugi::xml_node parent, const char* name) {
 }
 
 int to_integer(double number) {
-    if (std::trunc(number) != number || std::abs(number) > std::numeric_limits<int>::max()) {
-        throw Error("a size, position or index is not a 32-bit integer");
+    if (std::trunc(number) != number || number < std::numeric_limits<int>::min() ||
+        number > std::numeric_limits<int>::max()) {
+        throw Error("a size, position, index or subset is not a 32-bit integer");
     }
     return static_cast<int>(number);
 }

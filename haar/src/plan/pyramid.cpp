@@ -3,6 +3,7 @@
 
 #include "limits.hpp"
 #include "rounding.hpp"
+#include "text.hpp"
 
 #include <tandem/queues/error.hpp>
 
@@ -12,6 +13,28 @@
 
 namespace tandem::haar {
 namespace {
+
+void check_image_limits(Size image) {
+    if (std::max(image.width, image.height) > limits::max_image_side ||
+        std::int64_t{image.width} * image.height > limits::max_image_pixels) {
+        throw Error("an image of " + to_string(image) + " is past the limit of " +
+                    std::to_string(limits::max_image_pixels) + " pixels, or of " +
+                    std::to_string(limits::max_image_side) + " on a side");
+    }
+}
+
+void check_window_limit(const std::vector<Level>& levels) {
+    std::int64_t windows = 0;
+    // Rounded up to whole tiles and counting the taps, since those are what take memory.
+    for (const Level& level : levels) {
+        windows += std::int64_t{level.size.width + Tile::max_columns} * (level.size.height + Tile::max_columns) /
+                   (level.step * level.step);
+    }
+    if (windows > limits::max_windows) {
+        throw Error("the search is past the limit of " + std::to_string(limits::max_windows) +
+                    " windows; raise the scale factor or the minimum size");
+    }
+}
 
 Level make_level(float scale, Size image, Size window) {
     Level level;
@@ -71,12 +94,20 @@ void lay_grids(std::vector<Level>& levels, Size window) {
 }  // namespace
 
 std::vector<Level> choose_levels(Size image, Size window, const DetectOptions& options) {
+    check_image_limits(image);
     std::vector<Level> levels = levels_that_fit(image, window, options.scale_factor);
     if (levels.empty()) return levels;
     const bool limited = options.max_size.width != 0 && options.max_size.height != 0;
     levels = keep_within(levels, options.min_size, limited ? options.max_size : image);
+    check_window_limit(levels);
     lay_grids(levels, window);
     return levels;
+}
+
+std::int64_t count_windows(const std::vector<Level>& levels) {
+    std::int64_t windows = 0;
+    for (const Level& level : levels) windows += std::int64_t{level.columns} * level.rows;
+    return windows;
 }
 
 Tap make_tap(int index, int level_length, int image_length) {

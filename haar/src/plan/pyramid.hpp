@@ -4,6 +4,7 @@
 
 #include <tandem/haar/detector.hpp>
 
+#include <cstdint>
 #include <vector>
 
 namespace tandem::haar {
@@ -20,8 +21,11 @@ struct Level {
     int rows = 0;
 };
 
-/// The levels that OpenCV searches, finest first. Throws Error if they are more than the limit.
+/// The levels that OpenCV searches, finest first.
+/// Throws Error if the image, the scales or the windows are past their limits.
 std::vector<Level> choose_levels(Size image, Size window, const DetectOptions& options);
+
+std::int64_t count_windows(const std::vector<Level>& levels);
 
 /// How pixel `index` of a level samples the image along one axis, as in OpenCV's `INTER_LINEAR_EXACT`.
 /// The image is at least two pixels long. Past the end of the level, the taps stay inside the image.

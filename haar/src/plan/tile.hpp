@@ -44,6 +44,7 @@ using RowMask = std::uint64_t;
 /// the summed-area tables that it needs, so no level is ever stored.
 struct Tile {
     static constexpr int max_columns = 64;
+    static constexpr int max_rows = 64;
 
     int level = 0;
     int step = 1;

@@ -4,23 +4,24 @@
 #include "rounding.hpp"
 #include "search_job.hpp"
 #include "tuning.hpp"
+#include "workgroup/by_tree.hpp"
+#include "workgroup/by_window.hpp"
 #include "workgroup/scratch.hpp"
 #include "workgroup/tables.hpp"
+#include "workgroup/unrolling.hpp"
 #include "workgroup/votes.hpp"
+#include "workgroup/window_list.hpp"
 
 #include <tandem/devices/atomics.hpp>
 #include <tandem/devices/group.hpp>
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
 namespace tandem::haar::workgroup {
 
 /// Takes the windows of a tile through stages, compacting the survivors after each.
-///
-/// A plain compaction would give a warp windows whose table entries share banks of scratch, and each read would take
-/// about three turns. So the list has a column for each bank, and a lane takes windows only from its own.
+template <Trees trees>
 class Stages {
 public:
     TANDEM_INLINE Stages(const Group<2>& group, const SearchJob& job, const Scratch& scratch, const TableLayout& layout)
@@ -33,174 +34,234 @@ public:
     /// Normalises the windows of a tile whose tables are built, and takes them through stage 0. It leaves a normaliser
     /// that is 0 for a flat window or one outside the tile, negative for a failure, and positive otherwise. Uniform.
     TANDEM_INLINE void run_first(const Tile& tile, const Tables& tables) const {
-        static_assert(Tile::max_columns == 2 * banks, "an item takes one window in each half of a row");
-        const QuickStage stage = job_.stages_for(tile)[0];
-        group_.for_each(tile.rows * banks, [&](unsigned position) {
-            const int row = static_cast<int>(position / banks);
-            const int left = static_cast<int>(position % banks);
-            const int right = left + banks;
-            if (row == 0) list(1).clear(left);
-
-            const auto normalized = [&](int column) {
-                return Window{entries(Ticket::of(column, row, layout_)),
-                              column < tile.columns ? tables.normalizer_of(column, row) : 0};
-            };
-            const Window windows[] = {normalized(left), normalized(right)};
-            std::int32_t totals[] = {0, 0};
-            if (windows[0].normalizer != 0 || windows[1].normalizer != 0) {
-                add_votes(stage, 0, stage.tree_count, job_.quick_nodes, windows, totals);
+        const QuickStage& stage = job_.stages_for(tile)[0];
+        const unsigned places = divide_up(tile.rows, first_stage_rows) * banks;
+        group_.for_each_full_warp([&](const Warp& warp) {
+            if (warp.index() == 0) warp.for_each_lane([&](int lane) { list(1).clear(lane); });
+            TANDEM_HAAR_DO_NOT_UNROLL
+            for (unsigned first = warp.rank(0); first < places; first += tuning::workgroup_items) {
+                auto voters = warp.map([&](int lane) { return first_voters({first + lane}, tile, tables); });
+                const auto has_texture = warp.map([&](int lane) {
+                    bool found = false;
+                    for (const Window& window : voters[lane].windows) found |= window.normalizer != 0;
+                    return found;
+                });
+                if (warp.ballot(has_texture) != 0)
+                    add_votes<trees>(warp, job_, stage, 0, stage.tree_count, voters, most_windows);
+                warp.for_each_lane([&](int lane) { judge_first({first + lane}, voters[lane], tile, stage); });
             }
-            const auto signed_by_verdict = [&](const Window& window, std::int32_t total) {
-                return window.normalizer == 0 || passes_with(total, stage, window) ? window.normalizer
-                                                                                   : -window.normalizer;
-            };
-            normalizer(left, row) = signed_by_verdict(windows[0], totals[0]);
-            normalizer(right, row) = signed_by_verdict(windows[1], totals[1]);
         });
     }
 
     /// After `run_first`, must be called once for each position in the tile's rows, to say whether it goes on.
     TANDEM_INLINE void admit_if(bool alive, int column, int row) const {
-        keep_if(alive, Ticket::of(column, row, layout_), list(1));
+        const Ticket ticket = Ticket::of(column, row, layout_);
+        float& factor = scratch_.normalizers[ticket.id()];
+        if (alive) {
+            scratch_.totals[list(1).add(ticket, factor)] = 0;
+        } else {
+            factor = 0;
+        }
     }
 
     /// Runs the other stages before the cut. Returns whether any window survives; the normalisers of all others are
     /// then 0. Uniform.
     TANDEM_INLINE bool run_rest(const Tile& tile) const {
-        for (int index = 1;; ++index) {
-            const List living = list(index);
-            const List survivors = list(index + 1);
+        const QuickStage* stage = job_.stages_for(tile) + 1;
+        bool is_flat = false;
+        for (int index = 1;; ++index, ++stage) {
+            const WindowList living = list(index, is_flat);
             const int count = living.counts.total;
             if (count == 0 || index == job_.cut) return count != 0;
 
-            const QuickStage& stage = job_.stages_for(tile)[index];
-            group_.for_each_warp([&](const Warp& warp) {
-                if (warp.index() == 0) warp.for_each_lane([&](int lane) { survivors.clear(lane); });
-                count > tuning::few_windows ? vote_by_window(warp, stage, living) : vote_by_tree(warp, stage, living);
+            group_.for_each_full_warp([&](const Warp& warp) {
+                if (warp.index() == 0) warp.for_each_lane([&](int lane) { list(index + 1).clear(lane); });
+                is_flat ? vote_by_tree(warp, *stage, living, count) : vote_by_window(warp, *stage, living);
             });
-            group_.for_each(living.slots(), [&](int slot) {
-                if (!living.holds(slot)) return;
-                const Ticket ticket = living.at(slot);
-                keep_if(passes_with(scratch_.totals[ticket.id()], stage, window(ticket)), ticket, survivors);
-            });
+            is_flat = is_flat || count <= std::min(stage->few_windows, scratch_.windows / 2);
+            group_.for_each(living.slots(), [&](int slot) { judge(slot, *stage, living, list(index + 1, is_flat)); });
         }
     }
 
 private:
     static constexpr int banks = tuning::scratch_banks;
+    static constexpr int most_windows =
+        trees == Trees::haar_stumps ? tuning::windows_per_item : tuning::windows_per_item_of_trees;
+    static constexpr int most_trees = trees == Trees::haar_stumps ? tuning::stumps_per_lane : 1;
+    using LaneVoters = Voters<most_windows>;
+    static constexpr int first_stage_rows = most_windows / 2;
 
-    struct List {
-        ListCounts& counts;
-        std::uint32_t* tickets;
-
-        TANDEM_INLINE Ticket at(int slot) const { return {tickets[slot]}; }
-        TANDEM_INLINE int slots() const { return counts.depth * banks; }
-        TANDEM_INLINE bool holds(unsigned slot) const {
-            return static_cast<int>(slot / banks) < counts.in_bank[slot % banks];
-        }
-
-        /// Each bank's number must be passed by some item.
-        TANDEM_INLINE void clear(int bank) const {
-            if (bank < banks) counts.in_bank[bank] = 0;
-            if (bank == 0) counts.depth = counts.total = 0;
-        }
-
-        TANDEM_INLINE void add(Ticket ticket) const {
-            const unsigned bank = ticket.id() % banks;
-            const int depth = atomic_add(counts.in_bank[bank], 1);
-            tickets[depth * banks + bank] = ticket.bits;
-            atomic_max(counts.depth, depth + 1);
-            const int position = atomic_add(counts.total, 1);
-            if (position < tuning::few_windows) counts.few[position] = ticket;
-        }
-    };
-
-    /// Every warp is full. Unlike a warp's size, this is a constant on a GPU.
+    /// Both are constants on a GPU.
     TANDEM_INLINE int lanes() const { return group_.warp_width(); }
-    static_assert(tuning::workgroup_items % max_warp_size == 0);
+    TANDEM_INLINE unsigned warps() const { return tuning::workgroup_items / lanes(); }
 
     /// The windows that enter a stage.
-    TANDEM_INLINE List list(int stage) const {
-        return {scratch_.fixed->counts[stage & 1], scratch_.lists + (stage & 1) * Scratch::windows(job_)};
+    TANDEM_INLINE WindowList list(int stage, bool is_flat = false) const {
+        return {scratch_.fixed->counts[stage & 1], scratch_.tickets + (stage & 1) * scratch_.windows, is_flat};
     }
 
     TANDEM_INLINE const std::uint32_t* entries(Ticket ticket) const {
-        return reinterpret_cast<const std::uint32_t*>(reinterpret_cast<const std::byte*>(scratch_.table) +
-                                                      ticket.table_bytes());
+        return precomputed(add_bytes(scratch_.table, ticket.table_bytes()));
     }
-
     TANDEM_INLINE Window window(Ticket ticket) const { return {entries(ticket), scratch_.normalizers[ticket.id()]}; }
 
-    TANDEM_INLINE bool passes_with(std::int32_t total, const QuickStage& stage, const Window& window) const {
-        if (total < stage.sure_fail) return false;
-        return total >= stage.sure_pass ||
-               passes(stage.exact, job_.exact_nodes, window.entries, layout_, window.normalizer);
+    /// The windows that one item takes through stage 0: in a few rows, one in each half.
+    struct Place {
+        static_assert(Tile::max_columns == 2 * banks);
+
+        TANDEM_INLINE int column(int index) const { return number % banks + index % 2 * banks; }
+        TANDEM_INLINE int row(int index) const { return number / banks * first_stage_rows + index / 2; }
+
+        unsigned number;
+    };
+
+    TANDEM_INLINE LaneVoters first_voters(Place place, const Tile& tile, const Tables& tables) const {
+        // Through scratch, since unrolled the square roots would take more registers than there are.
+        TANDEM_HAAR_UNROLL_TWICE
+        for (int index = 0; index < most_windows; ++index) {
+            const int column = place.column(index);
+            const int row = place.row(index);
+            if (row < tile.rows)
+                normalizer(column, row) = column < tile.columns ? tables.normalizer_of(column, row) : 0;
+        }
+        LaneVoters voters;
+        LaneVoters::for_each(most_windows, [&](int index) {
+            const Ticket ticket = Ticket::of(place.column(index), std::min(place.row(index), tile.rows - 1), layout_);
+            voters.windows[index] = {entries(ticket),
+                                     place.row(index) < tile.rows ? scratch_.normalizers[ticket.id()] : 0};
+        });
+        return voters;
     }
 
-    TANDEM_INLINE void keep_if(bool alive, Ticket ticket, const List& survivors) const {
-        if (alive) {
-            scratch_.totals[ticket.id()] = 0;
-            survivors.add(ticket);
+    TANDEM_INLINE void judge_first(Place place, const LaneVoters& voters, const Tile& tile,
+                                   const QuickStage& stage) const {
+        // Totals in doubt are rare, and share one copy of the code that settles them.
+        unsigned doubtful = 0;
+        LaneVoters::for_each(most_windows, [&](int index) {
+            if (place.row(index) >= tile.rows) return;
+            const float factor = voters.windows[index].normalizer;
+            const bool fails = voters.totals[index] < stage.sure_fail;
+            normalizer(place.column(index), place.row(index)) = fails ? -factor : factor;
+            if (factor != 0 && !fails && voters.totals[index] < stage.sure_pass) doubtful |= 1U << index;
+        });
+        for (; doubtful != 0; doubtful &= doubtful - 1) {
+            const int index = first_lane(doubtful);
+            const Ticket ticket = Ticket::of(place.column(index), place.row(index), layout_);
+            if (!job_.reference(layout_).passes(stage.exact, window(ticket))) scratch_.normalizers[ticket.id()] *= -1;
+        }
+    }
+
+    /// Clearing the total here is enough for the next stage, since a list never grows.
+    TANDEM_INLINE void judge(int slot, const QuickStage& stage, const WindowList& living,
+                             const WindowList& survivors) const {
+        const std::int32_t total = scratch_.totals[slot];
+        scratch_.totals[slot] = 0;
+        if (!living.holds(slot)) return;
+        const Ticket ticket = living.at(slot);
+        const Window judged = window(ticket);
+        if (total >= stage.sure_fail &&
+            (total >= stage.sure_pass || job_.reference(layout_).passes(stage.exact, judged))) {
+            survivors.add(ticket, judged.normalizer);
         } else {
             scratch_.normalizers[ticket.id()] = 0;
         }
     }
 
-    /// Shares `rows` times `columns` pieces of work evenly between the warps, and calls `work(row, first, end)` for
-    /// each stretch of columns that falls to this one.
-    template <class Work>
-    TANDEM_INLINE void share(const Warp& warp, unsigned rows, unsigned columns, Work work) const {
-        const unsigned warps = tuning::workgroup_items / lanes();
-        const unsigned each = (rows * columns + warps - 1) / warps;
-        unsigned next = each * warp.index();
-        const unsigned end = std::min(next + each, rows * columns);
-        if (next >= end) return;
-        for (unsigned row = next / columns; next < end; next = ++row * columns) {
-            work(row, next - row * columns, std::min(end - row * columns, columns));
+    /// The list is cut into as few parts as fill the voters, and the warps that share a part split the trees. Powers of
+    /// two spare the divisions.
+    TANDEM_INLINE void vote_by_window(const Warp& warp, const QuickStage& stage, const WindowList& living) const {
+        constexpr unsigned step = tuning::windows_per_step;
+        const unsigned steps = (living.slots() + step * lanes() - 1) / (step * lanes());
+        int halvings = 0;
+        while (steps * step > unsigned{most_windows} << halvings && warps() % (2 << halvings) == 0) ++halvings;
+        const unsigned part = warp.index() & ((1 << halvings) - 1);
+        const unsigned first_sharer = warp.index() - part;
+        const int first_tree = stage.tree_count * first_sharer / warps();
+        const int end_tree = stage.tree_count * (first_sharer + (1 << halvings)) / warps();
+        if (first_tree == end_tree) return;
+
+        const unsigned end = (steps * (part + 1) >> halvings) * step;
+        TANDEM_HAAR_DO_NOT_UNROLL
+        for (unsigned first = (steps * part >> halvings) * step; first < end; first += most_windows) {
+            const auto count = static_cast<int>(end - first);
+            const auto slot = [&](int lane, int index) { return (first + index) * lanes() + lane; };
+            const auto end_slots =
+                warp.map([&](int lane) -> unsigned { return living.counts.in_bank[lane % banks] * banks; });
+            auto voters = warp.map([&](int lane) {
+                // Where its column has ended, a lane takes some window in its own bank, and drops the result.
+                const Ticket stand_in = Ticket::of(lane, 0, layout_);
+                LaneVoters own;
+                LaneVoters::for_each(count, [&](int index) {
+                    own.windows[index] =
+                        window(slot(lane, index) < end_slots[lane] ? living.tickets[slot(lane, index)] : stand_in);
+                });
+                return own;
+            });
+            add_votes<trees>(warp, job_, stage, first_tree, end_tree, voters, count);
+            warp.for_each_lane([&](int lane) {
+                LaneVoters::for_each(count, [&](int index) {
+                    if (slot(lane, index) < end_slots[lane])
+                        atomic_add(scratch_.totals[slot(lane, index)], voters[lane].totals[index]);
+                });
+            });
         }
     }
 
-    /// For many windows: all lanes are at the same tree, each with windows of its own.
-    TANDEM_INLINE void vote_by_window(const Warp& warp, const QuickStage& stage, const List& living) const {
-        constexpr int count = tuning::windows_per_item;
-        const int batches = divide_up(living.slots(), count * lanes());
-        share(warp, batches, stage.tree_count, [&](int batch, int first_tree, int end_tree) {
-            warp.for_each_lane([&](int lane) {
-                const auto slot = [&](int index) { return (batch * count + index) * lanes() + lane; };
-                if (!living.holds(slot(0))) return;
-                // Where its column ends, a lane takes its first window again and drops the result.
-                unsigned ids[count];
-                Window windows[count];
-                std::int32_t totals[count] = {};
-                for (int index = 0; index < count; ++index) {
-                    const Ticket ticket = living.at(slot(living.holds(slot(index)) ? index : 0));
-                    ids[index] = ticket.id();
-                    windows[index] = window(ticket);
-                }
-                add_votes(stage, first_tree, end_tree, job_.quick_nodes, windows, totals);
-                for (int index = 0; index < count; ++index) {
-                    if (index == 0 || ids[index] != ids[0]) atomic_add(scratch_.totals[ids[index]], totals[index]);
-                }
-            });
-        });
+    /// Each warp takes an equal run of the pairs of a batch of trees and a window.
+    TANDEM_INLINE void vote_by_tree(const Warp& warp, const QuickStage& stage, const WindowList& living,
+                                    unsigned count) const {
+        const int per_batch = most_trees * lanes();
+        const unsigned pairs = divide_up(stage.tree_count, per_batch) * count;
+        const unsigned end = pairs * (warp.index() + 1) / warps();
+        TANDEM_HAAR_DO_NOT_UNROLL
+        for (unsigned next = pairs * warp.index() / warps(); next < end;) {
+            const unsigned batch = next / count;
+            const unsigned start = batch * count;
+            const int first_tree = batch * per_batch;
+            const int first_slot = next - start;
+            const int end_slot = std::min(end - start, count);
+            if (most_trees > 1 && stage.tree_count - first_tree > lanes()) {
+                vote_for_slots<most_trees>(warp, stage, first_tree, living, first_slot, end_slot);
+            } else {
+                vote_for_slots<1>(warp, stage, first_tree, living, first_slot, end_slot);
+            }
+            next = start + count;
+        }
     }
 
-    /// For few windows: all lanes are at the same window, each with a tree of its own.
-    TANDEM_INLINE void vote_by_tree(const Warp& warp, const QuickStage& stage, const List& living) const {
-        share(warp, divide_up(stage.tree_count, lanes()), living.counts.total, [&](int batch, int first, int end) {
-            const int trees = stage.tree_count - batch * lanes();
-            const QuickNode* const first_root = job_.quick_nodes + stage.first_root + batch * lanes();
-            const auto roots = warp.map([&](int lane) { return first_root[std::min(lane, trees - 1)]; });
-            for (int position = first; position < end; ++position) {
-                const Ticket ticket = living.counts.few[position];
-                const Window shared = window(ticket);
-                const std::int32_t total = warp.sum(warp.map(
-                    [&](int lane) { return lane < trees ? vote_of_tree(roots[lane], job_.quick_nodes, shared) : 0; }));
-                warp.for_each_lane([&](int lane) {
-                    if (lane == 0) atomic_add(scratch_.totals[ticket.id()], total);
-                });
+    /// Lane n holds the nth window of a run and gathers its total, so that scratch is spared all but the corners.
+    template <int trees_per_lane>
+    TANDEM_INLINE void vote_for_slots(const Warp& warp, const QuickStage& stage, int first_tree,
+                                      const WindowList& living, int first_slot, int end_slot) const {
+        PerLane<LaneTree<trees>> own[trees_per_lane];
+        for (int index = 0; index < trees_per_lane; ++index) {
+            own[index] = warp.map([&](int lane) {
+                return LaneTree<trees>(job_, stage, first_tree + index * lanes() + lane, scratch_.table);
+            });
+        }
+        TANDEM_HAAR_DO_NOT_UNROLL
+        for (; first_slot < end_slot; first_slot += lanes()) {
+            const int count = std::min(end_slot - first_slot, lanes());
+            const auto listed =
+                warp.map([&](int lane) { return living.flat()[first_slot + std::min(lane, count - 1)]; });
+            const auto table_bytes = warp.map([&](int lane) { return listed[lane].ticket.table_bytes(); });
+            const auto normalizers = warp.map([&](int lane) { return listed[lane].normalizer; });
+            auto gathered = warp.map([](int /*lane*/) { return 0; });
+            TANDEM_HAAR_DO_NOT_UNROLL
+            for (int index = 0; index < count; ++index) {
+                const unsigned bytes = warp.broadcast(table_bytes, index);
+                const float factor = warp.broadcast(normalizers, index);
+                const std::int32_t total = warp.sum(warp.map([&](int lane) {
+                    std::int32_t votes = 0;
+                    for (const auto& tree : own) votes += tree[lane].vote(job_, bytes, factor);
+                    return votes;
+                }));
+                gathered = warp.map([&](int lane) { return lane == index ? total : gathered[lane]; });
             }
-        });
+            warp.for_each_lane([&](int lane) {
+                if (lane < count) atomic_add(scratch_.totals[first_slot + lane], gathered[lane]);
+            });
+        }
     }
 
     const Group<2>& group_;

@@ -2,7 +2,9 @@
 
 #include "model/reference.hpp"
 #include "search_job.hpp"
+#include "tuning.hpp"
 #include "workgroup/scratch.hpp"
+#include "workgroup/unrolling.hpp"
 
 #include <tandem/devices/group.hpp>
 
@@ -22,20 +24,21 @@ public:
         sample_pixels(tile);
         group_.for_each(row_entries(), [&](int offset) {
             if (layout_.x_at(offset) > tile.width) return;
-            sum_squares_down(tile, offset);
+            if (needs_squares()) sum_squares_down(tile, offset);
             running_sums(tile.height + 1,
                          [&](int y) -> std::uint32_t& { return scratch_.table[y * layout_.pitch + offset]; });
         });
         if (layout_.tilted != 0) sum_cones(tile);
-        group_.for_each(tile.height + 1 + tile.rows, [&](int y) {
+        group_.for_each(tile.height + 1 + (needs_squares() ? tile.rows : 0), [&](int y) {
             std::uint32_t* const row =
                 y <= tile.height ? scratch_.table + y * layout_.pitch : squares(y - tile.height - 1);
-            running_sums(tile.width + 1, [&](int x) -> std::uint32_t& { return row[layout_.offset(x, 0)]; });
+            sum_across(row, tile.width + 1);
         });
     }
 
     /// Valid until the scratch's squares are reused.
     TANDEM_INLINE float normalizer_of(int column, int row) const {
+        if (!needs_squares()) return 1;
         const Rectangle inner = interior(job_.window);
         const std::uint32_t* const window = scratch_.table + layout_.window_offset(column, row);
         const std::uint32_t* const sums = squares(row) + column;
@@ -44,6 +47,7 @@ public:
     }
 
 private:
+    TANDEM_INLINE bool needs_squares() const { return job_.trees != Trees::lbp; }
     TANDEM_INLINE int row_entries() const { return layout_.plane * layout_.step; }
     TANDEM_INLINE std::uint32_t& entry(int x, int y) const { return scratch_.table[layout_.offset(x, y)]; }
     TANDEM_INLINE std::uint32_t* squares(int row) const {
@@ -53,7 +57,7 @@ private:
     /// Puts pixel (x, y) in entry (x + 1, y + 1), and 0 in the first row and column. An item walks down part of a
     /// column.
     TANDEM_INLINE void sample_pixels(const Tile& tile) const {
-        const int parts = std::max(1, group_.size() / row_entries());
+        const int parts = std::max(1, tuning::workgroup_items / row_entries());
         group_.for_each(parts * row_entries(), [&](int index) {
             const int part = index / row_entries();
             const int x = layout_.x_at(index - part * row_entries());
@@ -81,13 +85,18 @@ private:
     template <class Load, class Store>
     TANDEM_INLINE static void in_batches(int count, Load load, Store store) {
         constexpr int batch = tuning::loads_in_flight;
+        std::uint32_t values[batch];
         int first = 0;
+        TANDEM_HAAR_DO_NOT_UNROLL
         for (; first + batch <= count; first += batch) {
-            std::uint32_t values[batch];
             for (int index = 0; index < batch; ++index) values[index] = load(first + index);
             for (int index = 0; index < batch; ++index) store(first + index, values[index]);
         }
-        for (; first < count; ++first) store(first, load(first));
+        if (first == count) return;
+        for (int index = 0; index < batch - 1; ++index) values[index] = load(std::min(first + index, count - 1));
+        for (int index = 0; index < batch - 1; ++index) {
+            if (first + index < count) store(first + index, values[index]);
+        }
     }
 
     /// Adds to each of `count` entries those before it.
@@ -95,6 +104,14 @@ private:
     TANDEM_INLINE static void running_sums(int count, Entry at) {
         std::uint32_t sum = 0;
         in_batches(count, at, [&](int index, std::uint32_t value) { at(index) = sum += value; });
+    }
+
+    /// Running sums along a row, whose entries are in the order of the layout. With a loop for each step, their offsets
+    /// are constants.
+    TANDEM_INLINE void sum_across(std::uint32_t* row, int count) const {
+        if (layout_.step == 1) return running_sums(count, [&](int x) -> std::uint32_t& { return row[x]; });
+        std::uint32_t* const odd = row + layout_.plane;
+        running_sums(count, [&](unsigned x) -> std::uint32_t& { return (x % 2 == 0 ? row : odd)[x / 2]; });
     }
 
     /// For each row of windows, the squares of one column of pixels, over the height of the windows' interior.
@@ -105,7 +122,7 @@ private:
             return pixel * pixel;
         };
         std::uint32_t sum = 0;
-        for (int y = 0; y < inner.height; ++y) sum += square(y);
+        in_batches(inner.height, square, [&](int /*y*/, std::uint32_t value) { sum += value; });
         squares(0)[offset] = sum;
         const auto change_below = [&](int row) {
             const int y = row * layout_.step;

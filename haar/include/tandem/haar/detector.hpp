@@ -2,6 +2,7 @@
 
 #include <tandem/haar/cascade.hpp>
 #include <tandem/haar/image.hpp>
+#include <tandem/runtime/buffer.hpp>
 
 #include <compare>
 #include <cstdint>
@@ -9,10 +10,6 @@
 #include <optional>
 #include <string>
 #include <vector>
-
-namespace tandem {
-class Runtime;
-}
 
 namespace tandem::haar {
 
@@ -27,6 +24,8 @@ struct DetectOptions {
     Size max_size{};
     /// Run this many stages on the GPUs and the rest on the CPU. Empty lets the detector choose. Boxes stay the same.
     std::optional<int> gpu_stages{};
+    /// Also report `DetectResult::weights`, as OpenCV does with `outputRejectLevels`.
+    bool with_weights = false;
 
     friend bool operator==(const DetectOptions&, const DetectOptions&) = default;
 };
@@ -57,12 +56,16 @@ struct DetectResult {
     std::vector<Detection> detections;
     /// Every device of the runtime, in the runtime's order.
     std::vector<DeviceWork> devices;
+    /// Only `with_weights`: for each detection, the highest total that one of its windows reached in the last stage.
+    /// These are OpenCV's `levelWeights`; its `rejectLevels` all equal the cascade's stage count.
+    std::vector<double> weights = {};
 };
 
 /// Finds objects with exactly the boxes of OpenCV's `CascadeClassifier::detectMultiScale`, on any mix of devices.
 ///
 /// A detector keeps its buffers and its plan between images, so frames of one size cost least. One thread may use it
-/// at a time; detectors may share a runtime and a cascade. The runtime must outlive it.
+/// at a time; detectors may share a runtime and a cascade. The runtime must outlive it. It keeps nothing of a huge
+/// image.
 class Detector {
 public:
     Detector(Runtime& runtime, const Cascade& cascade);
@@ -74,6 +77,10 @@ public:
     /// Throws UsageError for a malformed view, for options that `validate` refuses, and for `gpu_stages` above the
     /// model's stage count or without a GPU or emulated device. Throws Error past a limit or if a device fails.
     DetectResult detect(ImageView image, const DetectOptions& options = {});
+
+    /// The same for gray pixels in a buffer of the detector's runtime, shaped `{width, height}`. They are searched
+    /// where they are, so a frame that was decoded into the buffer, or that a kernel wrote, is not copied on the host.
+    DetectResult detect_in(const Buffer<std::uint8_t>& gray, const DetectOptions& options = {});
 
 private:
     class Search;
