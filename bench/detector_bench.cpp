@@ -1,9 +1,9 @@
-// Times the detector beside OpenCV's, from gray pixels in ordinary host memory to grouped boxes.
+// Times the detector beside OpenCV's, from gray pixels in host memory to grouped boxes.
 //
 //     detector_bench [--benchmark_filter=REGEX] [PHOTO [MODEL]]
 //
-// The photo and its mirror image alternate, so that no run finds its frame already on a device. Every result is
-// compared with OpenCV's. The defaults are the reference frame and frontalface_default.
+// A photo and its mirror image alternate, so that no run finds its frame already on a device. Every result is compared
+// with OpenCV's. Without arguments it takes the reference frame, and also other models and sizes.
 #include "opencv_detector.hpp"
 
 #include <tandem/haar/detector.hpp>
@@ -14,80 +14,154 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
+#include <future>
 #include <iostream>
+#include <map>
 #include <string>
 
 namespace {
 
 using namespace tandem::haar;
 
-struct Frame {
-    Image image;
-    std::vector<Detection> expected;
-};
+constexpr int frame_count = 2;
 
 struct Workload {
-    Workload(const std::filesystem::path& photo, const std::string& model)
-        : peer(stock_model_file(model)), cascade(Cascade::load(stock_model_file(model))) {
-        Image image = to_gray(read_image(photo).view());
-        for (Frame& frame : frames) {
-            frame = {image, peer.detect(image.view())};
+    Workload(std::string workload_name, Image image, const std::string& model)
+        : name(std::move(workload_name)),
+          peer(stock_model_file(model)),
+          cascade(Cascade::load(stock_model_file(model))) {
+        for (Image& frame : frames) {
+            frame = image;
             for (int y = 0; y < image.height(); ++y) std::reverse(image.row(y), image.row(y) + image.width());
         }
     }
 
+    /// OpenCV takes seconds, so it is asked only for the workloads that are run.
+    void find_expected() {
+        while (expected.size() < frame_count) expected.push_back(peer.detect(frames[expected.size()].view()));
+    }
+
+    std::string name;
     OpenCvDetector peer;
     Cascade cascade;
-    Frame frames[2];
+    Image frames[frame_count];
+    std::vector<std::vector<Detection>> expected;
 };
-
-/// An iteration is one frame. Returns whether all were right.
-template <class Detect>
-bool time_frames(benchmark::State& state, const Workload& workload, Detect detect) {
-    for (const Frame& frame : workload.frames) detect(frame.image.view());
-    int wrong = 0;
-    while (state.KeepRunningBatch(std::size(workload.frames))) {
-        for (const Frame& frame : workload.frames) wrong += detect(frame.image.view()) != frame.expected ? 1 : 0;
-    }
-    if (wrong != 0) state.SkipWithError("the boxes differ from OpenCV's");
-    return wrong == 0;
-}
 
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): Google Benchmark owns what is registered with it.
 class Suite {
 public:
-    explicit Suite(const Workload& workload) : workload_(workload) {}
-
-    void add_opencv(int threads) {
-        add("opencv/threads=" + std::to_string(threads), [this, threads](benchmark::State& state) {
+    void add_opencv(Workload& workload, int threads) {
+        add(workload, "opencv/threads=" + std::to_string(threads), [&, threads](benchmark::State& state) {
             OpenCvDetector::set_threads(threads);
-            all_right_ &= time_frames(state, workload_, [&](ImageView image) { return workload_.peer.detect(image); });
+            time_frames(state, workload, 1,
+                        [&](int frame) { return workload.peer.detect(workload.frames[frame].view()); });
+            OpenCvDetector::set_threads(-1);
         });
     }
 
-    void add_tandem(const std::string& devices, const DetectOptions& options = {}) {
+    void add_tandem(Workload& workload, const std::string& devices, const DetectOptions& options = {}) {
         const std::string cut = options.gpu_stages ? "/gpu_stages=" + std::to_string(*options.gpu_stages) : "";
-        add("tandem/" + devices + cut, [this, devices, options](benchmark::State& state) {
-            tandem::Runtime runtime{devices};
-            Detector detector{runtime, workload_.cascade};
-            DetectResult last;
-            all_right_ &= time_frames(state, workload_, [&](ImageView image) {
-                last = detector.detect(image, options);
-                return last.detections;
+        add(workload, devices + cut + (options.with_weights ? "/weights" : ""),
+            [&, devices, options](benchmark::State& state) {
+                Detector detector{runtime(devices), workload.cascade};
+                DetectResult last;
+                time_frames(state, workload, warm_up_rounds, [&](int frame) {
+                    last = detector.detect(workload.frames[frame].view(), options);
+                    return last.detections;
+                });
+                for (const DeviceWork& device : last.devices) state.counters[device.name + "_windows"] = device.windows;
             });
-            for (const DeviceWork& device : last.devices) state.counters[device.name + "_windows"] = device.windows;
+    }
+
+    /// The frames lie in buffers, as if they had been decoded there.
+    void add_pinned(Workload& workload, const std::string& devices) {
+        add(workload, devices + "/pinned", [&, devices](benchmark::State& state) {
+            Detector detector{runtime(devices), workload.cascade};
+            std::vector<tandem::Buffer<std::uint8_t>> buffers;
+            for (const Image& frame : workload.frames) {
+                buffers.emplace_back(runtime(devices), tandem::Shape{frame.width(), frame.height()});
+                std::copy(frame.row(0), frame.row(frame.height()), buffers.back().overwrite().data());
+            }
+            time_frames(state, workload, warm_up_rounds, [&](int frame) {
+                // After this the GPU's copy counts as stale, and the frame is uploaded again.
+                buffers[frame].write().release();
+                return detector.detect_in(buffers[frame]).detections;
+            });
         });
+    }
+
+    /// Several threads take frames at once, each with a detector. The time is that from one result to the next.
+    void add_stream(Workload& workload, const std::string& devices, int threads) {
+        add(workload, devices + "/stream_of=" + std::to_string(threads),
+            [&, devices, threads](benchmark::State& state) {
+                constexpr int rounds = 100;
+                std::deque<Detector> detectors;
+                for (int thread = 0; thread < threads; ++thread)
+                    detectors.emplace_back(runtime(devices), workload.cascade);
+                const auto take_frames = [&](Detector& detector) {
+                    return count_wrong(workload, rounds, [&](int frame) {
+                        return detector.detect(workload.frames[frame].view()).detections;
+                    });
+                };
+                const auto run_all = [&] {
+                    std::deque<std::future<int>> results;
+                    for (Detector& detector : detectors)
+                        results.push_back(std::async(std::launch::async, take_frames, std::ref(detector)));
+                    for (std::future<int>& wrong : results) expect_none(state, wrong.get());
+                };
+                run_all();
+                while (state.KeepRunningBatch(threads * rounds * frame_count)) run_all();
+                state.SetItemsProcessed(state.iterations());
+            });
     }
 
     bool all_right() const { return all_right_; }
 
 private:
+    static constexpr int warm_up_rounds = 2;
+
     template <class Run>
-    static void add(const std::string& name, const Run& run) {
-        benchmark::RegisterBenchmark(name.c_str(), run)->Unit(benchmark::kMillisecond)->UseRealTime();
+    static void add(Workload& workload, const std::string& name, const Run& run) {
+        const auto prepare_and_run = [&workload, run](benchmark::State& state) {
+            workload.find_expected();
+            run(state);
+        };
+        benchmark::RegisterBenchmark((workload.name + "/" + name).c_str(), prepare_and_run)
+            ->Unit(benchmark::kMillisecond)
+            ->UseRealTime();
     }
 
-    const Workload& workload_;
+    /// Each runtime lasts, as it would in a program that takes many frames.
+    tandem::Runtime& runtime(const std::string& devices) {
+        return runtimes_.try_emplace(devices, devices).first->second;
+    }
+
+    template <class Detect>
+    static int count_wrong(const Workload& workload, int rounds, Detect detect) {
+        int wrong = 0;
+        for (int index = 0; index < rounds * frame_count; ++index) {
+            wrong += detect(index % frame_count) != workload.expected[index % frame_count] ? 1 : 0;
+        }
+        return wrong;
+    }
+
+    /// An iteration is one frame.
+    template <class Detect>
+    void time_frames(benchmark::State& state, const Workload& workload, int untimed_rounds, Detect detect) {
+        int wrong = count_wrong(workload, untimed_rounds, detect);
+        while (state.KeepRunningBatch(frame_count)) wrong += count_wrong(workload, 1, detect);
+        expect_none(state, wrong);
+    }
+
+    void expect_none(benchmark::State& state, int wrong) {
+        if (wrong == 0) return;
+        state.SkipWithError("the boxes differ from OpenCV's");
+        all_right_ = false;
+    }
+
+    std::map<std::string, tandem::Runtime> runtimes_;
     bool all_right_ = true;
 };
 
@@ -96,18 +170,48 @@ std::filesystem::path reference_frame() {
     return std::filesystem::path{folder != nullptr ? folder : TANDEM_TEST_DATA} / "photos/solvay_1927_1080p.png";
 }
 
-bool run_benchmarks(const Workload& workload) {
-    const std::vector<tandem::DeviceInfo> devices = tandem::Runtime{"all"}.devices();
-    Suite suite{workload};
-    for (const int threads : {1, devices.front().compute_units}) {
-        suite.add_opencv(threads);
-        suite.add_tandem("cpu:threads=" + std::to_string(threads));
+std::deque<Workload> reference_workloads() {
+    const Image frame = to_gray(read_image(reference_frame()).view());
+    // The middle of the frame has VGA's proportions.
+    const ImageView middle{frame.row(0) + 240, 1440, 1080, frame.stride_bytes()};
+    const std::pair<std::string, Image> pictures[] = {{"1080p", frame},
+                                                      {"vga", opencv_resized(middle, {640, 480})},
+                                                      {"4k", opencv_resized(frame.view(), {3840, 2160})}};
+    std::deque<Workload> workloads;
+    for (const auto& [size, picture] : pictures) {
+        workloads.emplace_back("default/" + size, picture, "frontalface_default");
+        workloads.emplace_back("alt/" + size, picture, "frontalface_alt");
     }
-    if (devices.back().kind == tandem::DeviceKind::gpu) {
-        suite.add_tandem("gpu");
-        suite.add_tandem("cpu,gpu");
+    workloads.emplace_back("lbp/1080p", frame, "lbpcascade_frontalface");
+    return workloads;
+}
+
+/// The first workload is run in more ways than the others.
+bool run_benchmarks(std::deque<Workload> workloads) {
+    const std::vector<tandem::DeviceInfo> devices = tandem::Runtime{"all"}.devices();
+    const tandem::DeviceInfo& cpu = devices.front();
+    std::vector<std::string> instruction_sets{cpu.architecture};
+    if (cpu.architecture == "avx512") instruction_sets.emplace_back("avx2");
+
+    Suite suite;
+    for (Workload& workload : workloads) {
+        const bool is_first = &workload == &workloads.front();
+        for (const int threads : {1, cpu.compute_units}) {
+            if (threads != cpu.compute_units && !is_first) continue;
+            suite.add_opencv(workload, threads);
+            for (const std::string& isa : instruction_sets) {
+                suite.add_tandem(workload, "cpu:isa=" + isa + ":threads=" + std::to_string(threads));
+            }
+        }
+        if (devices.back().kind != tandem::DeviceKind::gpu) continue;
+        suite.add_tandem(workload, "gpu");
+        suite.add_pinned(workload, "gpu");
+        suite.add_stream(workload, "gpu", 3);
+        if (!is_first) continue;
+        suite.add_tandem(workload, "gpu", {.with_weights = true});
+        suite.add_tandem(workload, "cpu,gpu");
         for (const int stages : {2, 5, 10, 15}) {
-            if (stages < workload.cascade.stage_count()) suite.add_tandem("cpu,gpu", {.gpu_stages = stages});
+            if (stages < workload.cascade.stage_count()) suite.add_tandem(workload, "cpu,gpu", {.gpu_stages = stages});
         }
     }
     benchmark::RunSpecifiedBenchmarks();
@@ -123,9 +227,12 @@ int main(int argc, char** argv) {
         return EXIT_SUCCESS;
     }
     try {
-        const Workload workload{argc > 1 ? argv[1] : reference_frame(),
-                                std::string{argc > 2 ? argv[2] : Cascade::default_name}};
-        return run_benchmarks(workload) ? EXIT_SUCCESS : EXIT_FAILURE;
+        std::deque<Workload> workloads = argc < 2 ? reference_workloads() : std::deque<Workload>{};
+        if (argc > 1) {
+            workloads.emplace_back("photo", to_gray(read_image(argv[1]).view()),
+                                   std::string{argc > 2 ? argv[2] : Cascade::default_name});
+        }
+        return run_benchmarks(std::move(workloads)) ? EXIT_SUCCESS : EXIT_FAILURE;
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return EXIT_FAILURE;
