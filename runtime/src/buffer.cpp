@@ -166,6 +166,12 @@ BufferHandle::BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, P
     state_ = std::make_shared<BufferState>(runtime.engine(), shape, element_bytes, placement, is_list);
 }
 
+BufferHandle::BufferHandle(const Queue& queue, Shape shape, Index element_bytes) {
+    shape.validate("buffer", element_bytes);
+    queue.state();  // Throws for a queue that has been moved from.
+    state_ = std::make_shared<BufferState>(queue.engine_, shape, element_bytes, Placement::automatic, false);
+}
+
 BufferHandle::~BufferHandle() {
     if (state_ && state_->lender) give_back(state_);
 }

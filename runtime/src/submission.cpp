@@ -199,6 +199,7 @@ void Submission::set_policy(std::shared_ptr<const Policy> policy) {
 
 void Submission::set_work(double work_per_item) {
     constexpr double limit = 1e100;
+    work_per_item *= task_->work_per_item;
     if (!(work_per_item >= 1 / limit && work_per_item <= limit))
         throw UsageError("a work hint must be a number above 0");
     open_record().work_per_item = work_per_item;

@@ -9,6 +9,7 @@ namespace tandem::test {
 /// These are in the file that the GPU compiler builds.
 Event iota_from_gpu_compiler(Queue& queue, Buffer<int>& out);
 Event double_with_kernel_lambda(Queue& queue, Buffer<int>& out);
+Event double_with_wrapped_kernel_lambda(Queue& queue, Buffer<int>& out);
 Event double_with_plain_lambda(Queue& queue, Buffer<int>& out);
 
 }  // namespace tandem::test

@@ -31,7 +31,8 @@ TEST(MixedCompilers, TheLinkerKeepsTheGpuCode) {
     EXPECT_THROW_SAYING(iota_from_host_compiler(queue, data).wait(), Error, "needs GPU code");
     iota_from_gpu_compiler(queue, data);
     double_with_kernel_lambda(queue, data);
-    EXPECT_EQ(data.read()[99], 198);
+    double_with_wrapped_kernel_lambda(queue, data);
+    EXPECT_EQ(data.read()[99], 396);
     EXPECT_THROW_SAYING(double_with_plain_lambda(queue, data).wait(), Error, "needs GPU code");
 }
 

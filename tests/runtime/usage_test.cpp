@@ -36,6 +36,18 @@ TEST_F(Usage, ImpossibleSizesAreRefusedByName) {
     queue.wait();
 }
 
+TEST_F(Usage, WorkHintsMultiply) {
+    dispatch(Grid{9}, work(1e60), work(1e-60), work(1e60));
+    EXPECT_THROW_SAYING(dispatch(Grid{9}, work(1e60), work(1e60)), UsageError, "work hint");
+}
+
+TEST_F(Usage, AQueueIsEnoughToMakeABuffer) {
+    Buffer<int> temporary{queue, 100};
+    queue.dispatch(Grid{100}, test::Iota{}, writes(temporary, each));
+    EXPECT_EQ(temporary.read()[99], 99);
+    EXPECT_THROW_SAYING(Buffer<int>(queue, -5), UsageError, "buffer size -5 is negative");
+}
+
 TEST_F(Usage, AccessesThatCannotWorkAreRefusedByName) {
     Runtime other{"cpu"};
     const Buffer<int> foreign{other, 12};

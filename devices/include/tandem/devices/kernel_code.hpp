@@ -25,10 +25,16 @@ constexpr std::string_view type_name() {
     return signature.substr(first, (semicolon != std::string_view::npos ? semicolon : signature.size() - 1) - first);
 }
 
+template <class Kernel>
+concept StatesGpuCode = requires {
+    Kernel::has_gpu_code;
+};
+
 /// Whether the GPU compiler can build `Kernel`. It cannot build a lambda that lacks TANDEM_KERNEL, nor a template
 /// instantiated with one, and a kernel that owns memory cannot be copied to a GPU.
 template <class Kernel>
 constexpr bool can_have_gpu_code() {
+    if constexpr (StatesGpuCode<Kernel>) return Kernel::has_gpu_code;
 #if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
     if (__nv_is_extended_host_device_lambda_closure_type(Kernel)) return true;
 #endif
@@ -141,3 +147,12 @@ const KernelCode& host_task_code() {
 }
 
 }  // namespace tandem::detail
+
+namespace tandem {
+
+/// Whether a GPU can call such a function object. A kernel that wraps its caller's passes this on, as
+/// `static constexpr bool has_gpu_code`; otherwise wrapping a TANDEM_KERNEL lambda would lose its GPU code.
+template <class Function>
+inline constexpr bool gpu_can_call = std::is_class_v<Function>&& detail::can_have_gpu_code<Function>();
+
+}  // namespace tandem

@@ -15,6 +15,9 @@ namespace tandem {
 /// Besides `whole`, `each`, `rows` and `halo(n)`, a footprint can be a `Range` of elements, the same for every chunk,
 /// or a function `Range(const Chunk&)`. A function must give a larger chunk at least the elements of its parts, and,
 /// for an access that writes, must give separate chunks separate elements.
+///
+/// The function of a `writes` may narrow once, while a host task named in `after` runs, for output whose place that
+/// task computes. Until then it must give every chunk all that it may come to, and other threads may call it meanwhile.
 class Footprint {
 public:
     enum class Kind { whole, range, each, rows, function };

@@ -13,6 +13,7 @@
 
 namespace tandem {
 
+class Queue;
 class Runtime;
 
 namespace detail {
@@ -24,6 +25,7 @@ class BufferHandle {
 public:
     BufferHandle() = default;
     BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list);
+    BufferHandle(const Queue& queue, Shape shape, Index element_bytes);
 
     BufferHandle(BufferHandle&&) noexcept = default;
     BufferHandle& operator=(BufferHandle other) noexcept {
@@ -73,6 +75,9 @@ public:
     /// Throws UsageError for a negative or overflowing shape.
     Buffer(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
         : handle_(runtime, shape, sizeof(T), placement, false) {}
+
+    /// The same in the runtime of `queue`, for the temporary data of code that is given only a queue.
+    Buffer(const Queue& queue, Shape shape) : handle_(queue, shape, sizeof(T)) {}
 
     /// Every element is `value`, in host memory.
     Buffer(Runtime& runtime, Shape shape, const T& value, Placement placement = Placement::automatic)

@@ -111,6 +111,8 @@ public:
     void wait();
 
 private:
+    friend class detail::BufferHandle;
+
     detail::Submission begin(PacketType type);
     Event barrier(PacketType type, const std::vector<Dependency>& dependencies);
     detail::QueueState& state() const;

@@ -52,7 +52,8 @@ inline auto with_policy(const std::shared_ptr<const Policy>& policy) {
     return TaskOption{[&](detail::Submission& submission) { submission.set_policy(policy); }};
 }
 
-/// How much work an item is, in any unit, for a kernel whose cost depends on its arguments. The default is 1.
+/// How much work an item is, in any unit, for a kernel whose cost depends on its arguments. The default is 1,
+/// and several hints multiply.
 inline auto work(double per_item) {
     return TaskOption{[=](detail::Submission& submission) { submission.set_work(per_item); }};
 }
