@@ -7,6 +7,9 @@ tandem_add_program(sample_pipeline pipeline/main.cpp)
 target_link_libraries(sample_pipeline PRIVATE Tandem::tandem)
 tandem_compile_kernels(sample_pipeline pipeline/main.cpp)
 
+add_subdirectory(conjugate_gradient)
+add_subdirectory(fft_filter)
+
 find_package(PNG QUIET)
 if(PNG_FOUND)
   tandem_add_program(sample_mandelbrot mandelbrot/main.cpp)

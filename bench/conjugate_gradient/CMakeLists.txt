@@ -1,0 +1,5 @@
+if(TANDEM_BUILD_SAMPLES)
+  tandem_add_program(conjugate_gradient_bench main.cpp by_hand.cpp)
+  tandem_compile_kernels(conjugate_gradient_bench by_hand.cpp)
+  target_link_libraries(conjugate_gradient_bench PRIVATE conjugate_gradient benchmark::benchmark_main)
+endif()
