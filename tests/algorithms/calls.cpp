@@ -41,6 +41,10 @@ Event dot_product(Queue& queue, Subrange<int> left, Subrange<int> right, Buffer<
     return transform_reduce(queue, left, right, total, std::multiplies<Index>{});
 }
 
+Event count_zeros(Queue& queue, Subrange<std::uint8_t> in, Buffer<Index>& total) {
+    return transform_reduce(queue, in, total, std::logical_not{});
+}
+
 Event reproducible_sum(Queue& queue, Subrange<float> in, Buffer<float>& total) {
     return reduce(queue, in, total, reproducible());
 }

@@ -36,6 +36,7 @@ Event differences(Queue& queue, Subrange<int> left, Subrange<int> right, Subrang
 Event sum(Queue& queue, Subrange<int> in, Buffer<Index>& total);
 Event exclusive_or_of_squares(Queue& queue, Subrange<int> in, Buffer<Index>& total);
 Event dot_product(Queue& queue, Subrange<int> left, Subrange<int> right, Buffer<Index>& total);
+Event count_zeros(Queue& queue, Subrange<std::uint8_t> in, Buffer<Index>& total);
 Event reproducible_sum(Queue& queue, Subrange<float> in, Buffer<float>& total);
 
 Event running_sums(Queue& queue, Subrange<int> in, Subrange<Index> out);

@@ -6,9 +6,10 @@
 #include <support/errors.hpp>
 #include <tandem/algorithms.hpp>
 
+#include <array>
 #include <atomic>
 #include <cmath>
-#include <numeric>
+#include <random>
 
 namespace tandem::test {
 namespace {
@@ -105,6 +106,22 @@ TEST_F(AlgorithmUsage, CopyIfNeedsRoomOnlyForWhatItSelects) {
                         "copy_if selected 100000 elements, but its output has room for 3");
 }
 
+TEST_F(AlgorithmUsage, CopyIfMovesElementsOfAnySize) {
+    const auto try_with = [&]<class T>(T unused) {
+        std::mt19937 random{1};
+        std::vector<T> values(10'001);
+        for (std::byte& byte : std::as_writable_bytes(std::span{values})) byte = static_cast<std::byte>(random());
+        const auto is_odd = [](const T& value) { return std::bit_cast<std::array<char, sizeof(T)>>(value)[0] % 2; };
+        std::vector<T> expected(values.size(), unused);
+        Buffer<T> selected{runtime, expected};
+        copy_if(queue, Buffer<T>{runtime, values}, selected, count, is_odd, on({cpu_device}));
+        std::ranges::copy_if(values, expected.begin(), is_odd);
+        EXPECT_TRUE(contents(selected) == expected) << sizeof(T) << " bytes";
+    };
+    try_with(std::uint64_t{7});
+    try_with(std::array<char, 3>{7});
+}
+
 TEST_F(AlgorithmUsage, ALaterKernelReadsATotal) {
     Buffer<int> least{runtime, 1};
     exclusive_scan(queue, ones, out, 40);
@@ -174,7 +191,7 @@ TEST(AlgorithmLimits, CountsAndPlacesHave64Bits) {
     for_each(queue, last, [](std::uint8_t& byte) { byte = 1; });
     inclusive_scan(queue, last, last);
     Buffer<Index> zeros{runtime, 1};
-    transform_reduce(queue, bytes, zeros, std::logical_not{});
+    count_zeros(queue, Subrange{bytes}, zeros);
     EXPECT_EQ(zeros.read()[0], size - 10);
     EXPECT_EQ(bytes.read({size - 1, size})[0], 10);
 }

@@ -5,29 +5,21 @@
 
 #include <tandem/algorithms/detail/basics.hpp>
 #include <tandem/algorithms/detail/gpu_tile.hpp>
+#include <tandem/algorithms/detail/mask.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 namespace tandem::detail::inline TANDEM_PER_COMPILER {
 
-/// Bit `i % 64` of word `i / 64` stands for element `i`. A GPU's threads take a byte each.
-using MaskWord = std::uint64_t;
-inline constexpr int word_bits = 64;
-inline constexpr int byte_bits = 8;
-static_assert(std::endian::native == std::endian::little);
-
-/// Turns bytes that are 0 or 1 into bits.
-inline MaskWord pack(const std::uint8_t (&flags)[word_bits]) {
-    MaskWord word = 0;
-    for (int first = 0; first < word_bits; first += byte_bits) {
-        MaskWord eight = 0;
-        std::memcpy(&eight, flags + first, sizeof eight);
-        word |= eight * 0x0102040810204080 >> 56 << first;  // The product has them side by side in its top byte.
-    }
-    return word;
+/// Half a word, since a loop that gathers 32 bits vectorises twice as well as one that gathers 64.
+template <class T, class Predicate>
+MaskWord mark_half(const T* in, Index size, const Predicate& predicate) {
+    std::uint32_t bits = 0;
+    for (int bit = 0; bit < std::min<Index>(size, word_bits / 2); ++bit)
+        bits |= std::uint32_t{static_cast<bool>(predicate(in[bit]))} << bit;
+    return bits;
 }
 
 template <class T, class Predicate>
@@ -44,9 +36,10 @@ struct MarkTiles {
         MaskWord* words = &mask(0, group[1]);
         Index count = 0;
         const auto mark = [&](Index first, Index size) {
-            std::uint8_t flags[word_bits] = {};
-            for (Index bit = 0; bit < size; ++bit) flags[bit] = static_cast<bool>(predicate(from[first + bit]));
-            const MaskWord word = words[first / word_bits] = pack(flags);
+            MaskWord word = size > 0 ? mark_half(from + first, size, predicate) : 0;
+            if (constexpr int half = word_bits / 2; size > half)
+                word |= mark_half(from + first + half, size - half, predicate) << half;
+            words[first / word_bits] = word;
             count += std::popcount(word);
         };
         Index next = 0;
@@ -86,13 +79,8 @@ struct CopyMarked {
     void operator()(Group<2>& group, View<const T> in, View<const MaskWord> mask, View<const Index> starts,
                     View<T> out) const {
         const Range tile = tiles[group[1]];
-        const T* from = &in[in_first + tile.first];
-        const MaskWord* words = &mask(0, group[1]);
-        T* to = address_of(out, starts[group[1]]);
-        for (Index first = 0; first < tile.size(); first += word_bits) {
-            for (MaskWord word = words[first / word_bits]; word != 0; word &= word - 1)
-                *to++ = from[first + std::countr_zero(word)];
-        }
+        copy_marked(&in[in_first + tile.first], tile.size(), sizeof(T), &mask(0, group[1]),
+                    address_of(out, starts[group[1]]));
     }
 
 #if TANDEM_GPU_COMPILER

@@ -65,9 +65,13 @@ struct CountTiles {
         for (Index number = chunk.slices.first; number < chunk.slices.last; ++number) {
             const Range tile = shifted(tiles[number], in_first);
             Counter* row = &counters(0, number);
-            for (Index index = tile.first; index < tile.last; ++index) {
-                if (const auto bin = bin_index(in[index]); bin < static_cast<std::uint64_t>(bins)) ++row[bin];
-            }
+            const auto count = [row, this](const T& element) {
+                if (const auto bin = bin_index(element); bin < static_cast<std::uint64_t>(bins)) ++row[bin];
+            };
+            const T* next = &in[tile.first];
+            const T* const end = next + tile.size();
+            for (; end - next >= 4; next += 4) count(next[0]), count(next[1]), count(next[2]), count(next[3]);
+            for (; next != end; ++next) count(*next);
         }
     }
 
