@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/devices/launch.hpp>
+#include <tandem/queues/spin_lock.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -82,9 +83,9 @@ private:
     std::atomic<int> openings_{0};
     int runners_ = 0;
 
-    /// Threads leave a job at the same moment, so a lock that all had to take would put most of them to sleep. Only
-    /// those with a failure or appends take this one.
-    std::mutex results_mutex_;
+    /// Threads leave a job at the same moment, so a lock that sleeps would put most of them to sleep. Only those with a
+    /// failure, appends or totals take it.
+    SpinLock results_mutex_;
     std::exception_ptr failure_;
     std::vector<Appended> appended_;
     /// Relaxed: the crew's lock orders them before the job's end.
