@@ -11,6 +11,10 @@ constexpr Index least_scan_tile = 4096;
 constexpr Index least_run = 16384;
 constexpr Index least_histogram_tile = 16384;
 
+/// The scheduler judges by a grid's items when a GPU is full, and cuts no smaller chunks. A sort needs millions of
+/// elements to fill one.
+constexpr Index elements_per_sort_item = 64;
+
 /// Enough tiles to keep the threads of a CPU level with each other.
 constexpr Index most_histogram_tiles = 256;
 /// With many bins, clearing and adding up the tiles' own counters outweighs that.
@@ -33,6 +37,10 @@ Tiles scan_tiles(Index size) {
 
 Tiles sort_runs(Index size) {
     return in_equal_tiles(size, std::min(size / least_run, most_runs));
+}
+
+Grid<2> sort_grid(const Tiles& runs) {
+    return Grid{divide_up(runs.length, elements_per_sort_item), runs.count()};
 }
 
 Tiles histogram_tiles(Index size, Index bins) {

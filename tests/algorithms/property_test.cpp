@@ -190,7 +190,14 @@ TEST_P(Algorithms, ALongChainNeedsNoWaitBetweenItsSteps) {
     copy_below(queue(), in, kept, count, -800'000);
     sort_rising(queue(), kept);
     running_sums(queue(), kept, sums);
+    Framed counts = framed(std::vector<Index>(70'000));
+    count_values(queue(), in, counts);
 
+    std::vector<Index> expected_counts(70'000);
+    for (const int value : values) {
+        if (value >= 0 && value < 70'000) ++expected_counts[value];
+    }
+    EXPECT_EQ(counts.values(), expected_counts);
     std::erase_if(values, [](int value) { return value >= -800'000; });
     std::ranges::sort(values);
     std::vector<Index> expected(4'500'001);

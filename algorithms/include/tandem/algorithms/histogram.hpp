@@ -33,11 +33,13 @@ Event histogram(Queue& queue, const In& in, Counts&& counts, BinOf bin_of,
     const Index bins = to.size();
     const Tiles tiles = histogram_tiles(bins > 0 ? from.size() : 0, bins);
     Buffer<Counter> counters{queue, {bins, tiles.count()}};
-    const Grid grid = tiles.in_workgroups(divide_up(tiles.length, elements_per_workgroup))
-                          .scratch(bins > most_scratch_bins ? 0 : bins * sizeof(Counter));
-    queue.dispatch(grid, CountTiles<ElementOf<In>, BinOf>{tiles, from.first(), bins, bin_of}, named("histogram"),
-                   reads(from.buffer(), tiles.of_elements(from.first())), updates(counters, rows),
-                   before_last(options)...);
+    const Index workgroups = divide_up(tiles.length, elements_per_workgroup);
+    const bool clears = workgroups == 1 && bins <= elements_per_workgroup;
+    const Grid grid = tiles.in_workgroups(workgroups).scratch(bins > most_scratch_bins ? 0 : bins * sizeof(Counter));
+    queue.dispatch(grid, CountTiles<ElementOf<In>, BinOf>{tiles, from.first(), bins, clears, bin_of},
+                   named("histogram"), reads(from.buffer(), tiles.of_elements(from.first())),
+                   clears ? writes(counters, rows) : updates(counters, rows),
+                   work(tiles.elements_per_item() / workgroups), before_last(options)...);
     return queue.dispatch(Grid{bins}, AddRows<ElementOf<Counts>>{tiles.count(), to.first()}, named("histogram"),
                           reads(counters), writes_each(to), work(static_cast<double>(tiles.count() + 1)), options...);
 }

@@ -15,7 +15,7 @@ Event sort(Queue& queue, Data&& data, Compare compare,
     using T = ElementOf<Data>;
     const Subrange all{data};
     const Tiles runs = sort_runs(all.size());
-    const Grid grid{runs.length, runs.count()};
+    const Grid grid = sort_grid(runs);
     const SortPass<T, Compare> pass{runs, all.first(), std::make_shared<Joints>(), compare};
     Buffer<T> sorted{queue, all.size()};
     queue.dispatch(grid, SortRuns<T, Compare>{pass}, named("sort"), reads(all.buffer(), runs.of_elements(all.first())),

@@ -15,7 +15,7 @@ using Counter = std::uint32_t;
 
 /// Up to this many bins, a workgroup counts in its scratch memory first.
 inline constexpr Index most_scratch_bins = 8192;
-inline constexpr int elements_per_workgroup = 16384;
+inline constexpr int elements_per_workgroup = 32768;
 
 struct EvenBinOf {
     double lower;
@@ -39,6 +39,8 @@ struct CountTiles {
     Tiles tiles;
     Index in_first;
     Index bins;
+    /// Whether it clears its rows itself, which takes one workgroup to a tile. Otherwise they start as 0.
+    bool clears;
     BinOf bin_of;
 
     TANDEM_KERNEL void operator()(Group<2>& group, View<const T> in, View<Counter> counters) const {
@@ -52,6 +54,7 @@ struct CountTiles {
                     atomic_add(target[bin], 1);
             });
         };
+        if (clears) group.for_each(static_cast<int>(bins), [&](int bin) { row[bin] = 0; });
         if (bins > most_scratch_bins) return count_into(row);
         auto* near = group.scratch<Counter>(bins);
         group.for_each(static_cast<int>(bins), [&](int bin) { near[bin] = 0; });
@@ -65,13 +68,19 @@ struct CountTiles {
         for (Index number = chunk.slices.first; number < chunk.slices.last; ++number) {
             const Range tile = shifted(tiles[number], in_first);
             Counter* row = &counters(0, number);
-            const auto count = [row, this](const T& element) {
-                if (const auto bin = bin_index(element); bin < static_cast<std::uint64_t>(bins)) ++row[bin];
+            if (clears) std::fill_n(row, bins, 0);
+            const auto count = [row, this](std::uint64_t bin) {
+                if (bin < static_cast<std::uint64_t>(bins)) ++row[bin];
             };
             const T* next = &in[tile.first];
             const T* const end = next + tile.size();
-            for (; end - next >= 4; next += 4) count(next[0]), count(next[1]), count(next[2]), count(next[3]);
-            for (; next != end; ++next) count(*next);
+            // Elements are loaded ahead of the increments, which the processor might otherwise have them wait for.
+            const auto count_all = [&](auto... found) { (count(found), ...); };
+            for (; end - next >= 8; next += 8) {
+                count_all(bin_index(next[0]), bin_index(next[1]), bin_index(next[2]), bin_index(next[3]),
+                          bin_index(next[4]), bin_index(next[5]), bin_index(next[6]), bin_index(next[7]));
+            }
+            for (; next != end; ++next) count(bin_index(*next));
         }
     }
 
@@ -90,6 +99,15 @@ struct AddRows {
         Index sum = 0;
         for (Index row = 0; row < row_count; ++row) sum += counters(bin[0], row);
         out[out_first + bin[0]] = static_cast<Count>(sum);
+    }
+
+    void cpu(const Chunk& chunk, View<const Counter> counters, View<Count> out) const {
+        Count* sums = &out[out_first + chunk.slices.first];
+        std::fill_n(sums, chunk.size(), 0);
+        for (Index row = 0; row < row_count; ++row) {
+            const Counter* own = &counters(chunk.slices.first, row);
+            for (Index bin = 0, size = chunk.size(); bin < size; ++bin) sums[bin] += static_cast<Count>(own[bin]);
+        }
     }
 };
 

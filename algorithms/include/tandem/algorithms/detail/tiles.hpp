@@ -40,6 +40,8 @@ Tiles scan_tiles(Index size);
 
 inline constexpr Index most_runs = 128;
 Tiles sort_runs(Index size);
+/// A row for each run.
+Grid<2> sort_grid(const Tiles& runs);
 
 Tiles histogram_tiles(Index size, Index bins);
 
