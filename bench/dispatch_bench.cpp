@@ -10,6 +10,7 @@
 namespace tandem::bench {
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// Runs `contest(runtime)`, or reports why it could not.
@@ -77,26 +78,34 @@ void gpu_graph(benchmark::State& state) {
 }
 BENCHMARK(gpu_graph)->ArgNames({"kernels", "changes"})->ArgsProduct({{5, 20, 200}, {0, 1}})->Iterations(10);
 
-/// While a dispatch of about a second fills all devices: the time until a high-priority host task starts, and until a
-/// small high-priority kernel has ended on the GPU.
+/// The rows with which `keep_busy` takes a little over a second on `device`.
+Index rows_for_a_second(Queue& queue, DeviceId device) {
+    Index rows = 256;
+    for (Clock::duration took{}; took < 900ms; rows = std::min(rows * 8, rows * 1100ms / took)) {
+        const Clock::time_point start = Clock::now();
+        keep_busy(queue, rows, device).wait();
+        took = Clock::now() - start;
+    }
+    return rows;
+}
+
+/// While the CPU and the GPU each have a dispatch of about a second: the time until a high-priority host task starts,
+/// and until a small high-priority kernel has ended on the GPU.
 void overtaking(benchmark::State& state) {
-    using namespace std::chrono_literals;
     on_devices(state, "cpu,gpu0", [&](Runtime& runtime) {
         Queue queue{runtime};
         Queue urgent{runtime, {.priority = Priority::high}};
         Buffer<int> data{runtime, 4096, Placement::mirrored};
         add_one(urgent, data, {1}).wait();
-        Index rows = 1024;
-        for (Clock::duration took{}; took < 900ms; rows = std::min(rows * 8, rows * 1100ms / took)) {
-            const Clock::time_point start = Clock::now();
-            keep_busy(queue, rows).wait();
-            took = Clock::now() - start;
-        }
+        const Index rows[] = {rows_for_a_second(queue, cpu_device), rows_for_a_second(queue, 1)};
         Samples host_starts;
         Samples kernel_ends;
         while (state.KeepRunning()) {
-            const Event busy = keep_busy(queue, rows);
-            for (std::this_thread::sleep_for(5ms); !busy.ready(); std::this_thread::sleep_for(5ms)) {
+            const Event busy[] = {keep_busy(queue, rows[0], cpu_device), keep_busy(queue, rows[1], 1)};
+            // Its wait puts the last core to work.
+            const std::jthread waiter{[&] { queue.wait(); }};
+            for (std::this_thread::sleep_for(5ms); std::ranges::none_of(busy, &Event::ready);
+                 std::this_thread::sleep_for(5ms)) {
                 // Nobody waits for the host task, so a thread must be taken from the dispatch.
                 Signal started{1};
                 urgent.submit([&, submitted = Clock::now()] { host_starts.add(Clock::now() - submitted); },
@@ -105,14 +114,12 @@ void overtaking(benchmark::State& state) {
                 const auto on_gpu = [&] { add_one(urgent, data, {1}).wait(); };
                 kernel_ends.take(1, on_gpu);
             }
-            const std::vector<ChunkRecord> chunks = busy.chunks();
-            expect(state, chunks.front().device == cpu_device && chunks.back().device != cpu_device);
         }
         host_starts.report(state, "host_start");
         kernel_ends.report(state, "kernel_end");
     });
 }
-BENCHMARK(overtaking)->Iterations(3)->UseRealTime();
+BENCHMARK(overtaking)->Iterations(2)->UseRealTime();
 
 /// One kernel on all cores, against `tbb::parallel_for`.
 void cpu_kernel(benchmark::State& state) {

@@ -38,8 +38,8 @@ GraphNodeOf<Add> record_addition(Graph& graph, Buffer<int>& data) {
     return graph.dispatch(Grid{data.size()}, Add{1}, updates(data, each));
 }
 
-Event keep_busy(Queue& queue, Index rows) {
-    return queue.dispatch(Grid{1 << 16, rows}, Churn{nullptr});
+Event keep_busy(Queue& queue, Index rows, DeviceId device) {
+    return queue.dispatch(Grid{1 << 16, rows}, Churn{nullptr}, on({device}));
 }
 
 #if TANDEM_GPU_COMPILER

@@ -20,7 +20,7 @@ struct Add {
 GraphNodeOf<Add> record_addition(Graph& graph, Buffer<int>& data);
 
 /// Arithmetic that keeps every device busy, for a time in proportion to `rows`.
-Event keep_busy(Queue& queue, Index rows);
+Event keep_busy(Queue& queue, Index rows, DeviceId device);
 
 /// The same small kernels in plain CUDA, on a stream and an array of its own.
 class PlainCuda {

@@ -31,6 +31,7 @@ tandem_add_library(runtime
   src/engine/task.cpp
   src/engine/task_pool.cpp
   src/engine/trace.cpp
+  src/engine/trains.cpp
   src/engine/waiting.cpp
   src/graph/dot.cpp
   src/graph/host_fusion.cpp

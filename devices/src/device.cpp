@@ -3,8 +3,9 @@
 
 namespace tandem::detail {
 
-Fence Stream::replay(Recording& /*recording*/, std::span<const Launch> launches, Timing* timing) {
-    for (const Launch& one : launches) launch(one, &one == &launches.back() ? timing : nullptr);
+Fence Stream::replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
+    const auto count = static_cast<int>(recording.predecessors.size());
+    for (int number = 0; number < count; ++number) launch(launches(number), number == count - 1 ? timing : nullptr);
     return end();
 }
 

@@ -105,7 +105,9 @@ void check_device(const BufferState& buffer, DeviceId device) {
 /// Fails the tasks that have not started on a wrapped buffer, waits for those that have, and lets go of its memory.
 void withdraw(BufferState& buffer) {
     Index own_tasks = 0;
-    visit_running([&](const Task& task) {
+    visit_running([&](Task& task) {
+        // The rest of its train would not find out.
+        if (task.fits_train) Engine::Lock{task.engine}.adopt(task);
         own_tasks += std::ranges::count_if(task.accesses,
                                            [&](const TaskAccess& access) { return access.buffer.get() == &buffer; });
     });

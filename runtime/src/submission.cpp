@@ -142,7 +142,9 @@ void Submission::add(TaskAccess access) {
         throw UsageError("access " + std::to_string(task_->accesses.size() + 1 - hidden) + " of " +
                          task_->description() + " is refused: " + objection);
     }
-    open_record().accesses.push_back(std::move(access));
+    task_->fits_train = true;
+    if (access.buffer->is_list || access.mode == AccessMode::reduce) open_record();
+    task_->accesses.push_back(std::move(access));
 }
 
 void Submission::refuse_in_graph(const char* what) const {
@@ -224,6 +226,8 @@ Task& Submission::finish_record() {
 
 Event Submission::commit() {
     QueueState* queue = finish_record().queue;
+    task_->fits_train &= packet_.is_errand;
+    packet_.is_errand &= !task_->fits_train;
     std::optional<std::uint64_t> index;
     while (queue != nullptr && !(index = queue->ring->try_reserve())) make_room(engine_, *queue);
 

@@ -31,6 +31,7 @@ tandem_add_test(runtime_test
   records_test.cpp
   split_test.cpp
   steering_test.cpp
+  train_test.cpp
   usage_test.cpp
   waiting_test.cpp)
 find_package(nlohmann_json REQUIRED)

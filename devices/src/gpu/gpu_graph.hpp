@@ -12,21 +12,17 @@ namespace tandem::detail::gpu {
 class GpuGraph final : public Recording::Compiled {
 public:
     /// Throws Error.
-    GpuGraph(const Recording& recording, std::span<const Launch> launches, Card& card, StreamHandle stream);
+    GpuGraph(const Recording& recording, const Recording::Launches& launches, Card& card, StreamHandle stream);
 
-    /// Changes the nodes whose kernel or data is no longer what it was, and launches the graph. Throws Error.
-    void launch(std::span<const Launch> launches, Card& card, StreamHandle stream);
+    /// Gives a node the kernel object and bindings of `launch`. These two throw Error.
+    void change(int number, const Launch& launch, Card& card);
+    void launch(Card& card, StreamHandle stream);
 
 private:
-    /// One launch of the recording, as the graph has it now.
+    /// One launch of the recording.
     struct Node {
-        bool matches(const Launch& launch) const;
-        void remember(const Launch& launch);
-
         std::vector<GraphNodeHandle> calls;
         OwnedMemory reduction_space;
-        std::vector<std::byte> kernel;
-        std::vector<Binding> bindings;
     };
 
     OwnedGraph graph_;

@@ -96,11 +96,15 @@ void GpuStream::call_native(const Launch& launch) {
     }
 }
 
-Fence GpuStream::replay(Recording& recording, std::span<const Launch> launches, Timing* timing) {
+Fence GpuStream::replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
     return issue(false, timing, [&] {
-        if (!recording.compiled)
+        if (!recording.compiled) {
             recording.compiled = std::make_unique<GpuGraph>(recording, launches, card_, stream_.get());
-        static_cast<GpuGraph&>(*recording.compiled).launch(launches, card_, stream_.get());
+            recording.changed.clear();
+        }
+        auto& graph = static_cast<GpuGraph&>(*recording.compiled);
+        for (const int number : recording.changed) graph.change(number, launches(number), card_);
+        graph.launch(card_, stream_.get());
     });
 }
 

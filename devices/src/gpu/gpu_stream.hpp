@@ -18,7 +18,7 @@ public:
     GpuStream(Accelerator& device, Card& card, bool urgent);
 
     Fence launch(const Launch& launch, Timing* timing) override;
-    Fence replay(Recording& recording, std::span<const Launch> launches, Timing* timing) override;
+    Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing) override;
     Fence copy(void* to, const void* from, Index bytes, Timing* timing) override;
     Fence fill(void* to, std::byte value, Index bytes) override;
 

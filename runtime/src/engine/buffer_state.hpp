@@ -32,6 +32,12 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
         friend bool operator==(const Users&, const Users&) = default;
     };
 
+    /// The latest task that fits a train and has this as its first buffer, and how many like it went right before.
+    struct Streak {
+        TaskRef last;
+        int length = 0;
+    };
+
     BufferState(std::shared_ptr<Engine> owner, Shape extents, Index bytes_each, Placement placement, bool appendable);
     /// Takes the engine's lock.
     ~BufferState();
@@ -65,6 +71,7 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     /// By device, the shares of the dispatch that wrote it last. Empty if the CPU had all.
     std::vector<double> layout;
     RangeMap<Users> users;
+    Streak streak;
     /// The tasks that are admitted next find the list empty.
     bool cleared = false;
     /// The segment that is the whole list, while only its device knows how full it is.

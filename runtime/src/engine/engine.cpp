@@ -3,8 +3,10 @@
 #include <tandem/queues/backoff.hpp>
 #include <tandem/scheduler/cost_model_text.hpp>
 
+#include "engine/dependencies.hpp"
 #include "engine/errands.hpp"
 #include "engine/files.hpp"
+#include "engine/trains.hpp"
 #include "engine/waiting.hpp"
 
 #include <algorithm>
@@ -191,26 +193,26 @@ bool Engine::admit_next() {
 }
 
 void Engine::admit(Task& task, const Packet& packet) {
+    if (task.fits_train) return admit_or_couple(executor_, task);
     for (const TaskHandle& event : task.after) adopt(event.task());
     if (task.follows) adopt(task.follows.task());
     executor_.admit(task, packet);
 }
 
 void Engine::admit_errands(QueueState& queue, std::uint64_t first_index, std::span<Task* const> errands) {
-    constexpr Packet packet{.grid = {1, 1, 1}};
     // An adopted errand is not put behind a barrier, so a bundle must be free to start.
     if (errands.size() < least_bundle_size || queue.last_barrier.unfinished() != nullptr ||
         !executor_.allows_bundles()) {
         for (Task* errand : errands) {
             errand->pass(Errand::waiting, Errand::none);
-            executor_.admit(*errand, packet);
+            executor_.admit(*errand, host_packet);
         }
     } else {
         Task& bundle = tasks_.take();
         bundle.errands.assign(errands.begin(), errands.end());
         make_bundle(bundle, queue);
         queue.unfinished -= errands.size() - 1;
-        executor_.admit(bundle, packet);
+        executor_.admit(bundle, host_packet);
         while (!queue.bundles.empty() && queue.bundles.front().second.unfinished() == nullptr)
             queue.bundles.pop_front();
         queue.bundles.emplace_back(first_index, bundle.ref());
@@ -224,6 +226,7 @@ void Engine::adopt(Task& errand) {
         const Errand state = errand.errand.load(std::memory_order_acquire);
         return state == Errand::waiting || state == Errand::running;
     };
+    if (is_open() && errand.fits_train) return uncouple(executor_, errand);
     if (is_open() && errand.queue->ring) intake_.take_below(*errand.queue, errand.ring_index + 1);
     const bool is_waiting = errand.pass(Errand::waiting, Errand::none);
     if (!is_waiting && !errand.pass(Errand::running, Errand::none)) return;
@@ -233,7 +236,8 @@ void Engine::adopt(Task& errand) {
         std::ranges::upper_bound(queue.bundles, errand.ring_index, {}, [](const auto& one) { return one.first; });
     TaskPool::retain(errand);
     Intake::add(queue);
-    executor_.adopt(errand, *std::prev(later)->second.task, !is_waiting);
+    executor_.adopt(errand, {}, !is_waiting);
+    order_after(errand.ref(), *std::prev(later)->second.task);
 }
 
 void Engine::read_mail() {
@@ -255,6 +259,9 @@ void Engine::clean_up(Executor::Leftovers leftovers) {
     }
     while (Task* task = leftovers.to_release) {
         leftovers.to_release = task->next_free;
+        if (task->fits_train) {
+            for (Task* errand : task->errands) returns.release(*errand);
+        }
         task->drop_inputs();
         returns.release(*task);
     }

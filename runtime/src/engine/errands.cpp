@@ -57,14 +57,27 @@ void run_bundle(const Launch& bundle_launch, Range /*units*/, const HostThread& 
     shift.close();
 }
 
+/// It offers no work, so one thread at a time is in it.
+void run_train(const Launch& train_launch, Range /*units*/, const HostThread& thread) {
+    const std::vector<Task*>& errands = static_cast<Task*>(train_launch.kernel)->errands;
+    Shift& shift = *thread.shift;
+    Launch launch;
+    for (Index position = 0; (position = shift.claim()) < std::ssize(errands);) {
+        if (position + prefetch_distance < std::ssize(errands)) errands[position + prefetch_distance]->prefetch();
+        run_errand(*errands[position], launch, thread);
+        if (((position + 1) % errands_per_turn == 0 || shift.is_called_away()) && !shift.carry_on()) return;
+    }
+}
+
 constexpr KernelCode bundle_code = shared_host_code("host tasks", &run_bundle);
+constexpr KernelCode train_code = shared_host_code("host tasks", &run_train);
 
 }  // namespace
 
 void make_bundle(Task& bundle, QueueState& queue) {
     bundle.kind = TaskKind::host_task;
     bundle.queue = &queue;
-    bundle.code = &bundle_code;
+    bundle.code = bundle.fits_train ? &train_code : &bundle_code;
     bundle.body.refer_to(&bundle);
 }
 

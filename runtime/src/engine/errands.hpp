@@ -13,7 +13,9 @@ namespace tandem::detail {
 inline constexpr std::size_t least_bundle_size = 8;
 inline constexpr std::size_t most_bundle_size = 512;
 
-/// Makes a blank record the bundle of its `errands`.
+inline constexpr Packet host_packet{.grid = {1, 1, 1}};
+
+/// Makes a blank record the bundle of its `errands`, or their train if it `fits_train`.
 void make_bundle(Task& bundle, QueueState& queue);
 
 }  // namespace tandem::detail

@@ -5,9 +5,11 @@
 #include "engine/appends.hpp"
 #include "engine/buffer_state.hpp"
 #include "engine/dependencies.hpp"
+#include "engine/errands.hpp"
 #include "engine/gate.hpp"
 #include "engine/locality.hpp"
 #include "engine/readiness.hpp"
+#include "engine/trains.hpp"
 
 #include <algorithm>
 
@@ -23,6 +25,7 @@ Executor::Executor(DeviceTable& devices, Memory& memory, Intake& intake, const R
       intake_(intake),
       unobserved_(options.on_unobserved_failure),
       prefetches_(options.prefetch),
+      checked_(options.checked),
       ledger_(memory.transfers(), !options.trace_file.empty()),
       planner_(devices, memory, options.policy, options.checked),
       chunks_(devices, memory, planner_, ledger_, *this, options.checked) {}
@@ -59,9 +62,9 @@ void Executor::admit(Task& task, const Packet& packet) {
     schedule(task);
 }
 
-void Executor::adopt(Task& errand, Task& bundle, bool is_running) {
-    enter(errand, {.grid = {1, 1, 1}});
-    order_after(errand.ref(), bundle);
+void Executor::adopt(Task& errand, std::span<const TaskRef> before, bool is_running) {
+    enter(errand, host_packet);
+    for (const TaskRef earlier : before) order_after(earlier, errand);
     if (!is_running) return schedule(errand);
     note_start(errand);
     errand.chunks_running = 1;
@@ -77,6 +80,10 @@ bool Executor::cancel(Task& task) {
     if (task.serial == 0 || task.failure || task.kind == TaskKind::host_turn) return false;
     if (task.kind == TaskKind::marker) {  // It stands for the parts of a replay.
         return std::ranges::count_if(task.after, [&](const TaskHandle& part) { return cancel(part.task()); }) > 0;
+    }
+    if (task.is_train()) {
+        dissolve(*this, task);
+        return std::ranges::count_if(task.errands, [&](Task* errand) { return cancel(*errand); }) > 0;
     }
     const bool was_withdrawn = task.cpu_run != nullptr && task.cpu_run->withdraw();
     const bool has_work_left = !task.started || task.awaits_plan || task.is_draining || task.chunks_unlaunched > 0 ||
@@ -155,6 +162,7 @@ void Executor::step(Task& task) {
     if (task.awaits_plan) try_plan(task);
     if (task.awaits_plan) return;
     if (task.is_split) hand_out_chunks(task);
+    if (task.failure && task.is_train()) pass_on_failure(task);
 
     // A task that was scheduled again finishes in that step, so that the list never holds a finished one.
     if (task.chunks_running > 0 || task.unfinished_predecessors > 0 || task.scheduled) return;
@@ -184,6 +192,7 @@ bool Executor::try_chain(Task& task) {
 }
 
 void Executor::start(Task& task) {
+    if (task.is_dissolved) return note_start(task);
     resolve_shapes(task);
     if (const SharedFailure failure = missing_input(task)) skip(task, failure);
     note_start(task);
@@ -270,6 +279,14 @@ bool Executor::start_next_round(Task& task) {
     task.routine_device = cpu_device;
     task.awaits_plan = true;
     return true;
+}
+
+void Executor::pass_on_failure(Task& train) {
+    const SharedFailure failure = std::exchange(train.failure, nullptr);
+    if (Task* first = dissolve(*this, train)) {
+        first->failure = failure;
+        first->skipped = train.skipped;
+    }
 }
 
 void Executor::end_plan(Task& task) {

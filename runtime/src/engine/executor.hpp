@@ -5,6 +5,7 @@
 #include "engine/chunk_runner.hpp"
 #include "engine/intake.hpp"
 
+#include <span>
 #include <vector>
 
 namespace tandem::detail {
@@ -30,12 +31,14 @@ public:
     /// Takes over one reference to `task`.
     void admit(Task& task, const Packet& packet);
 
-    /// The same for an errand of an unfinished bundle. If it is running, `errand_ended` must follow.
-    void adopt(Task& errand, Task& bundle, bool is_running);
+    /// The same for an errand, which then waits for `before` alone. If it is running, `errand_ended` must follow.
+    void adopt(Task& errand, std::span<const TaskRef> before, bool is_running);
     /// `cause` is null if it succeeded.
     void errand_ended(Task& errand, const std::exception_ptr& cause);
     /// A trace shows each task.
     bool allows_bundles() { return !refusing_ && ledger_.trace() == nullptr; }
+    /// Checked mode has loops of its own.
+    bool allows_trains() { return allows_bundles() && !checked_; }
 
     /// As `Event::cancel`.
     bool cancel(Task& task);
@@ -79,6 +82,7 @@ private:
     void follow_plan(Task& task);
     void hand_out_chunks(Task& task);
     bool start_next_round(Task& task);
+    void pass_on_failure(Task& train);
     void end_plan(Task& task);
     void finish(Task& task);
 
@@ -86,6 +90,7 @@ private:
     Intake& intake_;
     FailureHandler unobserved_;
     bool prefetches_;
+    bool checked_;
     Ledger ledger_;
     Planner planner_;
     ChunkRunner chunks_;

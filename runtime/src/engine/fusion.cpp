@@ -3,7 +3,30 @@
 #include "engine/buffer_state.hpp"
 #include "engine/run.hpp"
 
+#include <algorithm>
+
 namespace tandem::detail {
+namespace {
+
+void note_changes(const FusedBodies& bodies, const std::vector<Binding>& bindings) {
+    Fusion& fusion = *bodies.fusion;
+    const bool has_moved = bindings != fusion.issued_bindings;
+    if (!has_moved && bodies.versions == fusion.issued_versions) return;
+    fusion.issued_bindings.resize(bindings.size());
+    fusion.issued_versions.resize(bodies.versions.size());
+    const auto is_elsewhere = [&](const Fusion::Parameter& parameter) {
+        return bindings[parameter.access] != fusion.issued_bindings[parameter.access];
+    };
+    for (int step = 0; step < std::ssize(fusion.steps); ++step) {
+        if (bodies.versions[step] != fusion.issued_versions[step] ||
+            (has_moved && std::ranges::any_of(fusion.steps[step].parameters, is_elsewhere)))
+            fusion.recording.changed.push_back(step);
+    }
+    fusion.issued_bindings = bindings;
+    fusion.issued_versions = bodies.versions;
+}
+
+}  // namespace
 
 void bind_step(const Fusion::Step& step, const Run& run, Binding* bindings) {
     for (const Fusion::Parameter& parameter : step.parameters) {
@@ -18,23 +41,24 @@ void bind_step(const Fusion::Step& step, const Run& run, Binding* bindings) {
 }
 
 Fence launch_steps(Run& run, Stream& stream, Timing* timing) {
-    const auto& [fusion, bodies] = *static_cast<const FusedBodies*>(run.launch.kernel);
-    std::size_t parameters = 0;
-    for (const Fusion::Step& step : fusion->steps) parameters += step.parameters.size();
-    run.step_bindings.resize(parameters);
-    run.steps.clear();
-    Binding* bindings = run.step_bindings.data();
-    for (const Fusion::Step& step : fusion->steps) {
+    const auto& bodies = *static_cast<const FusedBodies*>(run.launch.kernel);
+    Fusion& fusion = *bodies.fusion;
+    note_changes(bodies, run.bindings);
+    run.step_bindings.resize(fusion.steps.back().first_parameter + fusion.steps.back().parameters.size());
+    const auto launch_of = [&run, &bodies](int number) {
+        const Fusion::Step& step = bodies.fusion->steps[number];
+        Binding* bindings = run.step_bindings.data() + step.first_parameter;
         bind_step(step, run, bindings);
-        run.steps.push_back({.code = step.code,
-                             .kernel = bodies[run.steps.size()].get(),
-                             .geometry = step.geometry,
-                             .slices = {0, step.geometry.grid.slices()},
-                             .bindings = bindings,
-                             .binding_count = static_cast<int>(step.parameters.size())});
-        bindings += step.parameters.size();
-    }
-    return stream.replay(fusion->recording, run.steps, timing);
+        return Launch{.code = step.code,
+                      .kernel = bodies.bodies[number].get(),
+                      .geometry = step.geometry,
+                      .slices = {0, step.geometry.grid.slices()},
+                      .bindings = bindings,
+                      .binding_count = static_cast<int>(step.parameters.size())};
+    };
+    const Fence fence = stream.replay(fusion.recording, launch_of, timing);
+    fusion.recording.changed.clear();
+    return fence;
 }
 
 }  // namespace tandem::detail

@@ -29,18 +29,25 @@ struct Fusion {
         Geometry geometry;
         std::vector<Parameter> parameters;
         std::vector<Reduction> reductions;
+        /// The parameters of the steps before it.
+        std::size_t first_parameter;
     };
 
     DeviceId device = cpu_device;
     std::vector<Step> steps;
     /// The edges between the steps. What an accelerator compiles of it is under the engine's lock.
     Recording recording;
+    /// Those of the last replay on an accelerator, under the same lock.
+    std::vector<Binding> issued_bindings;
+    std::vector<std::uint64_t> issued_versions;
 };
 
 /// The body of a fused task: the kernel or callable of each step, as they were when it was submitted.
 struct FusedBodies {
     std::shared_ptr<Fusion> fusion;
     std::vector<std::shared_ptr<void>> bodies;
+    /// How often each has been replaced.
+    std::vector<std::uint64_t> versions;
 };
 
 /// Fills `bindings` for one step, from those of the fused task's run.

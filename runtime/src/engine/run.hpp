@@ -61,8 +61,7 @@ struct Run final : CpuJob, RunningChunk, NativeStream::Source {
     bool is_delivery = false;
     /// What a native body has asked for.
     std::vector<Block> temporaries;
-    /// Those of a fused task.
-    std::vector<Launch> steps;
+    /// Those of the steps of a fused task.
     std::vector<Binding> step_bindings;
 
     Fence fence;

@@ -59,6 +59,7 @@ void Task::make_blank() {
     kind = TaskKind::marker;
     queue = nullptr;
     code = nullptr;
+    fits_train = false;
     progress.reset();
     // An errand that the engine never saw has touched nothing else. Relaxed: nobody else knows the record.
     const bool is_untouched = errand.load(std::memory_order_relaxed) == Errand::done;

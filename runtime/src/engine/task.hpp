@@ -160,6 +160,8 @@ struct alignas(64) TaskCore {
     TaskKind kind = TaskKind::marker;
     std::atomic<Errand> errand{Errand::none};
     std::uint8_t shelf = 0;
+    /// A host task with accesses and no option, or a train of those; see trains.hpp.
+    bool fits_train = false;
     Progress progress;
     alignas(64) TaskBody body;
 };
@@ -227,6 +229,8 @@ struct TaskState {
     bool owes_totals = false;
     /// It drains a list, and has not found that empty yet.
     bool is_draining = false;
+    /// It is a train whose errands have become tasks.
+    bool is_dissolved = false;
     /// The last wait that came by in its search.
     WaitId visited_by = 0;
 
@@ -247,6 +251,7 @@ struct Task : TaskCore, TaskSpecification, TaskState {
 
     TaskRef ref() { return {this, serial}; }
     int parameter_count() const { return static_cast<int>(accesses.size()) - (grid_from_list ? 1 : 0); }
+    bool is_train() const { return fits_train && !errands.empty(); }
     bool is_routine() const { return routine_device != cpu_device; }
     /// Whether the plan of a kernel gives one device all of it.
     bool is_on_one_device() const { return is_routine() || split.sole_slot(); }
@@ -267,12 +272,14 @@ struct Task : TaskCore, TaskSpecification, TaskState {
     std::shared_ptr<void> shared_body;
     std::string name;
     std::vector<TaskAccess> accesses;
+    /// For an errand that was coupled.
+    Task* train = nullptr;
     /// The events of this runtime that it starts after.
     std::vector<TaskHandle> after;
     /// One more, whose failure does not concern it.
     TaskHandle follows;
     std::vector<Reduction> reductions;
-    /// Those of a bundle, which has a reference to each until it has passed it.
+    /// A bundle has a reference to each of these until it has passed it, and a train until it has finished.
     std::vector<Task*> errands;
 
     /// Not 0 from admission until it finishes. Under the engine's lock, as are the next three.

@@ -114,7 +114,7 @@ void destroy_body(Task& task) {
     task.body.destroy();
 }
 
-void visit_running(const std::function<void(const Task&)>& function) {
+void visit_running(const std::function<void(Task&)>& function) {
     for (const auto* frame = CpuDevice::current_frame(); frame != nullptr; frame = frame->outer)
         function(*static_cast<const Run&>(frame->job).task);
     for (const Inside* inside = Inside::innermost; inside != nullptr; inside = inside->outer_) function(inside->task_);

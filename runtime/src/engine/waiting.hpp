@@ -35,17 +35,17 @@ inline constexpr WaitId no_help = CpuDevice::any_job - 1;
 /// Says that the calling thread runs the user's code of a task that is no job of its own: an errand, or a destructor.
 class Inside {
 public:
-    explicit Inside(const Task& task) : task_(task), outer_(std::exchange(innermost, this)) {}
+    explicit Inside(Task& task) : task_(task), outer_(std::exchange(innermost, this)) {}
     ~Inside() { innermost = outer_; }
     Inside(const Inside&) = delete;
     Inside& operator=(const Inside&) = delete;
 
 private:
-    friend void visit_running(const std::function<void(const Task&)>& function);
+    friend void visit_running(const std::function<void(Task&)>& function);
 
     static inline thread_local const Inside* innermost = nullptr;
 
-    const Task& task_;
+    Task& task_;
     const Inside* outer_;
 };
 
@@ -53,6 +53,6 @@ private:
 void destroy_body(Task& task);
 
 /// Calls `function` for each task that the calling thread is running or whose body it is destroying.
-void visit_running(const std::function<void(const Task&)>& function);
+void visit_running(const std::function<void(Task&)>& function);
 
 }  // namespace tandem::detail

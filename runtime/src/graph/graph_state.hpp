@@ -43,7 +43,6 @@ private:
         TaskSpecification specification = {};
         TaskKind kind = TaskKind::marker;
         /// Null for a node that clears the list of its one access.
-
         const KernelCode* code = nullptr;
         Geometry geometry = {};
         std::shared_ptr<void> body = {};
@@ -63,10 +62,9 @@ private:
         Range nodes;
         /// The earlier parts that its nodes name.
         std::vector<int> named = {};
-        /// These three are for more than one node. The bodies are copied before a change if a replay has them.
+        /// These two are for more than one node. The bodies are copied before a change if a replay has them.
         std::vector<SlotAccess> accesses = {};
         std::shared_ptr<FusedBodies> bodies = {};
-        bool is_shared = false;
         Event last_replay = {};
     };
 

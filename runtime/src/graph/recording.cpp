@@ -21,6 +21,11 @@ std::optional<DeviceId> fusing_device(const Task& task) {
     return Engine::Lock{task.engine}.executor().planner().only_accelerator(task);
 }
 
+/// Dropping the copy acquires what the owners that have gone did, which `use_count` alone would not.
+bool is_shared(const std::shared_ptr<FusedBodies>& bodies) {
+    return std::shared_ptr{bodies}.use_count() > 2;
+}
+
 }  // namespace
 
 Submission GraphState::begin(PacketType type) {
@@ -87,8 +92,11 @@ void GraphState::set_body(const GraphNode& node, std::shared_ptr<void> body) {
     const int index = index_of(node);
     if (!parts_.empty() && index < parts_.back().nodes.last) {
         Part& part = parts_[nodes_[index].part];
-        if (std::exchange(part.is_shared, false)) part.bodies = std::make_shared<FusedBodies>(*part.bodies);
-        if (part.bodies) part.bodies->bodies[index - part.nodes.first] = body;
+        if (part.bodies) {
+            if (is_shared(part.bodies)) part.bodies = std::make_shared<FusedBodies>(*part.bodies);
+            part.bodies->bodies[index - part.nodes.first] = body;
+            ++part.bodies->versions[index - part.nodes.first];
+        }
     }
     nodes_[index].body = std::move(body);
 }

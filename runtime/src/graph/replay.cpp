@@ -43,10 +43,14 @@ void GraphState::fuse(Part& part) {
     Fusion fusion;
     fusion.device = nodes_[part.nodes.first].device.value_or(cpu_device);
     part.bodies = std::make_shared<FusedBodies>();
+    part.bodies->versions.resize(part.nodes.size());
     std::unordered_map<int, int> positions;
+    std::size_t parameters = 0;
     for (Index index = part.nodes.first; index < part.nodes.last; ++index) {
         const Node& node = nodes_[index];
-        Fusion::Step& step = fusion.steps.emplace_back(Fusion::Step{node.code, node.geometry, {}, node.reductions});
+        Fusion::Step& step =
+            fusion.steps.emplace_back(Fusion::Step{node.code, node.geometry, {}, node.reductions, parameters});
+        parameters += node.accesses.size();
         for (const auto& [slot, access] : node.accesses) {
             const Shape& shape = slots_[slot].buffer->shape;
             const Range elements = access.ordered_elements;
@@ -90,7 +94,6 @@ Event GraphState::submit(Part& part, const std::shared_ptr<Engine>& engine, Queu
     Submission submission{engine, &queue, is_on_host ? PacketType::host_task : PacketType::kernel_dispatch};
     Task& task = submission.open_record();
     if (part.bodies) {
-        part.is_shared = true;
         submission.share_body(is_on_host ? fused_host_tasks : fused_kernels, part.bodies);
         task.fused_on = part.bodies->fusion->device;
         fill_accesses(task, part.accesses);

@@ -6,9 +6,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -58,8 +58,13 @@ struct Recording {
         virtual ~Compiled() = default;
     };
 
+    /// Gives a launch by its number.
+    using Launches = std::function<Launch(int)>;
+
     /// For each launch, the earlier ones that it must follow.
     std::vector<std::vector<int>> predecessors;
+    /// The launches whose kernel object or bindings are not those of the last replay.
+    std::vector<int> changed = {};
     std::unique_ptr<Compiled> compiled = {};
 };
 
@@ -84,7 +89,7 @@ public:
     /// Throws Error if the device refuses this launch but is otherwise well.
     virtual Fence launch(const Launch& launch, Timing* timing) = 0;
     /// Issues all launches of a recording, which stays with this device and outlives them. Throws as `launch` does.
-    virtual Fence replay(Recording& recording, std::span<const Launch> launches, Timing* timing);
+    virtual Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing);
     /// Between any two of host memory and this device's memory.
     virtual Fence copy(void* to, const void* from, Index bytes, Timing* timing) = 0;
     virtual Fence fill(void* to, std::byte value, Index bytes) = 0;

@@ -5,7 +5,8 @@
 
 namespace tandem::detail {
 
-/// Paces a polling loop: it spins at first, and then lets other threads have the core between looks.
+/// Paces a polling loop: it spins, and now and then lets other threads have the core. That is a system call, which in
+/// a sandbox can take microseconds, and delays the look that follows.
 class Backoff {
 public:
     using Clock = std::chrono::steady_clock;
@@ -20,15 +21,16 @@ public:
     /// Pauses once, and returns `waited()`.
     Clock::duration pause() {
         const Clock::duration so_far = waited();
-        if (so_far < spin_time) {
+        if (so_far < next_yield_) {
             relax();
         } else {
             std::this_thread::yield();
+            next_yield_ = so_far + spin_time;
         }
         return so_far;
     }
 
-    void reset() { start_ = {}; }
+    void reset() { *this = {}; }
 
 private:
     static constexpr std::chrono::microseconds spin_time{20};
@@ -42,6 +44,7 @@ private:
     }
 
     Clock::time_point start_;
+    Clock::duration next_yield_ = spin_time;
 };
 
 }  // namespace tandem::detail
