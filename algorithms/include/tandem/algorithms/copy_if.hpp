@@ -3,7 +3,8 @@
 #include <tandem/algorithms/detail/copy_if_kernels.hpp>
 #include <tandem/algorithms/detail/destinations.hpp>
 
-namespace tandem::inline TANDEM_PER_COMPILER {
+namespace tandem {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Copies the elements for which `predicate` holds to the front of `out`, in their order, and sets the one element of
 /// `count` to their number. The predicate is asked once for each. `out` is apart from `in`, and the rest of it keeps
@@ -36,4 +37,5 @@ Event copy_if(Queue& queue, const In& in, Out&& out, Buffer<Index>& count, Predi
     return copied;
 }
 
-}  // namespace tandem::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem

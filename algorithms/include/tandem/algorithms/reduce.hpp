@@ -11,7 +11,8 @@
 
 #include <functional>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 template <class Total, class Operation, class Function, class... Inputs>
 struct TransformReduce {
@@ -61,9 +62,11 @@ auto reduction(Queue& queue, const char* name, Buffer<Total>& total, const Funct
     };
 }
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail
 
-namespace tandem::inline TANDEM_PER_COMPILER {
+namespace tandem {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Combines all elements of `in`.
 template <InputData In, class Total, class... Rest>
@@ -88,4 +91,5 @@ Event transform_reduce(Queue& queue, const Left& left, const Right& right, Buffe
         detail::reduction(queue, "transform_reduce", total, function, Subrange{left}, Subrange{right}), rest...);
 }
 
-}  // namespace tandem::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem

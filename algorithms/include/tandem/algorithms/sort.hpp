@@ -4,7 +4,8 @@
 
 #include <functional>
 
-namespace tandem::inline TANDEM_PER_COMPILER {
+namespace tandem {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Puts the elements in the order of `compare`, which must be a strict weak order over them: `std::less` is none if
 /// there is a NaN. Equal elements may change places. It takes temporary memory of up to twice the size of the data.
@@ -30,4 +31,5 @@ Event sort(Queue& queue, Data&& data, const TaskOption<Options>&... options) {
     return tandem::sort(queue, data, std::less<>{}, options...);
 }
 
-}  // namespace tandem::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem

@@ -2,7 +2,8 @@
 
 #include <tandem/algorithms/detail/elementwise.hpp>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 template <class T, class Function>
 struct ForEach {
@@ -25,16 +26,15 @@ struct Transform {
     }
 };
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail
 
-namespace tandem::inline TANDEM_PER_COMPILER {
+namespace tandem {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Calls `function(element)` once for each element, in any order. It may change that element.
-template <OutputData Data, class Function, class... Options>
-    Event for_each(Queue&queue, Data&&data, Function function,
-                   const TaskOption<Options>&... options) requires std::invocable < const Function &,
-    ElementOf<Data>
-& > {
+template <OutputData Data, std::invocable<ElementOf<Data>&> Function, class... Options>
+Event for_each(Queue& queue, Data&& data, Function function, const TaskOption<Options>&... options) {
     const Subrange all{data};
     return queue.dispatch(Grid{all.size()}, detail::ForEach<ElementOf<Data>, Function>{all.first(), function},
                           named("for_each"), updates(all.buffer(), detail::each_from(all.first())), options...);
@@ -68,4 +68,5 @@ Event transform(Queue& queue, const Left& left, const Right& right, Out&& out, F
                           detail::reads_each(other), options...);
 }
 
-}  // namespace tandem::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem

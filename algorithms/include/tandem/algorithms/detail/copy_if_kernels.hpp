@@ -11,7 +11,8 @@
 #include <bit>
 #include <cstdint>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Half a word, since a loop that gathers 32 bits vectorises twice as well as one that gathers 64.
 template <class T, class Predicate>
@@ -107,4 +108,5 @@ struct CopyMarked {
 #endif
 };
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail

@@ -9,7 +9,8 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 using Counter = std::uint32_t;
 
@@ -111,4 +112,5 @@ struct AddRows {
     }
 };
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail

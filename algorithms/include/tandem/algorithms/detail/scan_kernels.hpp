@@ -8,7 +8,8 @@
 
 #include <functional>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 template <class Operation, class Total>
 concept KnownToCommute = std::is_arithmetic_v<Total> &&
@@ -124,4 +125,5 @@ Event scan(Queue& queue, Subrange<T> in, Subrange<Total> out, bool is_inclusive,
         writes(out.buffer(), tiles.of_elements(out.first())), work(tiles.elements_per_item()), options...);
 }
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail

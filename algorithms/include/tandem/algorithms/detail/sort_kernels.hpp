@@ -10,7 +10,8 @@
 #include <array>
 #include <memory>
 
-namespace tandem::detail::inline TANDEM_PER_COMPILER {
+namespace tandem::detail {
+inline namespace TANDEM_PER_COMPILER {
 
 /// Which runs carry on in order from the one before, because a GPU sorted its whole chunk in one go.
 using Joints = std::array<bool, most_runs>;
@@ -94,4 +95,5 @@ private:
     }
 };
 
-}  // namespace tandem::detail::inline TANDEM_PER_COMPILER
+}  // namespace TANDEM_PER_COMPILER
+}  // namespace tandem::detail
