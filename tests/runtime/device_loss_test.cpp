@@ -55,7 +55,9 @@ TEST(DeviceLoss, AtAnyOperationGivesTheRightResultOrTheCause) {
     for (const std::string others : {"", "cpu,", "emulated,"}) {
         int failures = 0;
         for (int operation = 1;; ++operation) {
-            Runtime runtime{quietly(others + "emulated:fault=" + std::to_string(operation))};
+            RuntimeOptions options = quietly(others + "emulated:fault=" + std::to_string(operation));
+            options.policy = fixed_ratio({1, 2, 3});  // So that the clock has no say in the number of operations.
+            Runtime runtime{options};
             try {
                 EXPECT_EQ(run_program(runtime), expected) << others << " operation " << operation;
             } catch (const Error& error) {

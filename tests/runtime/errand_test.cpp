@@ -25,6 +25,7 @@ TEST_P(ManyHostTasks, From32ThreadsEachRunOnce) {
     constexpr int tasks = 3000;
     std::vector<int> runs(threads * tasks);
     std::vector<std::jthread> feeders;
+    feeders.reserve(threads);
     for (int thread = 0; thread < threads; ++thread) {
         feeders.emplace_back([&, thread] {
             Queue own{runtime, {.capacity = 64}};
@@ -72,6 +73,7 @@ TEST_P(ManyHostTasks, KeepEveryKindOfOrderUnderRandomUse) {
 
 TEST_P(ManyHostTasks, FailOneByOne) {
     std::vector<Event> events;
+    events.reserve(2000);
     for (int task = 0; task < 2000; ++task) {
         events.push_back(queue.submit([task] {
             if (task % 500 == 250) throw std::out_of_range(std::to_string(task));

@@ -24,6 +24,7 @@ TEST_P(Contract, RandomGraphsGiveTheResultsOfRunningInOrderInEveryReplay) {
         std::mt19937 random{seed};
         std::vector<std::vector<int>> expected;
         std::vector<Buffer<int>> buffers;
+        buffers.reserve(buffer_count);
         for (int buffer = 0; buffer < buffer_count; ++buffer)
             buffers.emplace_back(runtime(), expected.emplace_back(counting(size, buffer)));
 

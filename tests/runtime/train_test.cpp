@@ -57,9 +57,9 @@ TEST_P(ChainsOfHostTasks, KeepEveryKindOfOrderUnderRandomUse) {
 
 TEST_P(ChainsOfHostTasks, CompleteOneByOne) {
     Signal go_on{1};
-    std::vector<Event> events;
+    std::vector<Event> events(50);
     HostAccess<int> held = counter.write();
-    for (int task = 0; task < 50; ++task) events.push_back(count(task));
+    for (int task = 0; task < 50; ++task) events[task] = count(task);
     queue.submit([&](View<int> /*value*/) { go_on.wait(Condition::equal, 0); }, updates(counter));
     const Event last = count(50);
     held.release();
@@ -106,10 +106,10 @@ TEST_P(ChainsOfHostTasks, ThatOverwriteGoOnAfterAFailure) {
 
 TEST_P(ChainsOfHostTasks, CanBeCancelledFromTheMiddleOrAllAtOnce) {
     for (const int first_cancelled : {40, 0}) {
-        std::vector<Event> events;
+        std::vector<Event> events(80);
         HostAccess<int> held = counter.overwrite();
         held[0] = 0;
-        for (int task = 0; task < 80; ++task) events.push_back(count(task));
+        for (int task = 0; task < 80; ++task) events[task] = count(task);
         first_cancelled > 0 ? static_cast<void>(events[first_cancelled].cancel()) : queue.cancel();
         held.release();
         for (int task = 0; task < first_cancelled; ++task) EXPECT_NO_THROW(events[task].wait());

@@ -26,19 +26,24 @@ std::exception_ptr call(Task& errand, const Launch& launch, const HostThread& th
     return failure;
 }
 
-void run_errand(Task& errand, Launch& launch, const HostThread& thread) {
+/// False if the engine had taken it.
+bool run_errand(Task& errand, Launch& launch, const HostThread& thread) {
     if (thread.shift->is_withdrawn()) {
         const Engine::Lock lock{errand.engine};
         lock.adopt(errand);
         lock.executor().cancel(errand);
     }
-    if (!errand.pass(Errand::waiting, Errand::running)) return;
+    if (!errand.pass(Errand::waiting, Errand::running)) return false;
     launch.kernel = errand.body.object();
     const std::exception_ptr failure = call(errand, launch, thread);
-    if (!failure && errand.pass(Errand::running, Errand::done)) return errand.progress.reach(Level::completed);
-    const Engine::Lock lock{errand.engine};
-    lock.adopt(errand);
-    lock.executor().errand_ended(errand, failure);
+    if (!failure && errand.pass(Errand::running, Errand::done)) {
+        errand.progress.reach(Level::completed);
+    } else {
+        const Engine::Lock lock{errand.engine};
+        lock.adopt(errand);
+        lock.executor().errand_ended(errand, failure);
+    }
+    return true;
 }
 
 void run_bundle(const Launch& bundle_launch, Range /*units*/, const HostThread& thread) {
@@ -64,7 +69,7 @@ void run_train(const Launch& train_launch, Range /*units*/, const HostThread& th
     Launch launch;
     for (Index position = 0; (position = shift.claim()) < std::ssize(errands);) {
         if (position + prefetch_distance < std::ssize(errands)) errands[position + prefetch_distance]->prefetch();
-        run_errand(*errands[position], launch, thread);
+        if (!run_errand(*errands[position], launch, thread)) return;  // The engine is taking the rest too.
         if (((position + 1) % errands_per_turn == 0 || shift.is_called_away()) && !shift.carry_on()) return;
     }
 }

@@ -32,6 +32,10 @@ bool is_last(const Task& task) {
     return task.successors.empty() && task.queue->last_barrier.unfinished() == nullptr;
 }
 
+bool has_room(const Task& task) {
+    return task.is_train() && !task.started && !task.is_dissolved && task.errands.size() < most_bundle_size;
+}
+
 void couple(Task& errand, Task& train) {
     errand.accesses.clear();  // The train keeps the buffers alive.
     errand.train = &train;
@@ -62,7 +66,7 @@ void admit_or_couple(Executor& executor, Task& task) {
     Task* last = streak.last.unfinished();
     const bool goes_on =
         last != nullptr && last->queue == task.queue && std::ranges::equal(last->accesses, task.accesses, is_same);
-    if (goes_on && last->is_train() && !last->started && last->errands.size() < most_bundle_size && is_last(*last)) {
+    if (goes_on && has_room(*last) && is_last(*last)) {
         --task.queue->unfinished;
         return couple(task, *last);
     }
@@ -90,7 +94,7 @@ Task* dissolve(Executor& executor, Task& train) {
     train.is_dissolved = true;
     Task* first = nullptr;
     Task* last = nullptr;
-    // In their order, so that the train's thread cannot get past one that has been taken out.
+    // In their order, since the train's thread stops at the first that has been taken out.
     for (Task* errand : train.errands) {
         const bool is_waiting = errand->pass(Errand::waiting, Errand::none);
         if (!is_waiting && !errand->pass(Errand::running, Errand::none)) continue;
