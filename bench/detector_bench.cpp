@@ -4,6 +4,7 @@
 //
 // A photo and its mirror image alternate, so that no run finds its frame already on a device. Every result is compared
 // with OpenCV's. Without arguments it takes the reference frame, and also other models and sizes.
+#include "duel.hpp"
 #include "opencv_detector.hpp"
 
 #include <tandem/haar/detector.hpp>
@@ -151,7 +152,15 @@ private:
     template <class Detect>
     void time_frames(benchmark::State& state, const Workload& workload, int untimed_rounds, Detect detect) {
         int wrong = count_wrong(workload, untimed_rounds, detect);
-        while (state.KeepRunningBatch(frame_count)) wrong += count_wrong(workload, 1, detect);
+        tandem::bench::Samples samples;
+        const auto timed = [&](int frame) {
+            const auto start = std::chrono::steady_clock::now();
+            std::vector<Detection> found = detect(frame);
+            samples.add(std::chrono::steady_clock::now() - start);
+            return found;
+        };
+        while (state.KeepRunningBatch(frame_count)) wrong += count_wrong(workload, 1, timed);
+        samples.report(state, "frame");
         expect_none(state, wrong);
     }
 

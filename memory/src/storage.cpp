@@ -39,7 +39,7 @@ std::vector<Fence> Activities::users_of(Space space, Range bytes) const {
     return fences;
 }
 
-SharedFailure Storage::failure_in(Range range) const {
+SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range) {
     SharedFailure found;
     failures.visit(range, [&](Range, const SharedFailure& failure) {
         if (!found) found = failure;

@@ -6,7 +6,7 @@
 namespace tandem::detail {
 namespace {
 
-/// A chunk this long is mostly work, not latency: it predicts any larger one, and timing it costs next to nothing.
+/// A chunk this long is mostly work, not latency: it predicts any larger one.
 constexpr double long_seconds = 100e-6;
 /// How far a shorter chunk predicts.
 constexpr double max_extrapolation = 16;
@@ -21,6 +21,13 @@ constexpr double assumed_split_factor = 1.02;
 constexpr double drift_factor = 1.4;
 /// As many as an estimate needs to follow a change, and one more.
 constexpr int max_excused_surprises = 3;
+/// After a pause, threads take some runs to gather, each of which can take this much longer. A program that pauses
+/// before every run must count that.
+constexpr int max_excused_cold_starts = 6;
+constexpr double longest_waking_seconds = 500e-6;
+/// From here on, each chunk is worth the events that time it.
+constexpr double always_timed_seconds = 1e-3;
+constexpr unsigned long_timing_period = 5;
 
 std::string make_of(const DeviceInfo& info) {
     return info.name + ", " + info.model + ", ";
@@ -48,10 +55,23 @@ bool was_surprising(const Split& split) {
 }
 
 /// A device whose speed has changed in one way of running is no longer what it was in the `other`.
-void add_sample(double sample, Estimate& estimate, Estimate& other) {
+void add_sample(double sample, bool is_cold, Estimate& estimate, Estimate& other) {
     const double before = estimate.is_settled() ? estimate.value().value_or(0) : 0;
-    estimate.add(sample);
+    is_cold ? estimate.add_cold(sample) : estimate.add(sample);
     if (before > 0 && differ(before, estimate.value().value_or(sample))) other = {};
+}
+
+/// Whether the time of a split may be put down to the waking of threads, and so says nothing of the runs to come.
+bool excuse_cold_start(Experience& experience, const Split& split) {
+    if (split.candidate(0).device != cpu_device || split.planned_share(0) == 0) return false;
+    const bool is_resumed = split.sole_slot() ? split.candidate(0).seconds_since_alone > 0 : split.follows_break();
+    int& count = experience.cold_starts_in_a_row;
+    count = split.started_cold() ? std::min(count + (is_resumed ? 0 : 1), max_excused_cold_starts + 1) : 0;
+    const auto [share, compute_seconds] = split.result(0);
+    const std::optional<double> expected = split.candidate(0).shared_seconds;
+    if (!split.started_cold() || count > max_excused_cold_starts || !compute_seconds || !expected) return false;
+    const double excess_seconds = (*compute_seconds - *expected) * share;
+    return split.candidate(0).measurements > 2 && excess_seconds > 0 && excess_seconds < longest_waking_seconds;
 }
 
 bool is_trial(const Split& split, std::size_t slot) {
@@ -98,7 +118,8 @@ std::optional<double> CostCurve::seconds_for(double work) const {
 bool CostCurve::should_time(double work) {
     const auto same = std::ranges::find(points_, std::ilogb(work), magnitude_of);
     const bool settled = same != points_.end() && same->seconds_per_work.is_settled();
-    return !settled || same->seconds() >= long_seconds || ++untimed_chunks_ % timing_period == 0;
+    if (!settled || same->seconds() >= always_timed_seconds) return true;
+    return ++untimed_chunks_ % (same->seconds() >= long_seconds ? long_timing_period : timing_period) == 0;
 }
 
 SizeClass SizeClass::of(Index items, double work_per_item, bool zero_copy) {
@@ -154,7 +175,9 @@ void CostModel::describe(const Subject& subject, Candidate& candidate) const {
 }
 
 void CostModel::describe(const Subject& subject, Situation& situation) {
-    situation.split_factor = subject.experience->split_factor.value().value_or(assumed_split_factor);
+    // One slow split must not rule out the second, which would correct it.
+    const Estimate& factor = subject.experience->split_factor;
+    situation.split_factor = factor.samples().size() > 1 ? *factor.value() : assumed_split_factor;
     situation.seconds_since_split = subject.experience->seconds_since_split;
 }
 
@@ -181,13 +204,16 @@ void CostModel::note_start(const Subject& subject, const Split& split) const {
 }
 
 void CostModel::note_end(const Subject& subject, const Split& split, std::optional<double> seconds) const {
+    if (excuse_cold_start(*subject.experience, split)) seconds.reset();
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         Experience::OnDevice& seen = experience(subject, split.candidate(slot).device);
         if (is_trial(split, slot)) --seen.trials_running;
         const std::optional<double> compute_seconds = split.result(slot).compute_seconds;
         if (!seconds || !compute_seconds) continue;
         const bool alone = split.sole_slot() == slot;
-        add_sample(*compute_seconds / subject.work, alone ? seen.alone : seen.shared, alone ? seen.shared : seen.alone);
+        const bool is_cold = alone ? split.candidate(slot).seconds_since_alone > 0 : split.follows_break();
+        add_sample(*compute_seconds / subject.work, is_cold, alone ? seen.alone : seen.shared,
+                   alone ? seen.shared : seen.alone);
     }
     if (!seconds || split.sole_slot()) return;
     // A split that was planned from outdated speeds says nothing against splitting, unless that goes on.
@@ -195,7 +221,9 @@ void CostModel::note_end(const Subject& subject, const Split& split, std::option
     surprises = was_surprising(split) ? surprises + 1 : 0;
     if (surprises > 0 && surprises <= max_excused_surprises) return;
     if (const std::optional<double> perfect = perfect_seconds(split)) {
-        subject.experience->split_factor.add(std::max(*seconds / *perfect, 1.0));
+        Estimate& factor = subject.experience->split_factor;
+        const double sample = std::max(*seconds / *perfect, 1.0);
+        split.follows_break() ? factor.add_cold(sample) : factor.add(sample);
     }
 }
 

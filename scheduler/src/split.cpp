@@ -24,6 +24,8 @@ void Split::begin(const Work& work, Situation situation, const Policy& policy, d
     work_ = work;
     granules_ = divide_up(work.slices, work.granule);
     start_time_ = now;
+    started_cold_ = false;
+    follows_break_ = situation.seconds_since_split > 0;
     const bool can_be_cut = situation.divisible;
     situation.divisible &= granules_ >= std::ssize(situation.candidates);
     rebalances_ = policy.rebalances() && situation.divisible && situation.candidates.size() > 1;

@@ -64,6 +64,17 @@ TEST(Adaptive, CopesWithItemsOfVeryUnevenCost) {
     }
 }
 
+TEST(Adaptive, StaysWithTheCpuWhileItsThreadsWakeButNotIfTheyAlwaysMust) {
+    VirtualMachine machine{{20e-6, 30e-6}};
+    machine.divisible = false;
+    machine.seconds_after(10);
+    machine.starts_cold = true;
+    machine.seconds[0] = 200e-6;
+    for (int run = 0; run < 5; ++run) EXPECT_EQ(machine.run().slices_by_device[1], 0) << run;
+    machine.seconds_after(5);
+    EXPECT_EQ(machine.run().slices_by_device[0], 0);
+}
+
 TEST(Adaptive, IsNotThrownByASpikeOrASlowFirstLaunch) {
     VirtualMachine machine{{0.01, 5}};
     machine.run();

@@ -111,6 +111,7 @@ VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
     detail::Split split;
     split.begin(work, situation, policy, 0);
     model_.note_start(subject, split);
+    if (starts_cold) split.note_cold_start();
     Outcome outcome = Run{*this, split}.finish();
     model_.note_end(subject, split, outcome.seconds);
     return outcome;

@@ -30,6 +30,7 @@ public:
     std::vector<double> seconds;
     detail::Split::Work work{.slices = 1'000'000, .granule = 100};
     bool divisible = true;
+    bool starts_cold = false;
     /// The part of the whole cost that lies below a point of the grid, both from 0 to 1.
     std::function<double(double)> cost_below = [](double point) { return point; };
     /// Says where the data lies.

@@ -23,15 +23,17 @@ constexpr Index least_fixed_items = 4096;
 
 }  // namespace
 
-void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start) {
-    notes_start_ = notes_start;
+void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, const Terms& terms) {
+    terms_ = terms;
     is_urgent_ = launch.urgent;
     launch_ = &launch;
     wanted_by_ = &wanted_by;
     units_ = launch.units(launch.code->cpu_body);
+    has_had_waiter_ = has_had_worker_ = false;
     failure_ = nullptr;
     appended_.clear();
-    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these six.
+    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these seven.
+    is_drained_.store(false, std::memory_order_relaxed);
     is_open_to_all_.store(false, std::memory_order_relaxed);
     is_withdrawn_.store(false, std::memory_order_relaxed);
     busy_nanoseconds_.store(0, std::memory_order_relaxed);
@@ -55,24 +57,35 @@ Index CpuJob::settled_end() const {
     }
 }
 
-PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set, int threads)
+PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set)
     : job_(job),
       launch_(*job.launch_),
       entry_(launch_.violation != nullptr ? launch_.code->checked_cpu
                                           : launch_.code->cpu[static_cast<int>(instruction_set)]),
-      threads_(threads),
+      threads_(job.terms_.threads),
       scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
       thread_{launch_.bindings, scratch_.data(), cpu_warp_size, &shift} {
-    const Index cautious = launch_.code->cpu_body == Body::item ? block_items : 1;
-    piece_units_ = launch_.brief ? std::max(cautious, job.units_ / 4)
-                                 : std::clamp<Index>(job.units_ / (32 * threads_), 1, cautious);
-    if (launch_.reproducible) {
-        const Index pieces = std::min(fixed_pieces, divide_up(launch_.chunk().size(), least_fixed_items));
-        piece_units_ = divide_up(divide_up(job.units_, pieces), cautious) * cautious;
-    }
+    piece_units_ = first_piece_units();
     bind_piles();
     double unset = 0;
-    if (job.notes_start_) job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
+    if (job.terms_.notes_start)
+        job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
+}
+
+Index PieceRunner::first_piece_units() const {
+    const Index units = job_.units_;
+    const Index step = launch_.code->cpu_body == Body::item ? block_items : 1;
+    if (launch_.reproducible) {
+        const Index pieces = std::min(fixed_pieces, divide_up(launch_.chunk().size(), least_fixed_items));
+        return divide_up(divide_up(units, pieces), step) * step;
+    }
+    if (launch_.brief) return std::max(step, units / 4);
+    const Index cautious = std::clamp<Index>(units / (32 * threads_), 1, step);
+    const double expected = job_.terms_.expected_seconds;
+    if (expected == 0) return cautious;
+    // The first items may be the costly ones, so this stays far below a thread's share.
+    const double share = std::min(std::chrono::duration<double>{shortest_piece}.count() / expected, 0.25 / threads_);
+    return std::max(cautious, static_cast<Index>(share * static_cast<double>(units)) / step * step);
 }
 
 void PieceRunner::bind_piles() {

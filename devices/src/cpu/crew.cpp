@@ -36,7 +36,8 @@ Crew::Crew(const CpuSettings& settings, int threads, CpuDevice::Client& client)
       instruction_set_(choose_instruction_set(settings)),
       client_(client),
       own_arena_(max_workers_, 0),
-      enqueue_(settings.enqueue) {}
+      enqueue_(settings.enqueue),
+      seats_(max_workers_) {}
 
 Crew::Frame* Crew::current_frame() {
     return innermost_frame;
@@ -46,14 +47,52 @@ bool Crew::caller_has_place() const {
     return innermost_frame != nullptr && &innermost_frame->crew == this && innermost_frame->at_work;
 }
 
-void Crew::post(CpuJob& job) {
-    const Lock lock{mutex_};
+Crew::Lock Crew::take_lock() {
+    Lock lock{mutex_};
+    if (returned_guests_.load(std::memory_order_relaxed) == 0) return lock;
+    const int returned = returned_guests_.exchange(0, std::memory_order_relaxed);
+    at_work_ -= returned;
+    seeking_ += returned;
+    if (resuming_ > 0) place_freed_.notify_all();
+    return lock;
+}
 
-    ready_.open(job, job.launch_->brief ? 1 : static_cast<int>(std::min<Index>(job.units_, threads_)));
+void Crew::post(CpuJob& job) {
+    const int threads = job.launch_->brief ? 1 : static_cast<int>(std::min<Index>(job.units_, job.terms_.threads));
+    const Lock lock = take_lock();
+    // An opening and a place are left for a thread that waits, so the job never depends on a guest's coming.
+    const int most_guests = ready_.openings() == 0 ? std::min({threads - 1, free_places() - 1, seeking_}) : 0;
+    const int openings = threads - (most_guests > 0 ? invite(job, most_guests) : 0);
+    job.started_cold_ = openings > 1 + threads / 8;
+    ready_.open(job, openings);
+}
+
+int Crew::invite(CpuJob& job, int most) {
+    for (const Seat& seat : seats_) __builtin_prefetch(&seat, 1);
+    job.guests_.store(most, std::memory_order_relaxed);
+    int invited = 0;
+    for (auto seat = seats_.begin(); seat != seats_.end() && invited < most; ++seat)
+        invited += seat->invite(job) ? 1 : 0;
+    seeking_ -= invited;
+    at_work_ += invited;
+    job.has_had_worker_ = invited > 0;
+    const int absent = most - invited;
+    const bool are_all_gone = absent > 0 && job.guests_.fetch_sub(absent, std::memory_order_acq_rel) == absent;
+    job.runners_ += are_all_gone ? 0 : 1;
+    return invited;
+}
+
+// A worker may have lost its core, or be busy for the client.
+int Crew::revoke_invitations(CpuJob& job, bool is_guest) {
+    if (job.guests_.load(std::memory_order_relaxed) == 0) return 0;
+    const bool was_drained = job.is_drained_.load(std::memory_order_relaxed);
+    if (was_drained && is_guest) return 0;
+    if (!was_drained) job.is_drained_.store(true, std::memory_order_relaxed);
+    return static_cast<int>(std::ranges::count_if(seats_, [&](Seat& seat) { return seat.revoke(job); }));
 }
 
 void Crew::recruit() {
-    if (ready_.openings() != 0) recruit(Lock{mutex_});
+    if (ready_.openings() != 0) recruit(take_lock());
 }
 
 void Crew::recruit(Lock lock) {
@@ -74,7 +113,7 @@ void Crew::recruit(Lock lock) {
     workers_.unstarted += new_workers;
     lock.unlock();
     for (int count = 0; count < new_workers; ++count) {
-        auto worker = [crew = shared_from_this()] { crew->serve(crew->workers_, Lock{crew->mutex_}); };
+        auto worker = [crew = shared_from_this()] { crew->serve(crew->workers_, crew->take_lock()); };
         enqueue_ ? enqueue_(std::move(worker)) : own_arena_.enqueue(std::move(worker));
     }
 }
@@ -92,7 +131,7 @@ void Crew::call_stand_in() {
 
 void Crew::stand_in() {
     while (true) {
-        Lock lock{mutex_};
+        Lock lock = take_lock();
         stand_in_called_.wait(lock, [&] { return stopping_ || stand_ins_.unstarted > 0; });
         if (stopping_) return;
         serve(stand_ins_, std::move(lock));
@@ -103,30 +142,43 @@ void Crew::serve(Called& kind, Lock lock) {
     --kind.unstarted;
     if (!stopping_) {
         ++seeking_;
+        Seat unseen;
+        Seat& seat = &kind == &workers_ ? *std::ranges::find(seats_, false, &Seat::is_taken) : unseen;
+        seat.is_taken = true;
         lock.unlock();
-        while (CpuJob* job = seek()) run(*job, Role::seeker);
-        lock.lock();
+        while (seek_and_run(seat)) continue;
+        lock = take_lock();
+        seat.is_taken = false;
     }
     --kind.total;
     // Work that came while this thread was leaving could not call in another.
     recruit(std::move(lock));
 }
 
-CpuJob* Crew::seek() {
+/// False if no job came in time.
+bool Crew::seek_and_run(Seat& seat) {
+    seat.offer();
     for (Backoff backoff;; client_.poll()) {
-        if (const bool last_look = backoff.waited() > linger_time; last_look || ready_.openings() != 0) {
-            Lock lock{mutex_};
+        const bool last_look = backoff.waited() > linger_time;
+        if (last_look || seat.is_invited() || ready_.openings() != 0) {
+            if (CpuJob* job = seat.leave()) {
+                run(*job, Role::guest);
+                return true;
+            }
+            Lock lock = take_lock();
             if (CpuJob* job = ready_.first(); job != nullptr && free_places() > 0) {
                 ready_.join(*job);
                 --seeking_;
                 ++at_work_;
                 recruit(std::move(lock));
-                return job;
+                run(*job, Role::seeker);
+                return true;
             }
             if (last_look) {
                 --seeking_;
-                return nullptr;
+                return false;
             }
+            seat.offer();
         }
         backoff.pause();
     }
@@ -135,7 +187,7 @@ CpuJob* Crew::seek() {
 bool Crew::help(WaitId wait) {
     if (ready_.openings() == 0) return false;
     const bool has_place = caller_has_place();
-    Lock lock{mutex_};
+    Lock lock = take_lock();
     CpuJob* job = has_place || free_places() > 0 ? ready_.find(wait, short_reach) : nullptr;
     // The last place is kept for a worker that is on its way to urgent work.
     const bool keeps_place = ready_.urgent_openings() > 0 && free_places() == 1 && seeking_ + workers_.unstarted > 0;
@@ -154,7 +206,7 @@ bool Crew::help(WaitId wait) {
 void Crew::run(CpuJob& job, Role role) {
     Frame frame{job, *this, innermost_frame, true};
     innermost_frame = &frame;
-    Shift shift{*this, job, role == Role::seeker};
+    Shift shift{*this, job, role == Role::seeker || role == Role::guest};
     try {
         work_on(job, shift);
     } catch (...) {
@@ -162,17 +214,32 @@ void Crew::run(CpuJob& job, Role role) {
         shift.close();
     }
     innermost_frame = frame.outer;
+    leave(job, role, shift);
+}
 
-    Lock lock{mutex_};
+void Crew::leave(CpuJob& job, Role role, const Shift& shift) {
+    const bool is_guest = role == Role::guest;
+    if (is_guest && shift.yields_) {
+        const Lock lock = take_lock();
+        ready_.open(job, 1);
+    }
+    const int guests = (shift.closes_ ? revoke_invitations(job, is_guest) : 0) + (is_guest ? 1 : 0);
+    const bool is_last_guest = guests > 0 && job.guests_.fetch_sub(guests, std::memory_order_acq_rel) == guests;
+    if (guests > 0) returned_guests_.fetch_add(guests, std::memory_order_relaxed);
+    if (is_guest && !is_last_guest) return;
+
+    Lock lock = take_lock();
     if (shift.closes_) ready_.close(job);
-    if (shift.yields_) ready_.open(job, 1);
-    const bool finished = ReadyList::leave(job);
+    if (shift.yields_ && !is_guest) ready_.open(job, 1);
+    (shift.is_worker_ ? job.has_had_worker_ : job.has_had_waiter_) = true;
+    job.was_ended_by_waiter_ = !shift.is_worker_;
+    const bool finished = ReadyList::leave(job, (is_guest ? 0 : 1) + (is_last_guest ? 1 : 0));
     if (role == Role::seeker) ++seeking_;
-    if (role != Role::helper_with_place) {
+    if (role == Role::seeker || role == Role::helper) {
         --at_work_;
         if (resuming_ > 0) place_freed_.notify_one();
     }
-    if (shift.yields_) return recruit(std::move(lock));
+    if (shift.yields_ && !finished) return recruit(std::move(lock));
     lock.unlock();
     if (finished) client_.finished(job);
 }
@@ -180,7 +247,7 @@ void Crew::run(CpuJob& job, Role role) {
 void Crew::work_on(CpuJob& job, Shift& shift) {
     const Launch& launch = *job.launch_;
     const ProfilerRange range{launch.name};
-    PieceRunner runner{job, shift, instruction_set_, threads_};
+    PieceRunner runner{job, shift, instruction_set_};
     if (launch.code->is_host_task) {
         runner.run_host_task();
         return runner.leave();
@@ -188,7 +255,7 @@ void Crew::work_on(CpuJob& job, Shift& shift) {
     for (bool alone = launch.brief; runner.run_piece();) {
         if (alone && runner.busy_time() < brief_time) continue;
         if (std::exchange(alone, false) && !job.is_open_to_all_.exchange(true, std::memory_order_relaxed))
-            shift.open(threads_ - 1);
+            shift.open(job.terms_.threads - 1);
         if (!shift.carry_on()) return runner.leave();
     }
     shift.close();
@@ -196,7 +263,7 @@ void Crew::work_on(CpuJob& job, Shift& shift) {
 }
 
 bool Crew::is_needed_elsewhere(bool is_worker) {
-    const Lock lock{mutex_};
+    const Lock lock = take_lock();
     // A waiting thread can only give up its place.
     return is_worker ? ready_.urgent_openings() > std::min(seeking_, free_places()) : free_places() <= 0;
 }
@@ -205,7 +272,7 @@ Shift::Shift(Crew& crew, CpuJob& job, bool is_worker)
     : crew_(crew), job_(job), urgent_openings_(crew.ready_.urgent_openings_hint()), is_worker_(is_worker) {}
 
 void Shift::open(int openings) {
-    Crew::Lock lock{crew_.mutex_};
+    Crew::Lock lock = crew_.take_lock();
     crew_.ready_.open(job_, openings);
     crew_.recruit(std::move(lock));
 }
@@ -217,7 +284,7 @@ bool Shift::carry_on() {
 }
 
 void Crew::sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout) {
-    Lock lock{mutex_};
+    Lock lock = take_lock();
     if (caller_has_place() || free_places() > 0) {
         if (CpuJob* job = ready_.find(wait, std::numeric_limits<int>::max())) {
             return ready_.open(*job, ready_.close(*job));  // To the new end, where help() looks.
@@ -235,7 +302,7 @@ void Crew::step_aside() {
     Frame* frame = innermost_frame;
     if (frame == nullptr || !std::exchange(frame->at_work, false)) return;
     Crew& crew = frame->crew;
-    Lock lock{crew.mutex_};
+    Lock lock = crew.take_lock();
     --crew.at_work_;
     ++crew.stepped_aside_;
     if (crew.resuming_ > 0) crew.place_freed_.notify_one();
@@ -246,7 +313,7 @@ void Crew::resume() {
     Frame* frame = innermost_frame;
     if (frame == nullptr || std::exchange(frame->at_work, true)) return;
     Crew& crew = frame->crew;
-    Lock lock{crew.mutex_};
+    Lock lock = crew.take_lock();
     ++crew.resuming_;
     crew.place_freed_.wait(lock, [&] { return crew.at_work_ < crew.threads_; });
     --crew.resuming_;
@@ -255,12 +322,12 @@ void Crew::resume() {
 }
 
 bool Crew::is_idle() {
-    const Lock lock{mutex_};
+    const Lock lock = take_lock();
     return at_work_ == 0 && workers_.total == 0 && stand_ins_.total == 0;
 }
 
 void Crew::stop() {
-    Lock lock{mutex_};
+    Lock lock = take_lock();
     stopping_ = true;
     stand_in_called_.notify_all();
     for (Backoff backoff; workers_.total > workers_.unstarted; lock.lock()) {

@@ -5,6 +5,7 @@
 #include <tandem/queues/spin_lock.hpp>
 
 #include "cpu/ready_list.hpp"
+#include "cpu/seat.hpp"
 
 #include <oneapi/tbb/task_arena.h>
 
@@ -18,7 +19,8 @@ namespace tandem::detail {
 
 /// The threads that serve the ready list, as CpuDevice describes them. There are three kinds:
 ///
-/// - *Workers* are tasks in the oneTBB arena. They take any job, linger a moment for the next, and end.
+/// - *Workers* are tasks in the oneTBB arena. They take any job, linger a moment for the next, and end. One that
+///   is invited to a job through its Seat is that job's *guest*.
 /// - *Helpers* are waiting threads.
 /// - *Stand-ins* work in place of threads that sleep inside a job. oneTBB has a fixed number of threads, so without
 ///   them a few sleeping tasks would stop all other work.
@@ -44,7 +46,7 @@ private:
 
     using Lock = std::unique_lock<SpinLock>;
 
-    enum class Role { seeker, helper, helper_with_place };
+    enum class Role { seeker, guest, helper, helper_with_place };
 
     struct Sleeper {
         WaitId wait;
@@ -61,12 +63,16 @@ private:
     bool caller_has_place() const;
     static void step_aside();
 
+    Lock take_lock();
+    int invite(CpuJob& job, int most);
+    int revoke_invitations(CpuJob& job, bool is_guest);
     void recruit(Lock lock);
     void call_stand_in();
     void stand_in();
     void serve(Called& kind, Lock lock);
-    CpuJob* seek();
+    bool seek_and_run(Seat& seat);
     void run(CpuJob& job, Role role);
+    void leave(CpuJob& job, Role role, const Shift& shift);
     void work_on(CpuJob& job, Shift& shift);
     bool is_needed_elsewhere(bool is_worker);
 
@@ -78,7 +84,11 @@ private:
     /// The application's arena, if it lends one.
     std::function<void(std::function<void()>)> enqueue_;
 
-    SpinLock mutex_;
+    std::vector<Seat> seats_;
+    /// Guests that are seeking again, and still count as at work. Relaxed: it guards no data.
+    alignas(64) std::atomic<int> returned_guests_{0};
+
+    alignas(64) SpinLock mutex_;
     std::condition_variable_any place_freed_;
     std::condition_variable_any stand_in_called_;
     ReadyList ready_;

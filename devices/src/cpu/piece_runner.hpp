@@ -15,7 +15,7 @@ class PieceRunner {
 public:
     using Clock = std::chrono::steady_clock;
 
-    PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set, int threads);
+    PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set);
 
     /// Throws what the task throws.
     void run_host_task();
@@ -32,6 +32,7 @@ public:
     Clock::duration busy_time() const { return busy_time_; }
 
 private:
+    Index first_piece_units() const;
     void bind_piles();
     void resize_piece(Index units, Clock::duration took);
 

@@ -50,7 +50,7 @@ public:
     }
 
     /// True if that ends the job.
-    static bool leave(CpuJob& job) { return --job.runners_ == 0 && openings_of(job) == 0; }
+    static bool leave(CpuJob& job, int runners) { return (job.runners_ -= runners) == 0 && openings_of(job) == 0; }
 
     /// A job that `wait` wants, among the first and last `reach` of a kind. A thread that waits for a queue finds its
     /// jobs at the old end; one that waits for a child task, at the new end.

@@ -138,7 +138,8 @@ bool ChunkRunner::issue_on_host(Run& run) {
     memory_.commit(run.uses, {});
     Task& task = *run.task;
     bind(run);
-    run.reset(run.launch, task.wanted_by, run.timing.wants_start);
+    const int threads = devices_.cpu().info().compute_units;
+    run.reset(run.launch, task.wanted_by, {threads, run.timing.seconds * threads, run.timing.wants_start});
     run.is_undisturbed = runs_on_cpu_++ == 0;
     if (run.is_timed) run.issue_time = now_seconds();
     task.cpu_run = &run;

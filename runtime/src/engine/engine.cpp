@@ -20,6 +20,9 @@ using News = Mailbox::Letter::News;
 /// The packets that one turn admits, so that the tasks among them get to run while more keep coming.
 constexpr int max_packets_per_turn = 256;
 
+/// Enough for a waiter to return, submit more and wait again.
+constexpr double reservation_seconds = 15e-6;
+
 }  // namespace
 
 Engine::Engine(const DeviceList& list, RuntimeOptions options)
@@ -140,10 +143,23 @@ bool Engine::try_turn() {
     return true;
 }
 
+bool Engine::poll() {
+    return (has_news() || is_polling()) && now_seconds() >= reserved_until_.load(std::memory_order_relaxed) &&
+           try_turn();
+}
+
 void Engine::finished(CpuJob& job) {
     Run& run = static_cast<Run&>(job);
     if (run.is_timed) run.end_time = now_seconds();
     if (run.task->kind == TaskKind::host_task) destroy_body(*run.task);
+    // The waiter has the engine's state in its cache. Moving that to another core and back takes over 10 us.
+    if (run.task->kind == TaskKind::kernel && run.was_shared_with_waiter()) {
+        reserved_until_.store(now_seconds() + reservation_seconds, std::memory_order_relaxed);
+        if (!run.was_ended_by_waiter()) {
+            mailbox_->post({News::chunk_ended, run.task, &run});
+            return mailbox_->doorbell().ring();  // In case that the waiter has gone on to other work.
+        }
+    }
     if (lock_.try_lock()) {
         executor_.chunks().ended_on_cpu(run);
         return take_turns_and_unlock();

@@ -101,7 +101,7 @@ public:
 
 private:
     void finished(CpuJob& job) override;
-    bool poll() override { return try_turn(); }
+    bool poll() override;
 
     void admit_errands(QueueState& queue, std::uint64_t first_index, std::span<Task* const> errands) override;
 
@@ -133,6 +133,8 @@ private:
     alignas(64) std::atomic<std::uint64_t> completions_{0};
     std::atomic<bool> watched_{false};
     std::atomic<double> due_time_{0};
+    /// Until then, by `now_seconds`, workers leave the turns to a waiter. Relaxed: it only steers who takes them.
+    alignas(64) std::atomic<double> reserved_until_{0};
 
     GpuStarter gpu_starter_;
     std::optional<Dispatcher> dispatcher_;

@@ -225,12 +225,13 @@ void Executor::try_plan(Task& task) {
 
 void Executor::follow_plan(Task& task) {
     task.is_split = !task.is_routine();
-    planner_.note_start(task);
     ledger_.note_dispatch(task);
     note_uses(task);
     for (const TaskAccess& access : task.accesses) --access.buffer->queued_kernels;
-    if (task.is_routine()) return chunks_.start(task, task.routine_device, 0, {0, task.geometry.grid.slices()});
-    if (task.split.needs_reviews()) reviewed_.push_back(&task);
+    // The device need not wait for the planner's books.
+    if (task.is_routine()) chunks_.start(task, task.routine_device, 0, {0, task.geometry.grid.slices()});
+    planner_.note_start(task);
+    if (task.is_split && task.split.needs_reviews()) reviewed_.push_back(&task);
 }
 
 void Executor::count_running(const Task& task, int change) {

@@ -162,7 +162,8 @@ double exchange_seconds(const Task& task, const DeviceCosts& link) {
         if (!access.footprint.follows_chunk())
             seconds += link.transfer_seconds(access.buffer->bytes_of(elements_of(task, access)).size(), true);
     }
-    return seconds + (breaks_chain ? latency : 0);
+    // The thread that launches for the accelerator is late for its part of the CPU's.
+    return seconds + latency + (breaks_chain ? latency : 0);
 }
 
 void note_uses(Task& task) {

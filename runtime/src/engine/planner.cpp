@@ -316,6 +316,7 @@ double Planner::cpu_seconds(const Run& run) {
 void Planner::observe(const Run& run, double now) {
     Task& task = *run.task;
     if (task.is_routine()) return;
+    if (run.device == cpu_device && run.started_cold()) task.split.note_cold_start();
     const bool is_measured = run.is_timed && run.launch.length_on_device == nullptr && !run.slices.empty();
     task.split.finished(run.slot, run.positions.size(), is_measured ? std::optional{run.timing.seconds} : std::nullopt,
                         now);
@@ -325,8 +326,9 @@ void Planner::observe(const Run& run, double now) {
         run.device == cpu_device ? run.busy_seconds() / devices_.cpu().info().compute_units : run.timing.seconds;
     costs_.curve(*task.subject.kernel, run.device).observe(work_of(task, run.positions.size()), seconds);
     if (run.device != cpu_device && run.is_undisturbed && run.launch.brief) {
-        costs_.device(run.device)
-            .overhead_seconds.add(std::clamp(now - run.issue_time - seconds, 0.0, longest_overhead_seconds));
+        Estimate& overhead = costs_.device(run.device).overhead_seconds;
+        const double sample = std::clamp(now - run.issue_time - seconds, 0.0, longest_overhead_seconds);
+        task.split.candidate(run.slot).seconds_since_alone > 0 ? overhead.add_cold(sample) : overhead.add(sample);
     }
 }
 

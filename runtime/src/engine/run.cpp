@@ -68,9 +68,11 @@ const Segment* uncounted_grid(const Task& task) {
 void describe_uses(Run& run) {
     const Task& task = *run.task;
     run.uses.clear();
+    run.footprints.clear();
     for (int position = 0; position < task.parameter_count(); ++position) {
         const TaskAccess& access = task.accesses[position];
         Storage& storage = access.buffer->storage;
+        const Range footprint = run.footprints.emplace_back(footprint_of(run, access));
         // Elements that the footprint spans but the items may not set must keep their values.
         const bool leaves_gaps =
             access.mode == AccessMode::write &&
@@ -80,7 +82,7 @@ void describe_uses(Run& run) {
             continue;
         }
         const AccessMode mode = leaves_gaps || access.mode == AccessMode::append ? AccessMode::update : access.mode;
-        const Range bytes = access.buffer->bytes_of(footprint_of(run, access)).intersection({0, storage.bytes});
+        const Range bytes = access.buffer->bytes_of(footprint).intersection({0, storage.bytes});
         run.uses.push_back({&storage, bytes, mode, access.from_host});
     }
 }
@@ -92,7 +94,7 @@ void bind(Run& run) {
         const TaskAccess& access = task.accesses[position];
         const Shape shape = indexing_shape(task.geometry.grid, access.shape);
         run.bindings.push_back({.data = run.uses[position].address,
-                                .window = footprint_of(run, access),
+                                .window = run.footprints[position],
                                 .extents = {shape[0], shape[1], shape[2]},
                                 .count = access.uncounted ? access.uncounted->count_on_device() : nullptr,
                                 .rule = access.reduction >= 0 ? task.reductions[access.reduction].rule : nullptr,

@@ -49,6 +49,7 @@ struct Run final : CpuJob, RunningChunk, NativeStream::Source {
     std::exception_ptr violation;
 
     /// One of each for every parameter. An append has an empty use, and only an append on an accelerator has a segment.
+    std::vector<Range> footprints;
     std::vector<Use> uses;
     std::vector<Binding> bindings;
     std::vector<std::shared_ptr<Segment>> segments;
@@ -80,7 +81,7 @@ Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_hos
 /// The segment that holds the length of the task's grid, while only a device knows it.
 const Segment* uncounted_grid(const Task& task);
 
-/// Fills in the run's uses, from its task's accesses.
+/// Fills in the run's footprints and uses, from its task's accesses.
 void describe_uses(Run& run);
 
 /// The failure that has left some of the uses without a value, as the loss of a device can at any time.

@@ -21,7 +21,7 @@ public:
         ++blocked_;
         for (Backoff backoff; !grab();) {
             // The holder is in a slow driver call, such as an allocation.
-            if (backoff.pause() > long_wait) std::this_thread::sleep_for(long_wait);
+            if (backoff.pause() > long_wait) std::this_thread::sleep_for(long_wait / 10);
         }
         --blocked_;
     }
@@ -29,7 +29,7 @@ public:
     void unlock() { held_.store(false); }
 
 private:
-    static constexpr std::chrono::microseconds long_wait{100};
+    static constexpr std::chrono::microseconds long_wait{1000};
 
     bool grab() { return !held_.load() && !held_.exchange(true); }
 

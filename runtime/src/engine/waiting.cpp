@@ -60,7 +60,7 @@ WaitId claim_needed_tasks(const Engine::Lock& lock, Task& task) {
     return wait;
 }
 
-bool watch(Task& task, Level level, WaitId wait, Duration timeout) {
+bool watch(Task& task, Level level, WaitId wait, Duration timeout, bool is_urgent) {
     Engine& engine = task.engine;
     CpuDevice& cpu = engine.cpu();
     const CpuDevice::Wait place_keeper;
@@ -71,7 +71,7 @@ bool watch(Task& task, Level level, WaitId wait, Duration timeout) {
             continue;
         }
         engine.note_watcher();
-        const Duration waited = backoff.pause();
+        const Duration waited = is_urgent ? backoff.spin() : backoff.pause();
         if (waited >= timeout) break;
         const bool polling = engine.is_polling();
         if (waited < (polling ? polling_spin_time : spin_time)) continue;
@@ -93,17 +93,19 @@ template <class Prepare>
 void await_after(Task& task, Level level, Prepare prepare) {
     task.engine.note_watcher();
     WaitId wait = no_help;
+    bool is_urgent = false;
     try {
         const Engine::Lock lock{task.engine, Engine::Lock::Then::help};
         lock.catch_up();
         lock.adopt(task);
         prepare(lock);
         wait = claim_needed_tasks(lock, task);
+        is_urgent = task.serial != 0 && task.is_urgent();
     } catch (...) {
         task.engine.cpu().recruit();
         throw;
     }
-    watch(task, level, wait, Duration::max());
+    watch(task, level, wait, Duration::max(), is_urgent);
 }
 
 }  // namespace
@@ -143,7 +145,7 @@ bool await_for(Task& task, std::chrono::nanoseconds timeout) {
     if (task.progress.has_reached(Level::completed)) return true;
 
     task.engine.try_turn();
-    return watch(task, Level::completed, no_help, timeout);
+    return watch(task, Level::completed, no_help, timeout, false);
 }
 
 }  // namespace tandem::detail

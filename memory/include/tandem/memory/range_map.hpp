@@ -30,6 +30,11 @@ public:
     template <class Function>
     void update(Range range, Function function) {
         if (range.empty()) return;
+        if (range == Range{0, runs_.front().last}) {  // As it is for work on a whole buffer.
+            function(range, runs_.front().value);
+            if (runs_.size() > 1 && runs_[0].value == runs_[1].value) runs_.erase(runs_.begin());
+            return;
+        }
         const std::size_t first = split_at(range.first);
         const std::size_t last = runs_[first].last == range.last ? first + 1 : split_at(range.last);
         for (std::size_t run = first; run < last; range.first = runs_[run++].last) {
@@ -37,6 +42,9 @@ public:
         }
         merge(first > 0 ? first - 1 : 0, std::min(last + 1, runs_.size()));
     }
+
+    /// Whether every index has the value that it started with.
+    bool is_blank() const { return runs_.size() == 1 && runs_.front().value == Value{}; }
 
     void assign(Range range, const Value& value) {
         if (range.empty()) return;
@@ -53,6 +61,7 @@ private:
 
     /// The run that holds `index`.
     std::size_t find(Index index) const {
+        if (index < runs_.front().last) return 0;
         const auto ends_after = [](Index wanted, const Run& run) { return wanted < run.last; };
         return std::upper_bound(runs_.begin(), runs_.end(), index, ends_after) - runs_.begin();
     }

@@ -68,6 +68,8 @@ struct Window {
     std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
 };
 
+SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range);
+
 /// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it.
 struct Storage {
     Index bytes = 0;
@@ -88,7 +90,9 @@ struct Storage {
     Activities activities = {};
 
     /// The first failure within `range`, or null.
-    SharedFailure failure_in(Range range) const;
+    SharedFailure failure_in(Range range) const {
+        return failures.is_blank() ? nullptr : first_failure(failures, range);
+    }
 
     /// How many bytes of `range` would have to be copied to `space`.
     Index missing_bytes(Range range, Space space) const;

@@ -18,8 +18,8 @@ struct Traffic {
 /// Issues the copies between the host and the accelerators, counts them, and times those that are worth it.
 class TransferLog {
 public:
-    /// A copy this long shows the link's speed and not its latency, and hides the cost of timing it.
-    static constexpr Index least_timed_bytes = Index{1} << 20;
+    /// A copy this long shows the link's speed more than its latency.
+    static constexpr Index least_timed_bytes = Index{512} << 10;
 
     struct Entry {
         DeviceId device;
@@ -48,7 +48,11 @@ public:
     }
 
 private:
+    bool is_worth_timing(Direction direction, Index bytes);
+
     bool times_all_ = false;
+    /// By direction, the copies so far that were long enough to time, but not to hide the cost of it.
+    std::array<unsigned, 2> medium_copies_{};
     Index total_bytes_ = 0;
     std::array<Traffic, DeviceSet::capacity> traffic_{};
     /// A list, since the streams point into it.

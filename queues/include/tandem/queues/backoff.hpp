@@ -30,6 +30,12 @@ public:
         return so_far;
     }
 
+    /// The same without giving up the core, which on a busy machine would cost a time slice.
+    Clock::duration spin() {
+        relax();
+        return waited();
+    }
+
     void reset() { *this = {}; }
 
 private:

@@ -72,6 +72,7 @@ struct Experience {
     Estimate split_factor;
     double seconds_since_split = 0;
     int surprises_in_a_row = 0;
+    int cold_starts_in_a_row = 0;
 };
 
 struct KernelCosts {

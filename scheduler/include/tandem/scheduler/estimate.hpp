@@ -19,6 +19,14 @@ public:
         }
     }
 
+    /// For a sample that was taken after a break, with cold caches or sleeping threads, and so is an upper bound.
+    void add_cold(double sample) {
+        constexpr double most_cold_factor = 2;
+        const double before = value().value_or(0);
+        if (sample < before) add(sample);
+        if (sample < before || sample > most_cold_factor * before || !is_settled()) add(sample);
+    }
+
     std::optional<double> value() const {
         if (count_ == 0) return std::nullopt;
         const auto [low, high] = std::minmax(samples_[0], samples_[count_ > 1 ? 1 : 0]);

@@ -52,6 +52,11 @@ public:
     const char* reason() const { return reason_; }
     double planned_seconds() const { return planned_seconds_; }
     double start_time() const { return start_time_; }
+    /// Whether the last dispatch of its kind ran on one device.
+    bool follows_break() const { return follows_break_; }
+    /// Whether the CPU's threads were asleep at its start.
+    bool started_cold() const { return started_cold_; }
+    void note_cold_start() { started_cold_ = true; }
 
     /// The next chunk for `slot`, or an empty range if it should get none for now. `cpu` is null unless the CPU runs
     /// one.
@@ -125,6 +130,8 @@ private:
     /// The data is on the devices from the dispatch before, so that moving slices means moving it.
     bool in_place_ = false;
     bool needs_reviews_ = false;
+    bool follows_break_ = false;
+    bool started_cold_ = false;
     std::optional<std::size_t> sole_slot_;
     const char* reason_ = "";
     double start_time_ = 0;

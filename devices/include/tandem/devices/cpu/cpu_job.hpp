@@ -24,8 +24,16 @@ public:
         Pile pile;
     };
 
+    struct Terms {
+        /// The most threads that may work on it at once.
+        int threads = 1;
+        /// Summed over the threads. 0: not known.
+        double expected_seconds = 0;
+        bool notes_start = false;
+    };
+
     /// Makes the job ready to be posted. `wanted_by` names the wait that may help with it, and can change meanwhile.
-    void reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, bool notes_start);
+    void reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, const Terms& terms);
 
     /// The units that no thread has claimed yet. Any thread, while the job is posted.
     Range unclaimed_units() const;
@@ -45,7 +53,12 @@ public:
 
     bool is_urgent() const { return is_urgent_; }
 
-    /// These four are for after the job has finished.
+    /// These seven are for after the job has finished.
+    /// Whether a thread that waits for it was one of several that worked on it.
+    bool was_shared_with_waiter() const { return has_had_waiter_ && has_had_worker_; }
+    bool was_ended_by_waiter() const { return was_ended_by_waiter_; }
+    /// Whether some of its threads had to be called in.
+    bool started_cold() const { return started_cold_; }
     const std::exception_ptr& failure() const { return failure_; }
     /// When the first thread joined, by `now_seconds`, if that was to be noted.
     double start_time() const { return start_time_.load(std::memory_order_relaxed); }
@@ -69,7 +82,7 @@ private:
     const Launch* launch_ = nullptr;
     const std::atomic<WaitId>* wanted_by_ = nullptr;
     Index units_ = 0;
-    bool notes_start_ = false;
+    Terms terms_;
     bool is_urgent_ = false;
     std::atomic<bool> is_withdrawn_{false};
     /// A job that should be brief starts with one thread. Relaxed: it only elects the thread that opens it to others.
@@ -82,13 +95,23 @@ private:
     /// it without the lock, relaxed: a stale 0 costs them the lock, and one that joins comes for the work anyway.
     std::atomic<int> openings_{0};
     int runners_ = 0;
+    bool has_had_waiter_ = false;
+    bool has_had_worker_ = false;
+    bool was_ended_by_waiter_ = false;
+    bool started_cold_ = false;
+
+    /// The invited workers that have not left. Together they count as one runner. Each leaves with a release, and the
+    /// last one acquires.
+    alignas(64) std::atomic<int> guests_{0};
+    /// Relaxed: it only spares the later guests a look for invitations that nobody has followed.
+    std::atomic<bool> is_drained_{false};
 
     /// Threads leave a job at the same moment, so a lock that sleeps would put most of them to sleep. Only those with a
     /// failure, appends or totals take it.
     SpinLock results_mutex_;
     std::exception_ptr failure_;
     std::vector<Appended> appended_;
-    /// Relaxed: the crew's lock orders them before the job's end.
+    /// Relaxed: leaving orders them before the job's end.
     std::atomic<double> start_time_{0};
     std::atomic<std::int64_t> busy_nanoseconds_{0};
 

@@ -2,6 +2,7 @@
 
 #include <tandem/devices/launch.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace tandem::detail::gpu {
@@ -34,6 +35,19 @@ inline Bounds bounds_of(const Launch& launch, const Index (&origin)[3]) {
     }
     return bounds;
 }
+
+/// All that an item kernel needs of them. Each byte of an argument adds to the cost of a launch.
+template <int Dimensions>
+struct ItemBounds {
+    explicit ItemBounds(const Bounds& all) : length_on_device(all.length_on_device) {
+        std::copy_n(all.origin, Dimensions, origin);
+        std::copy_n(all.end, Dimensions, end);
+    }
+
+    Index origin[Dimensions];
+    Index end[Dimensions];
+    const std::uint64_t* length_on_device;
+};
 
 /// A kernel that reduces runs in at most this many blocks, each of which leaves a total in the *reduction space*.
 inline constexpr int max_reducing_blocks = 1024;

@@ -22,7 +22,7 @@ concept LimitsWorkgroup = requires {
 
 // One-dimensional launches stride, since their length may be unknown.
 template <int Dimensions, class Kernel, class... Parameters>
-__global__ void run_items(const Kernel kernel, const Bounds bounds, const Bound<Parameters>... bound) {
+__global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> bounds, const Bound<Parameters>... bound) {
     Item<Dimensions> item{{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
     if constexpr (Dimensions == 1) {
         const Index stride = Index{gridDim.x} * blockDim.x;
@@ -119,9 +119,12 @@ struct Entry {
     }
 
 private:
+    static constexpr bool reduces = (is_reducer<Parameters> || ...);
+
     template <std::size_t... Position>
     static void call_with(const Launch& launch, const GpuCall& call, std::index_sequence<Position...>) {
-        Bounds bounds = bounds_of(launch, call.origin);
+        std::conditional_t<Kind == Body::item && !reduces, ItemBounds<Dimensions>, Bounds> bounds(
+            bounds_of(launch, call.origin));
         std::byte* space = call.reduction_space;
         std::size_t used_bytes = reduction_header_bytes;
         [[maybe_unused]] const auto take = [&](std::size_t bytes) {
@@ -130,12 +133,12 @@ private:
         [&](Bound<Parameters>... bound) {
             void* plain[] = {launch.kernel, &bounds, &bound...};
             void* reducing[] = {launch.kernel, &bounds, &space, &bound...};
-            call.launch((is_reducer<Parameters> || ...) ? reducing : plain);
+            call.launch(reduces ? reducing : plain);
         }(Bound<Parameters>{launch.bindings[Position], take(reduced_bytes<Parameters>)}...);
     }
 
     static const void* function() {
-        if constexpr ((is_reducer<Parameters> || ...)) {
+        if constexpr (reduces) {
             return reinterpret_cast<const void*>(&run_reducing<Kind, Dimensions, Kernel, Parameters...>);
         } else if constexpr (Kind == Body::item) {
             return reinterpret_cast<const void*>(&run_items<Dimensions, Kernel, Parameters...>);

@@ -52,10 +52,10 @@ public:
             header().shares == 1 ? run(0) : share_out();
             synchronize_group();
             ++completed;
-            // Not a thread of the polling warp, which goes on meanwhile.
-            if (threadIdx.x == block_size - 1) release_to_host(&arguments_.mailbox->completed, completed);
+            // A release waits for the polls that are under way, so the next one starts only after it.
+            if (threadIdx.x == 0) release_to_host(&arguments_.mailbox->completed, completed);
         }
-        if (threadIdx.x != block_size - 1) return;
+        if (threadIdx.x != 0) return;
         as_volatile(board_.departures) = arguments_.departures + 1;
         release_to_host(&arguments_.mailbox->departures, arguments_.departures + 1);
     }

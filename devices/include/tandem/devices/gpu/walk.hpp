@@ -29,7 +29,8 @@ __device__ void call_body(const Kernel& kernel, Place& place, Parameters... para
 }
 
 /// One past the last item along dimension 0, which for a one-dimensional launch only the device may know.
-__device__ inline Index end_of(const Bounds& bounds) {
+template <class AnyBounds>
+__device__ Index end_of(const AnyBounds& bounds) {
     return bounds.length_on_device != nullptr ? list_length(bounds.length_on_device, bounds.end[0]) : bounds.end[0];
 }
 
