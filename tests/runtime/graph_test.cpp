@@ -81,6 +81,21 @@ TEST_P(Contract, GraphsReduceAppendAndOutliveTheirHandles) {
     EXPECT_EQ(values_of(list), std::vector(20, 21 * 21 * 21));
 }
 
+TEST_P(Contract, GraphsAreBuiltAndChangedOnThreadsThatHaveNeverUsedTheDevice) {
+    const DeviceId last_device = runtime().devices().back().id;
+    Buffer<int> data{runtime(), 20, 1};
+    Buffer<int> between{runtime(), 20};
+    Graph graph{runtime()};
+    const auto first =
+        record(on({last_device}), graph, Grid{20}, Scramble{1}, reads(data, each), writes(between, each));
+    record(on({last_device}), graph, Grid{20}, Scramble{1}, reads(between, each), writes(data, each));
+    for (const int factor : {2, 3, 4}) {
+        graph.set(first, {factor});
+        std::jthread{[&] { queue().replay(graph).wait(); }}.join();
+    }
+    EXPECT_EQ(values_of(data), std::vector(20, ((1 * 2 + 2) * 3 + 2) * 4 + 2));
+}
+
 class Graphs : public ::testing::Test {
 protected:
     Runtime runtime{"cpu,emulated"};

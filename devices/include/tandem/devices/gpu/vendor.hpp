@@ -63,6 +63,16 @@ Status call_driver(int device, Function* function, Arguments... arguments) {
     return status == cudaErrorDeviceUninitialized && cudaSetDevice(device) == cudaSuccess ? call() : status;
 }
 
+/// The same for a function that does not check for a context before it uses one.
+template <class Function, class... Arguments>
+Status call_driver_in_context(int device, Function* function, Arguments... arguments) {
+    static auto* const get_context = find_in_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    CUcontext context = nullptr;
+    Status status = call_driver(device, get_context, &context);
+    if (status == cudaSuccess && context == nullptr) status = cudaSetDevice(device);
+    return status == cudaSuccess ? call_driver(device, function, arguments...) : status;
+}
+
 /// Launches through the driver, which takes 5% less time than through the runtime library.
 inline Status launch_function(const FunctionCall& call, StreamHandle stream, int device) {
     static auto* const launch = find_in_driver<decltype(cuLaunchKernel)>("cuLaunchKernel");
@@ -90,7 +100,7 @@ inline Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<c
                            const FunctionCall& call, int device) {
     static auto* const add = find_in_driver<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver(device, add, node, graph, after.data(), after.size(), &parameters);
+    return call_driver_in_context(device, add, node, graph, after.data(), after.size(), &parameters);
 }
 
 /// Launches that are under way keep the old call.
@@ -98,7 +108,7 @@ inline Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, cons
     static auto* const change =
         find_in_driver<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver(device, change, graph, node, &parameters);
+    return call_driver_in_context(device, change, graph, node, &parameters);
 }
 
 inline int max_scratch_bytes(const Properties& properties) {
