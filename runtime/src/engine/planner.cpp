@@ -73,18 +73,28 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
         CostModel::describe(task.subject, situation);
         situation.exchange_seconds = exchange_seconds(task, costs_.device(candidates_.back().device));
     }
-    if (const auto chain = std::ranges::find(candidates_, chained_on, &Candidate::device); chain != candidates_.end()) {
-        // Any other device would have to wait for the predecessors, and then hear of them.
-        const double latency = costs_.device(*chained_on).overhead(chain->kind);
-        const double ready = chain->wait_seconds + latency;
-        for (Candidate& other : candidates_)
-            other.wait_seconds = &other == &*chain ? other.wait_seconds : std::max(other.wait_seconds, ready);
-        chain->overhead_seconds -= std::max(latency - chained_seconds, 0.0);
-    }
+    account_for_chains(task, chained_on);
     const Policy& policy = task.policy ? *task.policy : *policy_;
     task.is_weighed = policy.rebalances() && candidates_.size() > 1 && situation.divisible && can_be_weighed(task);
     task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, policy, now);
     return true;
+}
+
+void Planner::account_for_chains(const Task& task, std::optional<DeviceId> chained_on) {
+    const auto is_kernel = [](const Task::Edge& edge) { return edge.successor->kind == TaskKind::kernel; };
+    // An accelerator would hide its latency behind the kernels that follow, if not behind those before.
+    const bool starts_chain = !chained_on && std::ranges::any_of(task.successors, is_kernel);
+    for (Candidate& candidate : candidates_) {
+        if (!starts_chain && candidate.device != chained_on) continue;
+        const double latency = costs_.device(candidate.device).overhead(candidate.kind);
+        candidate.overhead_seconds -= std::max(latency - chained_seconds, 0.0);
+        if (starts_chain) continue;
+        // Any other device would have to wait for the predecessors, and then hear of them.
+        for (Candidate& other : candidates_) {
+            if (&other != &candidate)
+                other.wait_seconds = std::max(other.wait_seconds, candidate.wait_seconds + latency);
+        }
+    }
 }
 
 bool Planner::suits_resident_stream(const Task& task) const {

@@ -68,6 +68,7 @@ private:
 
     bool suits_resident_stream(const Task& task) const;
     bool follow_routine(Task& task, std::optional<DeviceId> chained_on);
+    void account_for_chains(const Task& task, std::optional<DeviceId> chained_on);
     void add_load(DeviceId device, double now, double seconds);
     DeviceSet allowed_devices(const Task& task) const;
 
