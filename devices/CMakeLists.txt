@@ -11,8 +11,14 @@ tandem_add_library(devices
   src/cpu/cpu_job.cpp
   src/cpu/crew.cpp
   src/cpu/scratch.cpp
-  src/emulated/emulated_device.cpp)
-target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb)
+  src/emulated/emulated_device.cpp
+  src/power/amdgpu.cpp
+  src/power/cpu_power.cpp
+  src/power/journal.cpp
+  src/power/nvml.cpp
+  src/power/sources.cpp
+  src/power/sysfs.cpp)
+target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 
 if(TANDEM_GPU_BACKEND STREQUAL "cuda")
   target_sources(tandem_devices PRIVATE

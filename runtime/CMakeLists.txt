@@ -18,7 +18,6 @@ tandem_add_library(runtime
   src/engine/engine.cpp
   src/engine/errands.cpp
   src/engine/executor.cpp
-  src/engine/files.cpp
   src/engine/fusion.cpp
   src/engine/gate.cpp
   src/engine/intake.cpp
@@ -26,6 +25,7 @@ tandem_add_library(runtime
   src/engine/locality.cpp
   src/engine/planner.cpp
   src/engine/readiness.cpp
+  src/engine/recorder.cpp
   src/engine/reductions.cpp
   src/engine/run.cpp
   src/engine/task.cpp
@@ -33,6 +33,10 @@ tandem_add_library(runtime
   src/engine/trace.cpp
   src/engine/trains.cpp
   src/engine/waiting.cpp
+  src/files/cost_model_file.cpp
+  src/files/files.cpp
+  src/files/json_reader.cpp
+  src/files/workload.cpp
   src/graph/dot.cpp
   src/graph/host_fusion.cpp
   src/graph/recording.cpp
@@ -40,7 +44,9 @@ tandem_add_library(runtime
   src/pipeline/flow.cpp
   src/pipeline/lineup.cpp
   src/pipeline/pipeline_core.cpp
-  src/pipeline/stage_cut.cpp)
+  src/pipeline/stage_cut.cpp
+  src/power/instruments.cpp
+  src/power/monitor.cpp)
 target_link_libraries(tandem_runtime
   PUBLIC tandem_queues tandem_devices tandem_memory tandem_scheduler
   PRIVATE "$<BUILD_INTERFACE:Boost::headers>" "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")

@@ -5,7 +5,12 @@ tandem_add_library(scheduler
   src/cost_model.cpp
   src/cost_model_text.cpp
   src/cut_search.cpp
+  src/governor.cpp
   src/policy.cpp
+  src/power_model.cpp
+  src/power_search.cpp
   src/rebalancing.cpp
-  src/split.cpp)
+  src/roofline.cpp
+  src/split.cpp
+  src/transfer_costs.cpp)
 target_link_libraries(tandem_scheduler PUBLIC tandem_devices PRIVATE "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")

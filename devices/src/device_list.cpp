@@ -59,6 +59,8 @@ public:
         refuse_value(expected);
     }
 
+    bool flag() const { return number(0, 1, "0 or 1") == 1; }
+
     Index bytes() const {
         const std::size_t unit = value_.empty() ? std::string_view::npos : std::string_view{"KMG"}.find(value_.back());
         const int shift = unit == std::string_view::npos ? 0 : 10 * static_cast<int>(unit + 1);
@@ -101,8 +103,15 @@ void set(CpuSettings& cpu, const Option& option) {
 }
 
 void set(GpuSettings& gpu, const Option& option) {
-    if (!option.is("capacity")) option.refuse_key("capacity");
-    gpu.capacity_bytes = option.bytes();
+    if (option.is("capacity")) {
+        gpu.capacity_bytes = option.bytes();
+    } else if (option.is("units")) {
+        gpu.units = option.number(1, max_threads, "a whole number from 1 to 4096");
+    } else if (option.is("integrated")) {
+        gpu.integrated = option.flag();
+    } else {
+        option.refuse_key("capacity, units and integrated");
+    }
 }
 
 void set(EmulatedSettings& emulated, const Option& option) {
@@ -118,9 +127,13 @@ void set(EmulatedSettings& emulated, const Option& option) {
     } else if (option.is("fault")) {
         emulated.fault_at_operation = option.number<Index>(1, max_capacity_bytes, "a whole number from 1");
     } else if (option.is("coherent")) {
-        emulated.coherent = option.number(0, 1, "0 or 1") == 1;
+        emulated.coherent = option.flag();
+    } else if (option.is("integrated")) {
+        emulated.integrated = option.flag();
+    } else if (option.is("bus")) {
+        emulated.bus = option.number(0, 9, "a digit");
     } else {
-        option.refuse_key("speed, link, capacity, warp, coherent and fault");
+        option.refuse_key("speed, link, capacity, warp, coherent, integrated, bus and fault");
     }
 }
 

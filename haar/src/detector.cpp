@@ -86,6 +86,7 @@ private:
         }
         DetectResult result = workspace_->search(pixels, gpu_stages);
         run.finish();
+        result.gpu_stages = gpu_stages;
         return result;
     }
 

@@ -28,17 +28,31 @@ Workspace::Workspace(Runtime& runtime, const ModelBuffers& model, const SearchSe
     pixels_ = Buffer<std::uint8_t>{runtime, pixels};
     tiles_ = Buffer<Tile>{runtime, std::span<const Tile>{plan_.tiles}};
     taps_ = Buffer<Tap>{runtime, std::span<const Tap>{plan_.taps}};
-    for (const Slab& slab : plan_.slabs) {
-        SlabWork& work = slabs_.emplace_back();
-        work.bands = {settings, slab.bands};
+    const auto make_work = [&](const Slab& slab) {
+        SlabWork work{.image_rows = slab.image_rows,
+                      .bands = {settings, slab.bands},
+                      .found = AppendList<Survivors>{runtime, Placement::zero_copy},
+                      .handed_over = AppendList<Survivors>{runtime, Placement::zero_copy},
+                      .rows = Buffer<RowMask>{runtime, slab.bands.size() * plan_.tiles_per_band * Tile::max_rows}};
         std::ranges::copy(searchers_.tile_rows, work.bands.settings.tile_rows);
         work.bands.settings.image_width = image.width;
         work.bands.settings.pixel_count = image.width * slab.image_rows;
         work.bands.settings.tiles_per_band = plan_.tiles_per_band;
-        work.found = AppendList<Survivors>{runtime, Placement::zero_copy};
-        work.handed_over = AppendList<Survivors>{runtime, Placement::zero_copy};
-        work.rows = Buffer<RowMask>{runtime, slab.bands.size() * plan_.tiles_per_band * Tile::max_rows};
-    }
+        return work;
+    };
+    std::ranges::transform(plan_.slabs, std::back_inserter(slabs_), make_work);
+    if (slabs_.size() > 1 && needs_the_cpu()) whole_ = make_work({{0, plan_.band_count()}, image.height});
+}
+
+bool Workspace::needs_the_cpu() const {
+    std::int64_t units = 0;
+    for (const DeviceInfo& device : devices_)
+        units += searchers_.accelerators().contains(device.id) ? device.compute_units : 0;
+    return searchers_.devices.contains(cpu_device) && windows() > units * tuning::most_windows_per_unit_in_slabs;
+}
+
+std::span<Workspace::SlabWork> Workspace::slabs_for(std::optional<int> gpu_stages) {
+    return whole_ && !gpu_stages ? std::span<SlabWork>{&*whole_, 1} : slabs_;
 }
 
 bool Workspace::is_for(Size image, const DetectOptions& options, const std::vector<DeviceInfo>& devices) const {
@@ -54,17 +68,16 @@ std::int64_t Workspace::bytes() const {
 
 DetectResult Workspace::search(ImageView image, std::optional<int> gpu_stages) {
     int rows_written = 0;
-    for (std::size_t index = 0; index < slabs_.size(); ++index) {
-        const int rows = plan_.slabs[index].image_rows;
-        write_pixels(image, {std::exchange(rows_written, rows), rows});
-        dispatch(slabs_[index], pixels_, gpu_stages);
+    for (SlabWork& slab : slabs_for(gpu_stages)) {
+        write_pixels(image, {std::exchange(rows_written, slab.image_rows), slab.image_rows});
+        dispatch(slab, pixels_, gpu_stages);
     }
-    return collect(pixels_);
+    return collect(slabs_for(gpu_stages), pixels_);
 }
 
 DetectResult Workspace::search(const Buffer<std::uint8_t>& gray, std::optional<int> gpu_stages) {
-    for (SlabWork& slab : slabs_) dispatch(slab, gray, gpu_stages);
-    return collect(gray);
+    for (SlabWork& slab : slabs_for(gpu_stages)) dispatch(slab, gray, gpu_stages);
+    return collect(slabs_for(gpu_stages), gray);
 }
 
 void Workspace::write_pixels(ImageView image, Range image_rows) {
@@ -88,9 +101,9 @@ void Workspace::dispatch(SlabWork& slab, const Buffer<std::uint8_t>& gray, std::
     slab.finished = dispatch_finish(queue_, slab.bands, inputs(gray), slab.handed_over, slab.rows, slab.found);
 }
 
-DetectResult Workspace::collect(const Buffer<std::uint8_t>& gray) {
+DetectResult Workspace::collect(std::span<const SlabWork> slabs, const Buffer<std::uint8_t>& gray) {
     Boxes boxes{plan_, image_, options_};
-    for (const SlabWork& slab : slabs_) {
+    for (const SlabWork& slab : slabs) {
         slab.finished.wait();
         const HostAccess<const Survivors> found = slab.found.read();
         std::vector<Survivors> rows{found.begin(), found.end()};
@@ -103,13 +116,13 @@ DetectResult Workspace::collect(const Buffer<std::uint8_t>& gray) {
         boxes.add(rows, weights);
     }
     DetectResult result = boxes.finish();
-    result.devices = count_work();
+    result.devices = count_work(slabs);
     return result;
 }
 
-std::vector<DeviceWork> Workspace::count_work() const {
+std::vector<DeviceWork> Workspace::count_work(std::span<const SlabWork> slabs) const {
     std::int64_t windows[DeviceSet::capacity] = {};
-    for (const SlabWork& slab : slabs_) {
+    for (const SlabWork& slab : slabs) {
         const auto band_windows = plan_.band_windows.begin() + slab.bands.range.first;
         for (const auto& [device, slices] : slab.searched.chunks()) {
             windows[device] = std::accumulate(band_windows + slices.first, band_windows + slices.last, windows[device]);
@@ -120,7 +133,7 @@ std::vector<DeviceWork> Workspace::count_work() const {
 
     std::vector<DeviceWork> work;
     // The CPU finishes after a cut even if the runtime's list leaves it out.
-    if (std::ranges::any_of(slabs_, &SlabWork::is_cut) && devices_.front().id != cpu_device) {
+    if (std::ranges::any_of(slabs, &SlabWork::is_cut) && devices_.front().id != cpu_device) {
         work.push_back({"cpu", windows[cpu_device]});
     }
     for (const DeviceInfo& device : devices_) work.push_back({device.name, windows[device.id]});

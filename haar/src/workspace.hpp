@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace tandem::haar {
@@ -37,9 +38,10 @@ public:
 private:
     /// The work on one slab of the plan, and what comes of it.
     struct SlabWork {
+        int image_rows;
         Bands bands;
-        Event searched;
-        Event finished;
+        Event searched = {};
+        Event finished = {};
         AppendList<Survivors> found;
         /// Only with stages left after the cut: what the search hands over to the CPU, and the CPU's work space.
         AppendList<Survivors> handed_over;
@@ -49,10 +51,12 @@ private:
     };
 
     SearchInputs inputs(const Buffer<std::uint8_t>& gray) const { return {gray, tiles_, taps_, model_}; }
+    bool needs_the_cpu() const;
+    std::span<SlabWork> slabs_for(std::optional<int> gpu_stages);
     void write_pixels(ImageView image, Range image_rows);
     void dispatch(SlabWork& slab, const Buffer<std::uint8_t>& gray, std::optional<int> gpu_stages);
-    DetectResult collect(const Buffer<std::uint8_t>& gray);
-    std::vector<DeviceWork> count_work() const;
+    DetectResult collect(std::span<const SlabWork> slabs, const Buffer<std::uint8_t>& gray);
+    std::vector<DeviceWork> count_work(std::span<const SlabWork> slabs) const;
 
     const ModelBuffers& model_;
     Size image_;
@@ -64,6 +68,8 @@ private:
     Buffer<Tile> tiles_;
     Buffer<Tap> taps_;
     std::vector<SlabWork> slabs_;
+    /// All slabs as one, if the CPU has a part to play: devices end together best within one dispatch.
+    std::optional<SlabWork> whole_;
     Queue queue_;
 };
 

@@ -51,12 +51,16 @@ struct FollowStream {
 
 Queue::Queue(Runtime& runtime, const QueueOptions& options)
     : engine_(std::make_shared<std::shared_ptr<Engine>>(runtime.engine()), runtime.engine().get()) {
+    const Objective objective = options.objective.value_or(engine_->objective());
+    detail::validate(objective);
+    if (detail::weighs_power(objective)) engine_->power_monitor().watch_energy();
     detail::ResidentStream* resident_stream = find_resident_stream(*engine_, options.resident);
     const Engine::Lock lock{*engine_};
     state_ = &lock.intake().open(options.capacity, options.ring_memory, engine_->mailbox()->doorbell());
     state_->is_urgent = options.priority == Priority::high;
     state_->resident_code = options.resident.code;
     state_->resident_stream = resident_stream;
+    state_->objective = objective;
 }
 
 Queue::Queue(Queue&& other) noexcept

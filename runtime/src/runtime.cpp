@@ -3,6 +3,7 @@
 
 #include "engine/engine.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -29,6 +30,15 @@ FailureHandler printer(const char* opening) {
     return [opening](const std::string& message) { std::fprintf(stderr, "tandem: %s%s\n", opening, message.c_str()); };
 }
 
+void validate(const RuntimeOptions& options) {
+    detail::validate(options.objective);
+    for (const auto& [name, draw] : options.power.assumed) {
+        if (!(draw.idle_watts >= 0 && draw.busy_watts > draw.idle_watts && std::isfinite(draw.busy_watts)))
+            throw UsageError("the assumed power of " + name +
+                             " must be 0 or more when idle, and more than that when busy");
+    }
+}
+
 RuntimeOptions with_defaults(RuntimeOptions options) {
     if (!options.policy) options.policy = adaptive();
     if (!options.on_unobserved_failure) options.on_unobserved_failure = printer("nobody waited for this failure: ");
@@ -39,6 +49,8 @@ RuntimeOptions with_defaults(RuntimeOptions options) {
     };
     settle(options.trace_file, "TANDEM_TRACE");
     settle(options.cost_model_file, "TANDEM_COST_MODEL");
+    settle(options.record_file, "TANDEM_RECORD");
+    options.records |= !options.record_file.empty();
     options.checked |= variable("TANDEM_CHECKED") == "1";
     return options;
 }
@@ -46,6 +58,7 @@ RuntimeOptions with_defaults(RuntimeOptions options) {
 }  // namespace
 
 Runtime::Runtime(RuntimeOptions options) {
+    validate(options);
     detail::DeviceList list = chosen_devices(options.devices);
     list.cpu.enqueue = options.arena.enqueue_;
     list.cpu.arena_threads = options.arena.threads_;
@@ -78,6 +91,14 @@ const Policy& Runtime::policy() const {
 
 std::vector<KernelStats> Runtime::stats() const {
     return detail::Engine::Lock{*engine_}.executor().ledger().stats();
+}
+
+std::vector<DevicePower> Runtime::power() const {
+    return engine_->power_monitor().read();
+}
+
+Workload Runtime::take_workload() {
+    return engine_->take_workload();
 }
 
 void Runtime::save_cost_model(const std::filesystem::path& path) const {

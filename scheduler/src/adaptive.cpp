@@ -19,7 +19,9 @@ constexpr double least_gain = 1.03;
 /// Moving a boundary costs transfers that the estimates only guess, so it too must promise a gain.
 constexpr double least_gain_of_moving = 1.05;
 /// A device may be this much faster alone than beside others, so it is tried alone if that would make it the best.
+/// Only in the first few runs: later trials must keep to their budget.
 constexpr double optimism = 0.8;
+constexpr double optimistic_runs = 3;
 /// A first measurement is repeated unless it was this much worse than the best, and too long to blame on a cold start.
 constexpr double hopeless_factor = 10;
 constexpr double cold_start_seconds = 1e-3;
@@ -37,7 +39,9 @@ std::optional<double> shared_compute(const Candidate& candidate) {
 
 double seconds_alone(const Candidate& candidate) {
     if (candidate.alone_seconds) return candidate.seconds_for(1, *candidate.alone_seconds);
-    return candidate.shared_seconds ? candidate.seconds_for(1, optimism * *candidate.shared_seconds) : never;
+    if (!candidate.shared_seconds) return never;
+    const bool is_new = candidate.seconds_since_alone < optimistic_runs * *candidate.shared_seconds;
+    return candidate.seconds_for(1, (is_new ? optimism : 1) * *candidate.shared_seconds);
 }
 
 /// A trial leaves data in the wrong place, so its fetches count in full, and twice.

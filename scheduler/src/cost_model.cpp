@@ -17,6 +17,12 @@ constexpr unsigned timing_period = 64;
 constexpr double assumed_overhead_seconds = 10e-6;
 constexpr double assumed_seconds_per_byte = 1 / 25e9;
 constexpr double assumed_split_factor = 1.02;
+/// What a kernel adds to a stream that is running anyway.
+constexpr double chained_seconds = 3e-6;
+/// An accelerator cannot give back a chunk, so this bounds how long cancelling takes. A chunk keeps this many times the
+/// work that fills the device, since each ends with the device part idle.
+constexpr double longest_chunk_seconds = 25e-3;
+constexpr double least_fillings = 16;
 /// A smaller change may be noise.
 constexpr double drift_factor = 1.4;
 /// As many as an estimate needs to follow a change, and one more.
@@ -163,15 +169,23 @@ KernelCosts& CostModel::kernel(const void* key, std::string_view name) {
 
 void CostModel::describe(const Subject& subject, Candidate& candidate) const {
     const Experience::OnDevice& seen = experience(subject, candidate.device);
-    candidate.alone_seconds = scaled(seen.alone, subject.work);
-    candidate.shared_seconds = scaled(seen.shared, subject.work);
+    const double clock = device(candidate.device).clock;
+    candidate.alone_seconds = scaled(seen.alone, subject.work / clock);
+    candidate.shared_seconds = scaled(seen.shared, subject.work / clock);
     candidate.measurements = static_cast<int>(seen.alone.samples().size() + seen.shared.samples().size());
     candidate.seconds_since_alone = seen.seconds_since_alone;
-    if (candidate.measurements == 0)
-        candidate.shared_seconds = curve(*subject.kernel, candidate.device).seconds_for(subject.work);
+    if (candidate.measurements == 0) {
+        const std::optional<double> seconds = curve(*subject.kernel, candidate.device).seconds_for(subject.work);
+        if (seconds) candidate.shared_seconds = *seconds / clock;
+    }
     // A device that has run this kernel at another size counts as well known.
     if (candidate.measurements == 0 && candidate.shared_seconds) candidate.measurements = 3;
     candidate.on_trial = candidate.measurements == 0 && seen.trials_running > 0;
+    if (const double seconds = candidate.alone_seconds.value_or(candidate.shared_seconds.value_or(0));
+        seconds > longest_chunk_seconds && candidate.device != cpu_device) {
+        const double share = std::max(longest_chunk_seconds / seconds, least_fillings * candidate.saturating_share);
+        candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, share);
+    }
 }
 
 void CostModel::describe(const Subject& subject, Situation& situation) {
@@ -179,6 +193,21 @@ void CostModel::describe(const Subject& subject, Situation& situation) {
     const Estimate& factor = subject.experience->split_factor;
     situation.split_factor = factor.samples().size() > 1 ? *factor.value() : assumed_split_factor;
     situation.seconds_since_split = subject.experience->seconds_since_split;
+}
+
+void CostModel::account_for_chains(std::span<Candidate> candidates, std::optional<DeviceId> chained_on,
+                                   bool has_followers) const {
+    for (Candidate& candidate : candidates) {
+        if (chained_on ? candidate.device != chained_on : !has_followers) continue;
+        const double latency = device(candidate.device).overhead(candidate.kind);
+        candidate.overhead_seconds -= std::max(latency - chained_seconds, 0.0);
+        if (!chained_on) continue;
+        // Any other device would have to wait for the predecessors, and then hear of them.
+        for (Candidate& other : candidates) {
+            if (&other != &candidate)
+                other.wait_seconds = std::max(other.wait_seconds, candidate.wait_seconds + latency);
+        }
+    }
 }
 
 void CostModel::note_start(const Subject& subject, const Split& split) const {
@@ -212,8 +241,8 @@ void CostModel::note_end(const Subject& subject, const Split& split, std::option
         if (!seconds || !compute_seconds) continue;
         const bool alone = split.sole_slot() == slot;
         const bool is_cold = alone ? split.candidate(slot).seconds_since_alone > 0 : split.follows_break();
-        add_sample(*compute_seconds / subject.work, is_cold, alone ? seen.alone : seen.shared,
-                   alone ? seen.shared : seen.alone);
+        add_sample(*compute_seconds * device(split.candidate(slot).device).clock / subject.work, is_cold,
+                   alone ? seen.alone : seen.shared, alone ? seen.shared : seen.alone);
     }
     if (!seconds || split.sole_slot()) return;
     // A split that was planned from outdated speeds says nothing against splitting, unless that goes on.

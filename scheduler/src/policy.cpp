@@ -1,4 +1,5 @@
 #include <tandem/queues/error.hpp>
+#include <tandem/scheduler/operation.hpp>
 #include <tandem/scheduler/policy.hpp>
 
 #include <algorithm>
@@ -9,7 +10,9 @@ namespace {
 
 /// The calls and events that one more chunk with its copies takes.
 constexpr double seconds_per_chunk = 10e-6;
+/// There may be more than the first only if each is still long.
 constexpr double max_chunks = 16;
+constexpr double max_long_chunks = 1024;
 
 /// Fetching, computing and returning a share: the longest of the three, and the sum of the others.
 struct Steps {
@@ -66,9 +69,11 @@ private:
 int Candidate::chunks_for(double share, double compute_seconds) const {
     if (kind == DeviceKind::cpu) return 1;
     // With n chunks, all but 1/n of the shorter steps hides behind the longest.
-    const double best = std::sqrt(steps_of(*this, share, compute_seconds).others / seconds_per_chunk);
-    const double saturated = saturating_share > 0 ? share / saturating_share : max_chunks;
-    return static_cast<int>(std::clamp(std::min(best, saturated), 1.0, max_chunks));
+    const Steps steps = steps_of(*this, share, compute_seconds);
+    const double best = std::sqrt(steps.others / seconds_per_chunk);
+    const double most = std::clamp(steps.longest / detail::Pace::chunk_seconds, max_chunks, max_long_chunks);
+    return static_cast<int>(
+        std::clamp(saturating_share > 0 ? std::min(best, share / saturating_share) : best, 1.0, most));
 }
 
 double Candidate::seconds_for(double share, double compute_seconds) const {

@@ -16,6 +16,9 @@ constexpr double lead_seconds = 150e-6;
 constexpr double least_half_seconds = 100e-6;
 /// A device that has not been measured first gets this share.
 constexpr double probe_share = 1.0 / 16;
+constexpr double paced_probe_share = 1.0 / 128;
+/// However long it then takes, a paced chunk fills its device this many times.
+constexpr double least_paced_fillings = 4;
 /// The estimate from earlier runs weighs as much as measuring this run for so long.
 constexpr double prior_seconds = 300e-6;
 /// A device that the plan left out joins only when the dispatch has taken this many times as long as planned.
@@ -33,9 +36,11 @@ Range take(Range& home, Index count, bool from_bottom) {
 
 Range Split::next(std::size_t slot, double now, RunningChunk* cpu) {
     Part& part = parts_[slot];
+    if (part.operation.duty == 0 || (part.operation.pace != nullptr && now < part.operation.pace->ready_time()))
+        return {};
     const std::optional<double> compute = compute_seconds(part, now, cpu);
     // A device that may turn out slow holds only its probe, so that the others can take the rest.
-    const bool one_at_a_time = part.is_cpu() || (rebalances_ && !compute);
+    const bool one_at_a_time = part.is_cpu() || ((rebalances_ || part.operation.pace != nullptr) && !compute);
     if (part.chunks_in_flight >= (one_at_a_time ? 1 : max_chunks_in_flight)) return {};
     if (rebalances_ && part.chunks_in_flight > 0) {
         const double overlap = part.largest < granules_ ? 2 * seconds_for(part, part.largest, *compute, false) : 0;
@@ -45,6 +50,7 @@ Range Split::next(std::size_t slot, double now, RunningChunk* cpu) {
         if (overlap == 0 && part.given >= part.planned) return {};
     }
 
+    if (part.operation.pace != nullptr && can_be_cut_) part.largest = paced_chunk(part, compute);
     const bool steals = part.home.empty();
     const Range granules = steals ? steal(part, now, cpu) : take(part.home, own_chunk(part, now, cpu), part.is_cpu());
     if (granules.empty()) return {};
@@ -52,6 +58,7 @@ Range Split::next(std::size_t slot, double now, RunningChunk* cpu) {
         part.busy_until = std::max(part.busy_until, now + part.candidate.overhead_seconds) +
                           seconds_for(part, granules.size(), *compute, steals);
     }
+    if (part.operation.pace != nullptr) charge_pace(part, granules.size(), compute, now);
     part.given += granules.size();
     ++part.chunks_in_flight;
     part.chunk_start = now;
@@ -59,12 +66,32 @@ Range Split::next(std::size_t slot, double now, RunningChunk* cpu) {
     return part.chunk;
 }
 
+Index Split::paced_chunk(const Part& part, std::optional<double> compute_seconds) const {
+    const double share =
+        compute_seconds ? Pace::chunk_seconds / (*compute_seconds * part.operation.duty) : paced_probe_share;
+    const Candidate& candidate = part.candidate;
+    const double overlapping = 1.0 / candidate.chunks_for(1, compute_seconds.value_or(0));
+    const double least = least_paced_fillings * candidate.saturating_share;
+    return granules_in(std::min(std::max(std::min(share, overlapping), least), candidate.largest_chunk_share));
+}
+
+void Split::charge_pace(Part& part, Index granules, std::optional<double> compute_seconds, double now) const {
+    const double share = std::max(share_of(granules), part.candidate.saturating_share);
+    const double seconds = compute_seconds ? *compute_seconds * part.operation.duty * share : Pace::chunk_seconds;
+    part.operation.pace->charge(seconds, now);
+    part.charged_seconds += seconds;
+}
+
 void Split::finished(std::size_t slot, Index slices, std::optional<double> seconds, double now) {
     Part& part = parts_[slot];
     const Index granules = divide_up(slices, work_.granule);
     part.done += granules;
+    const double charged_seconds = part.charged_seconds / part.chunks_in_flight;
+    part.charged_seconds -= charged_seconds;
     if (--part.chunks_in_flight == 0) part.busy_until = now;
     if (!seconds) return;
+    if (part.operation.pace != nullptr) part.operation.pace->charge(*seconds - charged_seconds, now);
+    *seconds /= part.operation.duty;
     const double counted = std::max(share_of(granules), part.candidate.saturating_share);
     part.latest_compute_seconds = *seconds / counted;
     part.timed_seconds += *seconds;
@@ -108,7 +135,9 @@ void Split::take_standings(const Part& asker, double now, const RunningChunk* cp
         const double compute = compute_seconds(part, now, cpu).value_or(askers);
         const Index unclaimed = part.is_cpu() && cpu != nullptr ? cpu->unclaimed().size() / work_.granule : 0;
         const bool steals = &part == &asker && part.home.empty();
-        const double start = std::max(now, start_time_ + part.candidate.wait_seconds);
+        const double paced =
+            part.operation.pace != nullptr && part.chunks_in_flight == 0 ? part.operation.pace->ready_time() : 0;
+        const double start = std::max({now, paced, start_time_ + part.candidate.wait_seconds});
         standings_.push_back(
             {.ready_time = std::max(part.busy_until, start + part.candidate.overhead_seconds),
              .seconds_each = seconds_for(part, granules_, compute, steals) / static_cast<double>(granules_),

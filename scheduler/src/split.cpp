@@ -20,19 +20,21 @@ std::optional<double> expected_compute(const Candidate& candidate, bool alone) {
 
 }  // namespace
 
-void Split::begin(const Work& work, Situation situation, const Policy& policy, double now) {
+void Split::begin(const Work& work, Situation situation, const Policy& policy, double now,
+                  std::span<const Operation> operations) {
     work_ = work;
     granules_ = divide_up(work.slices, work.granule);
     start_time_ = now;
     started_cold_ = false;
     follows_break_ = situation.seconds_since_split > 0;
-    const bool can_be_cut = situation.divisible;
+    can_be_cut_ = situation.divisible;
     situation.divisible &= granules_ >= std::ssize(situation.candidates);
     rebalances_ = policy.rebalances() && situation.divisible && situation.candidates.size() > 1;
     weigh(situation, policy);
 
     parts_.clear();
     for (const Candidate& candidate : situation.candidates) parts_.push_back({.candidate = candidate});
+    for (std::size_t slot = 0; slot < operations.size(); ++slot) parts_[slot].operation = operations[slot];
     in_place_ = std::ranges::any_of(situation.candidates, [](const Candidate& one) { return one.previous_share > 0; });
     lay_out_homes();
 
@@ -46,7 +48,7 @@ void Split::begin(const Work& work, Situation situation, const Policy& policy, d
         const Index overlapping = divide_up(granules_in(share), part.candidate.chunks_for(share, compute));
         const bool overlaps = overlapping < granules_in(share);
         part.largest = std::min(overlaps ? overlapping : granules_, granules_in(part.candidate.largest_chunk_share));
-        if (!can_be_cut) part.largest = granules_;
+        if (!can_be_cut_) part.largest = granules_;
         if (part.planned == 0) continue;
         planned_seconds_ = std::max(planned_seconds_, part.candidate.seconds_for(share, compute));
         all_measured &= part.candidate.shared_seconds.has_value();
@@ -54,7 +56,8 @@ void Split::begin(const Work& work, Situation situation, const Policy& policy, d
     // An accelerator that has everything has it for good.
     const bool can_change = !sole_slot_ || parts_[*sole_slot_].is_cpu();
     rebalances_ &= can_change && (!all_measured || planned_seconds_ >= least_reviewed_seconds);
-    needs_reviews_ = rebalances_;
+    needs_reviews_ =
+        rebalances_ || std::ranges::any_of(operations, [](const Operation& one) { return one.pace != nullptr; });
     if (rebalances_) leave_the_rest_to_the_cpu();
 }
 
@@ -121,7 +124,8 @@ bool Split::all_given() const {
 Split::Result Split::result(std::size_t slot) const {
     const Part& part = parts_[slot];
     if (part.timed_granules == 0) return {share_of(part.done), std::nullopt};
-    return {share_of(part.done), part.timed_seconds / part.timed_granules * static_cast<double>(granules_)};
+    return {share_of(part.done),
+            part.timed_seconds * part.operation.duty / part.timed_granules * static_cast<double>(granules_)};
 }
 
 }  // namespace tandem::detail

@@ -47,6 +47,7 @@ tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)
 tandem_add_test(steady_state_test steady_state_test.cpp)
 
 add_subdirectory(pipeline)
+add_subdirectory(power)
 
 if(TANDEM_BUILD_SAMPLES)
   add_test(NAME Sample.SaxpyPrints5 COMMAND sample_saxpy)

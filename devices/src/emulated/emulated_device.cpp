@@ -260,8 +260,10 @@ EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
                    .warp_size = settings.warp_size,
                    .memory_bytes = settings.capacity_bytes,
                    .max_scratch_bytes = max_scratch_bytes,
+                   .integrated = settings.integrated,
                    .has_managed_memory = settings.coherent,
-                   .has_system_memory = settings.coherent}),
+                   .has_system_memory = settings.coherent,
+                   .pci_address = settings.bus ? "0000:0" + std::to_string(*settings.bus) + ":00.0" : ""}),
       settings_(settings) {
     while (streams().size() < first_resident_stream) {
         own_streams().push_back(std::make_unique<EmulatedStream>(*this));

@@ -15,6 +15,19 @@ void* Card::function(GpuLoader loader) {
     return handle;
 }
 
+OwnedStream Card::make_stream(bool urgent) const {
+    int least = 0;
+    int greatest = 0;
+    check(TANDEM_GPU_API(DeviceGetStreamPriorityRange)(&least, &greatest), "create a stream");
+    const int priority = urgent ? greatest : least;
+    StreamHandle stream = nullptr;
+    check(partition != nullptr
+              ? make_stream_in(partition, &stream, priority, number)
+              : TANDEM_GPU_API(StreamCreateWithPriority)(&stream, TANDEM_GPU_API(StreamNonBlocking), priority),
+          "create a stream");
+    return OwnedStream{stream};
+}
+
 void Card::check_launch(Status status, StreamHandle stream) {
     if (status == success) return;
     // An error that the stream reports too is an earlier kernel's, and final. Any other concerns this launch alone.

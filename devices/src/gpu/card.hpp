@@ -22,8 +22,13 @@ struct Card {
     /// For a launch into `stream` that gave `status`: throws Error if it was refused but the card is well.
     void check_launch(Status status, StreamHandle stream);
 
+    /// Non-blocking, and within the partition. The card must be the current device. Throws Error.
+    OwnedStream make_stream(bool urgent) const;
+
     const DeviceInfo& info;
     int number;
+    /// The multiprocessors that its kernels are confined to. Null: all.
+    PartitionHandle partition;
     /// The first error that the card cannot recover from.
     std::optional<std::string> fault = {};
     /// Those of its streams, which own them.

@@ -56,6 +56,7 @@ struct Destroy {
     void operator()(StreamHandle stream) const { ignore(TANDEM_GPU_API(StreamDestroy)(stream)); }
     void operator()(EventHandle event) const { ignore(TANDEM_GPU_API(EventDestroy)(event)); }
     void operator()(GraphHandle graph) const { ignore(TANDEM_GPU_API(GraphDestroy)(graph)); }
+    void operator()(PartitionHandle partition) const { destroy_partition(partition); }
     void operator()(ExecutableHandle graph) const { ignore(TANDEM_GPU_API(GraphExecDestroy)(graph)); }
 };
 
@@ -71,19 +72,8 @@ using OwnedStream = std::unique_ptr<std::remove_pointer_t<StreamHandle>, Destroy
 using OwnedEvent = std::unique_ptr<std::remove_pointer_t<EventHandle>, Destroy>;
 using OwnedGraph = std::unique_ptr<std::remove_pointer_t<GraphHandle>, Destroy>;
 using OwnedExecutable = std::unique_ptr<std::remove_pointer_t<ExecutableHandle>, Destroy>;
+using OwnedPartition = std::unique_ptr<std::remove_pointer_t<PartitionHandle>, Destroy>;
 using OwnedMemory = std::unique_ptr<std::byte, Free>;
-
-/// Non-blocking, on the current device.
-inline OwnedStream make_stream(bool urgent) {
-    int least = 0;
-    int greatest = 0;
-    check(TANDEM_GPU_API(DeviceGetStreamPriorityRange)(&least, &greatest), "create a stream");
-    StreamHandle stream = nullptr;
-    check(
-        TANDEM_GPU_API(StreamCreateWithPriority)(&stream, TANDEM_GPU_API(StreamNonBlocking), urgent ? greatest : least),
-        "create a stream");
-    return OwnedStream{stream};
-}
 
 /// On the current device. The bytes are 0 for the work that is put in `stream` afterwards.
 inline OwnedMemory make_zeroed_memory(std::size_t bytes, StreamHandle stream) {

@@ -4,10 +4,19 @@
 #include "gpu/resident_stream.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
 
 namespace tandem::detail {
 namespace gpu {
 namespace {
+
+std::string pci_address(const Properties& properties) {
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%04x:%02x:%02x.0", properties.pciDomainID, properties.pciBusID,
+                  properties.pciDeviceID);
+    return text.data();
+}
 
 DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
     Properties properties{};
@@ -23,10 +32,25 @@ DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
         .warp_size = properties.warpSize,
         .memory_bytes = settings.capacity_bytes > 0 ? std::min(settings.capacity_bytes, memory_bytes) : memory_bytes,
         .max_scratch_bytes = max_scratch_bytes(properties),
-        .integrated = properties.integrated != 0,
+        .integrated = properties.integrated != 0 || settings.integrated,
         // Without concurrent access, the CPU could not work on its part of a split.
         .has_managed_memory = properties.concurrentManagedAccess != 0,
-        .has_system_memory = properties.pageableMemoryAccess != 0};
+        .has_system_memory = properties.pageableMemoryAccess != 0,
+        .pci_address = pci_address(properties),
+        .clock_hertz = stated_clock(*settings.number),
+        .memory_bytes_per_second = stated_bandwidth(properties, *settings.number)};
+}
+
+/// Null if `settings` ask for the whole card. Otherwise `info` is given the real number of units.
+OwnedPartition confine(const GpuSettings& settings, DeviceInfo& info) {
+    if (settings.units > info.compute_units)
+        throw Error("it has only " + std::to_string(info.compute_units) + " units");
+    if (settings.units == 0 || settings.units == info.compute_units) return nullptr;
+    const CurrentDevice current{*settings.number};
+    PartitionHandle partition = nullptr;
+    info.compute_units = settings.units;
+    check(make_partition(&partition, &info.compute_units, *settings.number), "confine kernels to some of its units");
+    return OwnedPartition{partition};
 }
 
 class GpuMark final : public StreamMark {
@@ -50,8 +74,10 @@ private:
 
 class GpuDevice final : public Accelerator {
 public:
-    GpuDevice(DeviceId id, const GpuSettings& settings)
-        : Accelerator(describe(id, settings)), card_{info(), *settings.number} {
+    GpuDevice(DeviceInfo description, int number, OwnedPartition partition)
+        : Accelerator(std::move(description)),
+          partition_(std::move(partition)),
+          card_{info(), number, partition_.get()} {
         const CurrentDevice current{card_.number};
         while (streams().size() < first_resident_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
     }
@@ -130,8 +156,8 @@ private:
         return static_cast<Kind*>(streams().back().get());
     }
 
+    OwnedPartition partition_;
     Card card_;
-
     Index used_bytes_ = 0;
 };
 
@@ -151,7 +177,9 @@ int count_gpus() {
 }
 
 std::unique_ptr<Accelerator> make_gpu_device(DeviceId id, const GpuSettings& settings) {
-    return std::make_unique<gpu::GpuDevice>(id, settings);
+    DeviceInfo info = gpu::describe(id, settings);
+    gpu::OwnedPartition partition = gpu::confine(settings, info);
+    return std::make_unique<gpu::GpuDevice>(std::move(info), *settings.number, std::move(partition));
 }
 
 }  // namespace tandem::detail

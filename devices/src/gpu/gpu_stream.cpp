@@ -22,7 +22,7 @@ constexpr double epoch_lifetime_seconds = 8;
 }  // namespace
 
 GpuStream::GpuStream(Accelerator& device, Card& card, bool urgent)
-    : Stream(device), card_(card), stream_(make_stream(urgent)) {
+    : Stream(device), card_(card), stream_(card.make_stream(urgent)) {
     card.streams.push_back(stream_.get());
 }
 
@@ -49,7 +49,7 @@ double GpuStream::seconds_between(const OwnedEvent& first, const OwnedEvent& sec
 
 void GpuStream::renew_epoch() {
     if (card_.epoch && now_seconds() - card_.epoch_seconds < epoch_lifetime_seconds) return;
-    if (!card_.epoch_stream) card_.epoch_stream = make_stream(false);
+    if (!card_.epoch_stream) card_.epoch_stream = card_.make_stream(false);
     // The stream is idle, so the event completes at once.
     card_.epoch = record(true, card_.epoch_stream.get());
     succeeded(TANDEM_GPU_API(EventSynchronize)(card_.epoch.get()));
@@ -97,6 +97,8 @@ void GpuStream::call_native(const Launch& launch) {
 }
 
 Fence GpuStream::replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
+    // The nodes of a graph would not keep to a partition.
+    if (card_.partition != nullptr) return Stream::replay(recording, launches, timing);
     return issue(false, timing, [&] {
         if (!recording.compiled) {
             recording.compiled = std::make_unique<GpuGraph>(recording, launches, card_, stream_.get());

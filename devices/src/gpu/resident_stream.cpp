@@ -45,7 +45,7 @@ GpuResidentStream::GpuResidentStream(Accelerator& device, Card& card, const Resi
       code_(code),
       function_(card.function(code.prepare_gpu)),
       blocks_(std::min(units, card.info.compute_units)),
-      stream_(make_stream(true)),
+      stream_(card.make_stream(true)),
       board_(make_zeroed_memory(sizeof(Board), stream_.get())) {
     void* pages = nullptr;
     check(TANDEM_GPU_API(HostAlloc)(&pages, sizeof(Mailbox), TANDEM_GPU_API(HostAllocMapped)), "map host memory");

@@ -19,5 +19,6 @@
 #include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/stage_cut.hpp>
 #include <tandem/runtime/task_options.hpp>
+#include <tandem/runtime/workload.hpp>
 #include <tandem/runtime/zero_copy_resource.hpp>
 #include <tandem/scheduler/policy.hpp>

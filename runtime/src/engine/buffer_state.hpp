@@ -78,6 +78,8 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     std::shared_ptr<Segment> uncounted;
     /// The most that one chunk has appended, which sizes the next segment.
     Index most_appended = 0;
+    /// Among the recorder's buffers, or -1.
+    int recorded_as = -1;
 };
 
 }  // namespace detail

@@ -85,8 +85,11 @@ void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range pos
                   .temporaries = &run,
                   .name = task.label(),
                   .violation = checked_ ? &run.violation : nullptr};
-    run.is_timed = ledger_.trace() != nullptr;
-    run.timing = {.wants_start = run.is_timed};
+    run.threads = devices_.cpu().info().compute_units;
+    run.timing = {.wants_start = ledger_.trace() != nullptr};
+    // The planner has no estimate of these.
+    run.is_timed =
+        run.timing.wants_start || (ledger_.recorder() != nullptr && (task.kind != TaskKind::kernel || task.fused_on));
     if (const Segment* segment = uncounted_grid(task)) {
         run.launch.length_on_device = segment->count_on_device();
     } else if (task.kind == TaskKind::kernel) {
@@ -138,8 +141,8 @@ bool ChunkRunner::issue_on_host(Run& run) {
     memory_.commit(run.uses, {});
     Task& task = *run.task;
     bind(run);
-    const int threads = devices_.cpu().info().compute_units;
-    run.reset(run.launch, task.wanted_by, {threads, run.timing.seconds * threads, run.timing.wants_start});
+    run.reset(run.launch, task.wanted_by,
+              {run.threads, run.timing.seconds * devices_.cpu().info().compute_units, run.timing.wants_start});
     run.is_undisturbed = runs_on_cpu_++ == 0;
     if (run.is_timed) run.issue_time = now_seconds();
     task.cpu_run = &run;
@@ -334,7 +337,8 @@ void ChunkRunner::ended_on_cpu(Run& run) {
         run.timing.start = run.start_time();
         run.timing.seconds = run.end_time - run.start_time();
     } else if (run.is_timed) {
-        run.timing.seconds = planner_.cpu_seconds(run);
+        run.timing.seconds =
+            run.task->kind == TaskKind::kernel ? planner_.cpu_seconds(run) : run.end_time - run.issue_time;
     }
     complete(run);
 }
@@ -369,6 +373,8 @@ void ChunkRunner::fail(Run& run, const std::exception_ptr& cause) {
 }
 
 void ChunkRunner::end(Run& run) {
+    if (std::exchange(run.is_governed, false))
+        planner_.governor().end_chunk(run.device, run.timing.seconds, now_seconds());
     drop_segments(run, memory_);
     run.violation = nullptr;
     free_runs_.push_back(&run);

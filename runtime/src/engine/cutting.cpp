@@ -1,5 +1,7 @@
 #include "engine/cutting.hpp"
 
+#include <tandem/scheduler/occupancy.hpp>
+
 #include "engine/buffer_state.hpp"
 
 #include <algorithm>
@@ -15,8 +17,6 @@ constexpr Index default_workgroups[3][3] = {{256, 1, 1}, {16, 16, 1}, {8, 8, 4}}
 /// A long one-dimensional grid is cut at multiples of this, which keeps each device's vectors and pages aligned.
 constexpr Index aligned_items = 1024;
 constexpr Index least_aligned_pieces = 64;
-/// The items for each multiprocessor from which a GPU's time grows with their number.
-constexpr Index items_per_gpu_unit = 512;
 
 /// The first of 0 to `last` for which `holds`, which stays true from there on. `last` if there is none.
 template <class Test>
@@ -96,13 +96,10 @@ Index Scale::position_of(Index slice) const {
 
 double occupancy(const Task& task, const DeviceInfo& device) {
     const Launch all{.code = task.code, .geometry = task.geometry, .slices = {0, task.geometry.grid.slices()}};
-    if (device.kind == DeviceKind::gpu) {
-        return static_cast<double>(all.units(Body::item)) /
-               static_cast<double>(device.compute_units * items_per_gpu_unit);
-    }
-    return static_cast<double>(
-               all.units(device.kind == DeviceKind::cpu ? task.code->cpu_body : task.code->portable_body)) /
-           device.compute_units;
+    const Body body = device.kind == DeviceKind::gpu   ? Body::item
+                      : device.kind == DeviceKind::cpu ? task.code->cpu_body
+                                                       : task.code->portable_body;
+    return occupancy(device.kind, device.compute_units, all.units(body));
 }
 
 }  // namespace tandem::detail

@@ -1,13 +1,14 @@
 #include "engine/engine.hpp"
 
 #include <tandem/queues/backoff.hpp>
+#include <tandem/runtime/files.hpp>
 #include <tandem/scheduler/cost_model_text.hpp>
 
 #include "engine/dependencies.hpp"
 #include "engine/errands.hpp"
-#include "engine/files.hpp"
 #include "engine/trains.hpp"
 #include "engine/waiting.hpp"
+#include "files/cost_model_file.hpp"
 
 #include <algorithm>
 #include <ostream>
@@ -26,7 +27,11 @@ constexpr double reservation_seconds = 15e-6;
 }  // namespace
 
 Engine::Engine(const DeviceList& list, RuntimeOptions options)
-    : options_(std::move(options)), devices_(list, *this), executor_(devices_, memory_, intake_, options_) {
+    : options_(std::move(options)),
+      devices_(list, *this),
+      executor_(devices_, memory_, intake_, power_monitor_, options_) {
+    for (const std::string& failure : restore_power_settings(options_.power)) warn(failure);
+    if (!options_.record_file.empty()) check_replaceable(options_.record_file);
     if (!options_.trace_file.empty()) check_replaceable(options_.trace_file);
     if (!options_.cost_model_file.empty()) {
         LoadedCostModel loaded = load_cost_model(options_.cost_model_file, cpu().info(), options_.on_warning);
@@ -78,6 +83,7 @@ void Engine::shut_down() {
             if (!cpu().help(CpuDevice::any_job)) cpu().sleep(CpuDevice::any_job, unheard, look_period);
         }
     }
+    power_monitor_.stop();
     dispatcher_.reset();
     cpu().stop();
     write_files();
@@ -86,6 +92,20 @@ void Engine::shut_down() {
 void Engine::save_cost_model(const std::filesystem::path& path) {
     const std::string text = to_text(Lock{*this}.executor().planner().costs());
     replace_file(path, [&](std::ostream& out) { out << text; });
+}
+
+Workload Engine::take_workload() {
+    if (!options_.records) throw UsageError("this runtime does not record; set RuntimeOptions::records");
+    Workload workload;
+    Index dropped = 0;
+    {
+        const Lock lock{*this};
+        Recorder& recorder = *executor_.ledger().recorder();
+        workload = recorder.take(executor_.planner().costs());
+        dropped = recorder.dropped();
+    }
+    if (dropped > 0) warn("the record was full, and lacks " + std::to_string(dropped) + " steps");
+    return workload;
 }
 
 void Engine::write_files() {
@@ -106,6 +126,9 @@ void Engine::write_files() {
         }
     };
     attempt(options_.trace_file, [&](const auto& path) { replace_file(path, write_trace); });
+    attempt(options_.record_file, [&](const auto& path) {
+        replace_file(path, [&](std::ostream& out) { out << take_workload().to_text(); });
+    });
     attempt(options_.cost_model_file, [&](const auto& path) { save_cost_model(path); });
 }
 
@@ -205,6 +228,8 @@ bool Engine::admit_next() {
     admit(*static_cast<Task*>(packet.record), packet);
     intake_.admitted();
     executor_.run_scheduled();
+    // Planning and launching were not the host's own time.
+    if (Recorder* recorder = executor_.ledger().recorder()) recorder->note_resumption();
     return true;
 }
 

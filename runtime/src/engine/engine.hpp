@@ -10,6 +10,7 @@
 #include "engine/mailbox.hpp"
 #include "engine/task_pool.hpp"
 #include "engine/turn_lock.hpp"
+#include "power/monitor.hpp"
 
 #include <atomic>
 #include <memory>
@@ -65,6 +66,10 @@ public:
 
     bool is_checked() const { return options_.checked; }
     const Policy& policy() const { return *options_.policy; }
+    const Objective& objective() const { return options_.objective; }
+    PowerMonitor& power_monitor() { return power_monitor_; }
+    /// Throws UsageError.
+    Workload take_workload();
     void warn(const std::string& message) const { options_.on_warning(message); }
     /// Throws Error.
     void save_cost_model(const std::filesystem::path& path);
@@ -123,6 +128,7 @@ private:
     Memory memory_;
     TaskPool tasks_{*this};
     Intake intake_{*this};
+    PowerMonitor power_monitor_{*this, options_.power, options_.on_warning};
     Executor executor_;
     WaitId last_wait_ = 0;
     TurnLock lock_;

@@ -20,14 +20,15 @@ constexpr double review_period_seconds = 20e-6;
 
 }  // namespace
 
-Executor::Executor(DeviceTable& devices, Memory& memory, Intake& intake, const RuntimeOptions& options)
+Executor::Executor(DeviceTable& devices, Memory& memory, Intake& intake, PowerMonitor& monitor,
+                   const RuntimeOptions& options)
     : memory_(memory),
       intake_(intake),
       unobserved_(options.on_unobserved_failure),
       prefetches_(options.prefetch),
       checked_(options.checked),
-      ledger_(memory.transfers(), !options.trace_file.empty()),
-      planner_(devices, memory, options.policy, options.checked),
+      ledger_(devices, memory, options),
+      planner_(devices, memory, monitor, options),
       chunks_(devices, memory, planner_, ledger_, *this, options.checked) {}
 
 SharedFailure Executor::make_failure(const std::string& origin, std::exception_ptr cause) {
@@ -48,6 +49,7 @@ void Executor::enter(Task& task, const Packet& packet) {
 void Executor::admit(Task& task, const Packet& packet) {
     enter(task, packet);
     link_to_predecessors(task, ledger_.trace());
+    if (Recorder* recorder = ledger_.recorder()) recorder->note_admission(task);
     if (task.gate) {
         task.gated = true;
         ++active_;
@@ -167,6 +169,7 @@ void Executor::step(Task& task) {
     // A task that was scheduled again finishes in that step, so that the list never holds a finished one.
     if (task.chunks_running > 0 || task.unfinished_predecessors > 0 || task.scheduled) return;
     if (task.kind == TaskKind::host_turn && !task.turn_ended && !task.failure) return;
+    if (task.is_split && !task.failure && !task.split.all_given()) return;  // A pace holds the rest back.
     if (task.is_split && task.split.needs_reviews()) std::erase(reviewed_, &task);
     if (task.is_draining && start_next_round(task)) return schedule(task);
     if (std::exchange(task.owes_totals, false) && !task.failure) return chunks_.deliver(task);
@@ -301,6 +304,7 @@ void Executor::end_plan(Task& task) {
 }
 
 void Executor::finish(Task& task) {
+    if (Recorder* recorder = ledger_.recorder()) recorder->note_end(task);
     if (task.kind == TaskKind::kernel) end_plan(task);
     if (task.kind == TaskKind::host_turn && task.turn_data != nullptr) task.accesses[0].buffer->storage.is_lent = false;
     // A host turn that fails has changed nothing, and its caller is there to hear of it.

@@ -26,7 +26,8 @@ public:
     };
 
     /// `options` has no empty policy or handler.
-    Executor(DeviceTable& devices, Memory& memory, Intake& intake, const RuntimeOptions& options);
+    Executor(DeviceTable& devices, Memory& memory, Intake& intake, PowerMonitor& monitor,
+             const RuntimeOptions& options);
 
     /// Takes over one reference to `task`.
     void admit(Task& task, const Packet& packet);
@@ -35,8 +36,8 @@ public:
     void adopt(Task& errand, std::span<const TaskRef> before, bool is_running);
     /// `cause` is null if it succeeded.
     void errand_ended(Task& errand, const std::exception_ptr& cause);
-    /// A trace shows each task.
-    bool allows_bundles() { return !refusing_ && ledger_.trace() == nullptr; }
+    /// A trace or a record shows each task.
+    bool allows_bundles() { return !refusing_ && ledger_.trace() == nullptr && ledger_.recorder() == nullptr; }
     /// Checked mode has loops of its own.
     bool allows_trains() { return allows_bundles() && !checked_; }
 

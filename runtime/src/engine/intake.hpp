@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/queues/ring.hpp>
+#include <tandem/scheduler/objective.hpp>
 
 #include "engine/task.hpp"
 
@@ -23,10 +24,11 @@ struct QueueState {
 
     /// Gone once the queue is closed, since it may live in the caller's memory.
     std::optional<Ring> ring;
-    /// These three do not change.
+    /// These four do not change.
     alignas(64) bool is_urgent = false;
     const ResidentCode* resident_code = nullptr;
     ResidentStream* resident_stream = nullptr;
+    Objective objective;
 
     /// The unfinished barrier packets. The oldest keeps its slot and all later ones from the producers.
     std::deque<Hold> holds;

@@ -4,10 +4,12 @@
 
 namespace tandem::detail {
 
-Ledger::Ledger(TransferLog& transfers, bool traces) : transfers_(transfers) {
-    if (!traces) return;
+Ledger::Ledger(const DeviceTable& devices, Memory& memory, const RuntimeOptions& options)
+    : transfers_(memory.transfers()) {
+    if (options.records) recorder_.emplace(devices, memory);
+    if (options.trace_file.empty()) return;
     trace_.emplace();
-    transfers.time_all();
+    transfers_.time_all();
 }
 
 DeviceStats& Account::on(DeviceId device) {
@@ -29,6 +31,7 @@ void Ledger::note_dispatch(Task& task) {
 
 void Ledger::note_chunk(const Task& task, DeviceId device, Range slices, const Timing& timing) {
     if (trace_) trace_->add(task.label(), {device, Trace::Unit::compute, timing, task.serial, slices});
+    if (recorder_) recorder_->note_chunk(task, timing.seconds);
     if (task.account == nullptr) return;
     DeviceStats& stats = task.account->on(device);
     stats.items += slices.size() * task.geometry.grid.slice_size();

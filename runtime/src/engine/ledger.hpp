@@ -1,8 +1,9 @@
 #pragma once
 
 #include <tandem/memory/transfer_log.hpp>
-#include <tandem/runtime/stats.hpp>
+#include <tandem/runtime/runtime.hpp>
 
+#include "engine/recorder.hpp"
 #include "engine/task.hpp"
 #include "engine/trace.hpp"
 
@@ -13,13 +14,14 @@
 
 namespace tandem::detail {
 
-/// Keeps the accounts that users can ask for: the statistics, and the trace if there is one. Under the engine's lock.
+/// Keeps the accounts that users can ask for: the statistics, and any trace and record. Under the engine's lock.
 class Ledger {
 public:
-    Ledger(TransferLog& transfers, bool traces);
+    Ledger(const DeviceTable& devices, Memory& memory, const RuntimeOptions& options);
 
-    /// Null unless the runtime traces.
+    /// Null unless the runtime traces, or records.
     Trace* trace() { return trace_ ? &*trace_ : nullptr; }
+    Recorder* recorder() { return recorder_ ? &*recorder_ : nullptr; }
 
     void note_dispatch(Task& task);
     /// `timing` may be the model's estimate, unless the runtime traces.
@@ -39,6 +41,7 @@ private:
 
     TransferLog& transfers_;
     std::optional<Trace> trace_;
+    std::optional<Recorder> recorder_;
     /// The host's is under null.
     std::unordered_map<const KernelCode*, Account> accounts_;
     Index noted_bytes_ = 0;

@@ -19,6 +19,9 @@ void add_transfer_costs(const Task& task, const Memory& memory, const DeviceCost
 /// What devices would have to exchange if the task, and those like it, were split.
 double exchange_seconds(const Task& task, const DeviceCosts& link);
 
+/// Whether `device` would find all of the task's data in the host's memory.
+bool works_in_host_memory(const Task& task, const Memory& memory, DeviceId device);
+
 /// Teaches the buffers' habits a task that starts. This also sets which results are sent to the host unasked.
 void note_uses(Task& task);
 

@@ -6,8 +6,10 @@
 #include "engine/cutting.hpp"
 #include "engine/intake.hpp"
 #include "engine/locality.hpp"
+#include "power/monitor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 namespace tandem::detail {
@@ -15,17 +17,13 @@ namespace {
 
 /// About the cost of waking a thread, or of a few GPU events.
 constexpr double brief_seconds = 20e-6;
-/// What a kernel adds to a stream that is running anyway.
-constexpr double chained_seconds = 3e-6;
+/// A shorter dispatch finds out about a new clock sooner than a sensor does.
+constexpr double least_watched_seconds = 1e-3;
 /// A longer wait for a brief kernel was for a sleeping thread, and says nothing of the device.
 constexpr double longest_overhead_seconds = 50e-6;
 /// Checked mode cuts a dispatch into this many chunks, since a wrong footprint shows only at a chunk's edge.
 constexpr double checked_chunks = 64;
 
-/// An accelerator cannot give back a chunk, so this bounds how long cancelling takes. A chunk keeps this many times the
-/// work that fills the device, since each ends with the device part idle.
-constexpr double longest_chunk_seconds = 25e-3;
-constexpr double least_fillings = 16;
 /// About what it takes to spread a job over threads that are awake, and to gather them again.
 constexpr double fork_seconds = 15e-6;
 
@@ -50,17 +48,32 @@ const char* objection_of(const Device& device, const Task& task) {
 
 }  // namespace
 
+void Planner::add_device(const DeviceInfo& info) {
+    costs_.add_device(info);
+    governor_.add_device(info);
+    if (const auto given = power_.assumed.find(info.name); given != power_.assumed.end())
+        governor_.assume(info.id, given->second, true);
+    monitor_.add_device(info);
+    routines_.forget_all();
+}
+
+void Planner::note_clock(DeviceId device, double clock) {
+    costs_.device(device).clock = clock;
+    governor_.note_clock(device, clock, now_seconds());
+}
+
 bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     choose_workgroup(task.geometry, task.code->portable_body);
-    task.is_resident = suits_resident_stream(task);
-    if (task.is_resident || task.fused_on) {
+    task.is_governed = weighs_power(task.queue->objective);
+    task.is_resident = !task.is_governed && suits_resident_stream(task);
+    if (task.is_resident || (task.fused_on && !task.is_governed)) {
         const DeviceId device = task.fused_on ? *task.fused_on : task.queue->resident_stream->device().id();
         if (chained_on.value_or(device) != device) return false;
         choose_serving(task);
         task.routine_device = device;
         return true;
     }
-    if (follow_routine(task, chained_on)) return true;
+    if (!task.is_governed && follow_routine(task, chained_on)) return true;
     find_candidates(task);
     if (candidates_.empty()) refuse(task);
     find_subject(task);
@@ -73,32 +86,52 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
         CostModel::describe(task.subject, situation);
         situation.exchange_seconds = exchange_seconds(task, costs_.device(candidates_.back().device));
     }
-    account_for_chains(task, chained_on);
+    const auto is_kernel = [](const Task::Edge& edge) { return edge.successor->kind == TaskKind::kernel; };
+    costs_.account_for_chains(candidates_, chained_on, std::ranges::any_of(task.successors, is_kernel));
     const Policy& policy = task.policy ? *task.policy : *policy_;
     task.is_weighed = policy.rebalances() && candidates_.size() > 1 && situation.divisible && can_be_weighed(task);
-    task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, policy, now);
+    if (task.is_governed) {
+        govern(task, situation, policy, now);
+    } else {
+        task.split.begin({task.geometry.grid.slices(), granule_of(task)}, situation, policy, now);
+        if (candidates_.size() > 1 && task.split.planned_seconds() >= least_watched_seconds) monitor_.watch_clocks();
+    }
     return true;
 }
 
-void Planner::account_for_chains(const Task& task, std::optional<DeviceId> chained_on) {
-    const auto is_kernel = [](const Task::Edge& edge) { return edge.successor->kind == TaskKind::kernel; };
-    // An accelerator would hide its latency behind the kernels that follow, if not behind those before.
-    const bool starts_chain = !chained_on && std::ranges::any_of(task.successors, is_kernel);
-    for (Candidate& candidate : candidates_) {
-        if (!starts_chain && candidate.device != chained_on) continue;
-        const double latency = costs_.device(candidate.device).overhead(candidate.kind);
-        candidate.overhead_seconds -= std::max(latency - chained_seconds, 0.0);
-        if (starts_chain) continue;
-        // Any other device would have to wait for the predecessors, and then hear of them.
-        for (Candidate& other : candidates_) {
-            if (&other != &candidate)
-                other.wait_seconds = std::max(other.wait_seconds, candidate.wait_seconds + latency);
-        }
+void Planner::govern(Task& task, const Situation& situation, const Policy& policy, double now) {
+    monitor_.watch_energy();
+    governor_.plan({.objective = task.queue->objective,
+                    .counted = devices_.listed(),
+                    .subject = task.subject,
+                    .work = {task.geometry.grid.slices(), granule_of(task)},
+                    .candidates = candidates_,
+                    .situation = situation,
+                    .sharing_memory = sharing_memory(task)},
+                   policy, now, task.split);
+}
+
+DeviceSet Planner::sharing_memory(const Task& task) const {
+    DeviceSet sharing;
+    for (const DeviceId device : devices_.working()) {
+        if (works_in_host_memory(task, memory_, device)) sharing.insert(device);
+    }
+    return sharing;
+}
+
+void Planner::wish_for_settings(const Task& task) {
+    if (task.is_routine()) return monitor_.wish(task.routine_device, {});
+    const Objective& objective = task.queue->objective;
+    for (std::size_t slot = 0; slot < task.split.slots(); ++slot) {
+        const DeviceId device = task.split.candidate(slot).device;
+        const bool has_own_budget = (objective.budget_devices & devices_.listed()) == DeviceSet{device};
+        monitor_.wish(
+            device, {task.split.operation(slot).setting.clock, has_own_budget ? objective.budget_watts : std::nullopt});
     }
 }
 
 bool Planner::suits_resident_stream(const Task& task) const {
-    const ResidentStream* stream = task.queue != nullptr ? task.queue->resident_stream : nullptr;
+    const ResidentStream* stream = task.queue->resident_stream;
     if (stream == nullptr || task.policy || checked_) return false;
     const std::span kernels = task.queue->resident_code->kernels;
     return std::ranges::find(kernels, task.code) != kernels.end() &&
@@ -155,6 +188,7 @@ DeviceSet Planner::allowed_devices(const Task& task) const {
 
 void Planner::find_candidates(const Task& task) {
     candidates_.clear();
+    if (task.fused_on) return candidates_.push_back({*task.fused_on, devices_[*task.fused_on].info().kind});
     for (const DeviceId id : allowed_devices(task)) {
         if (objection_of(devices_[id], task) == nullptr) candidates_.push_back({id, devices_[id].info().kind});
     }
@@ -195,11 +229,6 @@ void Planner::estimate(const Task& task, Candidate& candidate, bool divisible, d
     // The CPU's data comes over an accelerator's link. Without one among the candidates, there is nothing to weigh.
     const DeviceId link = candidate.device != cpu_device ? candidate.device : candidates_.back().device;
     if (link != cpu_device) add_transfer_costs(task, memory_, costs_.device(link), divisible, candidate);
-    if (const double seconds = candidate.alone_seconds.value_or(candidate.shared_seconds.value_or(0));
-        seconds > longest_chunk_seconds && candidate.device != cpu_device) {
-        const double share = std::max(longest_chunk_seconds / seconds, least_fillings * candidate.saturating_share);
-        candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, share);
-    }
     if (checked_) candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
 }
 
@@ -220,12 +249,13 @@ double Planner::due_time() const {
 void Planner::note_start(Task& task) {
     note_layout(task, false);
     note_anchors(task);
+    if (power_.may_set_clocks || power_.may_set_limits) wish_for_settings(task);
     if (task.is_routine()) {
         const bool is_idle = loads_[task.routine_device].dispatches == 0;
         return add_load(task.routine_device, is_idle ? now_seconds() : 0, task.routine_seconds);
     }
     const Split& split = task.split;
-    costs_.note_start(task.subject, split);
+    if (!task.is_governed) costs_.note_start(task.subject, split);
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
         if (split.planned_share(slot) == 0) continue;
@@ -243,8 +273,12 @@ void Planner::note_end(Task& task) {
         return;
     }
     const Split& split = task.split;
-    const double seconds = split.sole_slot() ? 0 : now_seconds() - split.start_time();
-    costs_.note_end(task.subject, split, task.failure ? std::nullopt : std::optional{seconds});
+    if (!task.is_governed) {
+        const double seconds = split.sole_slot() ? 0 : now_seconds() - split.start_time();
+        costs_.note_end(task.subject, split, task.failure ? std::nullopt : std::optional{seconds});
+    } else if (!task.failure) {
+        governor_.note_end(task.subject, split, sharing_memory(task), now_seconds());
+    }
     if (split.needs_reviews()) note_layout(task, true);
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         if (split.planned_share(slot) > 0) --loads_[split.candidate(slot).device].dispatches;
@@ -290,10 +324,17 @@ void Planner::forecast(Run& run) {
     }
     CostCurve& curve = costs_.curve(*task.subject.kernel, run.device);
     const double work = work_of(task, run.positions.size());
-    const std::optional<double> seconds = curve.seconds_for(work);
+    std::optional<double> seconds = curve.seconds_for(work);
+    if (seconds) *seconds /= costs_.device(run.device).clock;
     const int threads = run.device == cpu_device ? devices_.cpu().info().compute_units : 1;
     run.launch.brief = seconds && *seconds * threads < brief_seconds;
     run.timing.seconds = seconds.value_or(0);
+    if (task.is_governed) {
+        const Operation& operation = task.split.operation(run.slot);
+        run.threads = std::max(static_cast<int>(std::lround(operation.setting.units * threads)), 1);
+        run.is_timed = run.is_governed = true;
+        return governor_.begin_chunk(run.device, operation, now_seconds());
+    }
     const bool is_known = task.split.sole_slot() && costs_.experience(task.subject, run.device).alone.is_settled();
     run.is_timed |= run.device == cpu_device || !is_known || task.renews_routine || curve.should_time(work);
 
@@ -307,11 +348,10 @@ void Planner::forecast(Run& run) {
 }
 
 double Planner::cpu_seconds(const Run& run) {
-    const Index threads =
-        std::min<Index>(devices_.cpu().info().compute_units, run.launch.units(run.launch.code->cpu_body));
+    const Index threads = std::min<Index>(run.threads, run.launch.units(run.launch.code->cpu_body));
     const double spread_seconds = run.busy_seconds() / static_cast<double>(threads);
     // Among other jobs, the time on the clock would count theirs too.
-    if (!run.is_undisturbed) return spread_seconds;
+    if (!run.is_undisturbed || run.is_governed) return spread_seconds;
     const double clock_seconds = run.end_time - run.issue_time;
     // A brief job has one thread, whose waking says nothing of the job.
     if (run.launch.brief) return std::min(clock_seconds, run.busy_seconds());
@@ -334,7 +374,8 @@ void Planner::observe(const Run& run, double now) {
     // The CPU's curve is of its threads' work, which does not depend on how many of them were woken.
     const double seconds =
         run.device == cpu_device ? run.busy_seconds() / devices_.cpu().info().compute_units : run.timing.seconds;
-    costs_.curve(*task.subject.kernel, run.device).observe(work_of(task, run.positions.size()), seconds);
+    costs_.curve(*task.subject.kernel, run.device)
+        .observe(work_of(task, run.positions.size()), seconds * costs_.device(run.device).clock);
     if (run.device != cpu_device && run.is_undisturbed && run.launch.brief) {
         Estimate& overhead = costs_.device(run.device).overhead_seconds;
         const double sample = std::clamp(now - run.issue_time - seconds, 0.0, longest_overhead_seconds);

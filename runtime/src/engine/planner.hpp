@@ -1,7 +1,8 @@
 #pragma once
 
 #include <tandem/memory/memory.hpp>
-#include <tandem/scheduler/cost_model.hpp>
+#include <tandem/runtime/runtime.hpp>
+#include <tandem/scheduler/governor.hpp>
 
 #include "engine/device_table.hpp"
 #include "engine/routines.hpp"
@@ -14,19 +15,26 @@
 
 namespace tandem::detail {
 
+class PowerMonitor;
+
 /// Tells the scheduler what the devices and the memory look like for a dispatch, and keeps what it learns.
 /// Under the engine's lock.
 class Planner {
 public:
-    Planner(const DeviceTable& devices, Memory& memory, std::shared_ptr<const Policy> policy, bool checked)
-        : devices_(devices), memory_(memory), policy_(std::move(policy)), checked_(checked) {}
+    Planner(const DeviceTable& devices, Memory& memory, PowerMonitor& monitor, const RuntimeOptions& options)
+        : devices_(devices),
+          memory_(memory),
+          monitor_(monitor),
+          policy_(options.policy),
+          checked_(options.checked),
+          power_(options.power) {}
 
     CostModel& costs() { return costs_; }
+    Governor& governor() { return governor_; }
 
-    void add_device(const DeviceInfo& info) {
-        costs_.add_device(info);
-        routines_.forget_all();
-    }
+    void add_device(const DeviceInfo& info);
+    /// `clock` is a part of the device's highest.
+    void note_clock(DeviceId device, double clock);
 
     /// Chooses the task's workgroup if it has none, and begins its split or routine. Throws Error if no device can run
     /// it. False if every device is still being measured on this kernel: ask again when a dispatch has ended.
@@ -68,7 +76,9 @@ private:
 
     bool suits_resident_stream(const Task& task) const;
     bool follow_routine(Task& task, std::optional<DeviceId> chained_on);
-    void account_for_chains(const Task& task, std::optional<DeviceId> chained_on);
+    void govern(Task& task, const Situation& situation, const Policy& policy, double now);
+    void wish_for_settings(const Task& task);
+    DeviceSet sharing_memory(const Task& task) const;
     void add_load(DeviceId device, double now, double seconds);
     DeviceSet allowed_devices(const Task& task) const;
 
@@ -79,9 +89,12 @@ private:
 
     const DeviceTable& devices_;
     Memory& memory_;
+    PowerMonitor& monitor_;
     std::shared_ptr<const Policy> policy_;
     bool checked_;
+    const PowerOptions& power_;
     CostModel costs_;
+    Governor governor_;
     Routines routines_;
     std::vector<Candidate> candidates_;
     std::array<Load, DeviceSet::capacity> loads_{};

@@ -66,6 +66,10 @@ struct Run final : CpuJob, RunningChunk, NativeStream::Source {
     std::vector<Binding> step_bindings;
 
     Fence fence;
+    /// On the CPU, the most that may work on it.
+    int threads = 1;
+    /// The governor has been told that it began.
+    bool is_governed = false;
     bool is_timed = false;
     Timing timing;
     double issue_time = 0;

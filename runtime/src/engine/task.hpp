@@ -205,6 +205,8 @@ struct TaskState {
     double routine_seconds = 0;
     /// It goes to the resident stream of its queue, if nothing hinders that.
     bool is_resident = false;
+    /// The governor has planned it.
+    bool is_governed = false;
     /// Its routine was used up, and needs a new measurement.
     bool renews_routine = false;
     /// It has started, but its plan waits for another dispatch's measurements.
@@ -233,6 +235,9 @@ struct TaskState {
     bool is_dissolved = false;
     /// The last wait that came by in its search.
     WaitId visited_by = 0;
+
+    /// Among all that the recorder has seen, or -1.
+    Index step = -1;
 
     bool turn_ended = false;
     void* turn_data = nullptr;

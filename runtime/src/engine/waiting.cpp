@@ -24,6 +24,20 @@ constexpr double due_margin_seconds = 1.5e-3;
 /// A sleeping waiter looks this often for work that it was not woken for.
 constexpr Duration longest_sleep = 100ms;
 
+enum class Manner {
+    ordinary,
+    /// It never gives up its core while it spins.
+    urgent,
+    /// It does not spin for an accelerator.
+    frugal,
+};
+
+Manner manner_for(const Task& task) {
+    if (task.serial == 0 || task.queue == nullptr)
+        return weighs_power(task.engine.objective()) ? Manner::frugal : Manner::ordinary;
+    return task.is_urgent() ? Manner::urgent : weighs_power(task.queue->objective) ? Manner::frugal : Manner::ordinary;
+}
+
 class Alarm final : public Signal::Watcher {
 public:
     void met(Signal::Value /*value*/) override { doorbell.wake(); }
@@ -60,7 +74,7 @@ WaitId claim_needed_tasks(const Engine::Lock& lock, Task& task) {
     return wait;
 }
 
-bool watch(Task& task, Level level, WaitId wait, Duration timeout, bool is_urgent) {
+bool watch(Task& task, Level level, WaitId wait, Duration timeout, Manner manner) {
     Engine& engine = task.engine;
     CpuDevice& cpu = engine.cpu();
     const CpuDevice::Wait place_keeper;
@@ -71,11 +85,12 @@ bool watch(Task& task, Level level, WaitId wait, Duration timeout, bool is_urgen
             continue;
         }
         engine.note_watcher();
-        const Duration waited = is_urgent ? backoff.spin() : backoff.pause();
+        const Duration waited = manner == Manner::urgent ? backoff.spin() : backoff.pause();
         if (waited >= timeout) break;
         const bool polling = engine.is_polling();
-        if (waited < (polling ? polling_spin_time : spin_time)) continue;
-        if (polling && std::abs(engine.due_time() - now_seconds()) < due_margin_seconds) continue;
+        const bool spins_long = polling && manner != Manner::frugal;
+        if (waited < (spins_long ? polling_spin_time : spin_time)) continue;
+        if (spins_long && std::abs(engine.due_time() - now_seconds()) < due_margin_seconds) continue;
         if (!alarm) {
             alarm = std::make_shared<Alarm>();
             task.progress.watch(level, alarm);
@@ -93,19 +108,25 @@ template <class Prepare>
 void await_after(Task& task, Level level, Prepare prepare) {
     task.engine.note_watcher();
     WaitId wait = no_help;
-    bool is_urgent = false;
+    Manner manner = Manner::ordinary;
+    Recorder* recorder = nullptr;
     try {
         const Engine::Lock lock{task.engine, Engine::Lock::Then::help};
         lock.catch_up();
         lock.adopt(task);
         prepare(lock);
         wait = claim_needed_tasks(lock, task);
-        is_urgent = task.serial != 0 && task.is_urgent();
+        manner = manner_for(task);
+        if (CpuDevice::current_frame() == nullptr) recorder = lock.executor().ledger().recorder();
+        if (recorder != nullptr) recorder->note_wait(task);
     } catch (...) {
         task.engine.cpu().recruit();
         throw;
     }
-    watch(task, level, wait, Duration::max(), is_urgent);
+    watch(task, level, wait, Duration::max(), manner);
+    if (recorder == nullptr) return;
+    const Engine::Lock lock{task.engine};
+    recorder->note_resumption();
 }
 
 }  // namespace
@@ -145,7 +166,7 @@ bool await_for(Task& task, std::chrono::nanoseconds timeout) {
     if (task.progress.has_reached(Level::completed)) return true;
 
     task.engine.try_turn();
-    return watch(task, Level::completed, no_help, timeout, false);
+    return watch(task, Level::completed, no_help, timeout, Manner::ordinary);
 }
 
 }  // namespace tandem::detail

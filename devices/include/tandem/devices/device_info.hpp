@@ -37,6 +37,11 @@ struct DeviceInfo {
     /// It can serve `Placement::managed`, and `Placement::system`.
     bool has_managed_memory = false;
     bool has_system_memory = false;
+    /// Of a GPU, such as "0000:01:00.0".
+    std::string pci_address = {};
+    /// Of a GPU, as its maker states them. 0: not known.
+    double clock_hertz = 0;
+    double memory_bytes_per_second = 0;
 };
 
 /// A device that a runtime does not use, though its list allows it.

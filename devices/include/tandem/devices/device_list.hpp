@@ -24,6 +24,10 @@ struct GpuSettings {
     std::optional<int> number;
     /// The most device memory that Tandem takes. 0: all that there is.
     Index capacity_bytes = 0;
+    /// The multiprocessors that kernels are confined to. 0: all.
+    int units = 0;
+    /// It is treated as if it worked in the host's memory.
+    bool integrated = false;
 };
 
 struct EmulatedSettings {
@@ -38,6 +42,9 @@ struct EmulatedSettings {
     Index fault_at_operation = 0;
     /// It reaches all host memory, pinned or not.
     bool coherent = false;
+    bool integrated = false;
+    /// The PCI bus at which its sensors are looked for.
+    std::optional<int> bus = {};
 };
 
 /// A parsed device list, such as `cpu:threads=4,gpu0`.

@@ -59,6 +59,8 @@ struct DetectResult {
     /// Only `with_weights`: for each detection, the highest total that one of its windows reached in the last stage.
     /// These are OpenCV's `levelWeights`; its `rejectLevels` all equal the cascade's stage count.
     std::vector<double> weights = {};
+    /// The stages that ran on the GPUs, if the cascade was cut.
+    std::optional<int> gpu_stages = {};
 };
 
 /// Finds objects with exactly the boxes of OpenCV's `CascadeClassifier::detectMultiScale`, on any mix of devices.

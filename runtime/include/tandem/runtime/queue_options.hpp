@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/devices/resident_code.hpp>
+#include <tandem/scheduler/objective.hpp>
 
 #include <cstddef>
 #include <optional>
@@ -44,6 +45,8 @@ struct QueueOptions {
     /// Small dispatches of these kernels go to a kernel that stays on the GPU, with no call of the driver. Making such
     /// a queue waits for the devices to start.
     ResidentKernels resident = {};
+    /// None: the runtime's.
+    std::optional<Objective> objective = {};
 };
 
 }  // namespace tandem

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <tandem/devices/device_info.hpp>
+#include <tandem/devices/power.hpp>
 #include <tandem/queues/failure.hpp>
 #include <tandem/runtime/stats.hpp>
+#include <tandem/scheduler/objective.hpp>
 
 #include <filesystem>
 #include <functional>
@@ -14,6 +16,9 @@
 namespace tandem {
 
 class Policy;
+struct Workload;
+
+using WarningHandler = std::function<void(const std::string& message)>;
 
 namespace detail {
 class Engine;
@@ -46,7 +51,7 @@ struct RuntimeOptions {
     FailureHandler on_unobserved_failure = {};
     /// Is told of trouble that stops nothing, such as a damaged cost model, under the same terms. Empty: standard
     /// error.
-    std::function<void(const std::string& message)> on_warning = {};
+    WarningHandler on_warning = {};
     /// Written when the runtime ends, for Perfetto or chrome://tracing. Empty: what TANDEM_TRACE says, or no trace.
     std::filesystem::path trace_file = {};
     /// Read at the start, if it is there, and written at the end. Empty: what TANDEM_COST_MODEL says, or none.
@@ -59,6 +64,13 @@ struct RuntimeOptions {
     /// The CPU's workers are tasks of this arena, which must outlive the runtime, and `threads` defaults to its size.
     /// Empty: the runtime has an arena of its own.
     Arena arena = {};
+    /// For the queues that name none. Any other than `least_time` takes the place of a policy that rebalances.
+    Objective objective = {};
+    PowerOptions power = {};
+    /// Written when the runtime ends: a workload for the lab's simulator. Empty: what TANDEM_RECORD says, or none.
+    std::filesystem::path record_file = {};
+    /// It records even without a file, for `Runtime::take_workload`.
+    bool records = false;
 };
 
 /// Owns a set of devices and runs the work of its queues on them. Any thread may call any member, and a process may
@@ -91,6 +103,14 @@ public:
 
     /// What each kernel has done where, and why, by name. It counts the chunks that have completed.
     std::vector<KernelStats> stats() const;
+
+    /// Reads the sensors of the devices that have started, by device number, which takes milliseconds. The CPU is among
+    /// them even if the list leaves it out.
+    std::vector<DevicePower> power() const;
+
+    /// The steps that have been recorded since the last call, which the file then lacks. Throws UsageError unless the
+    /// runtime records.
+    Workload take_workload();
 
     /// Writes what has been learnt so far, for `RuntimeOptions::cost_model_file`. Throws Error.
     void save_cost_model(const std::filesystem::path& path) const;

@@ -2,6 +2,8 @@
 
 #include <tandem/devices/device_info.hpp>
 #include <tandem/scheduler/estimate.hpp>
+#include <tandem/scheduler/mix_record.hpp>
+#include <tandem/scheduler/roofline.hpp>
 #include <tandem/scheduler/split.hpp>
 
 #include <array>
@@ -73,6 +75,14 @@ struct Experience {
     double seconds_since_split = 0;
     int surprises_in_a_row = 0;
     int cold_starts_in_a_row = 0;
+
+    /// The rest is the Governor's.
+    Roofline roofline;
+    MixRecord mixes;
+    /// Settings that together draw more than the hardware allows, since it has lowered a clock.
+    std::vector<std::pair<DeviceId, Setting>> refused_settings;
+    double probed_seconds = 0;
+    int runs_since_trial = 0;
 };
 
 struct KernelCosts {
@@ -88,6 +98,8 @@ struct DeviceCosts {
     Estimate overhead_seconds = {};
     Estimate upload_seconds_per_byte = {};
     Estimate download_seconds_per_byte = {};
+    /// Its present clock, as a part of the highest. The times of kernels are kept as they would be at the highest.
+    double clock = 1;
 
     double overhead(DeviceKind kind) const;
     /// Without the overhead.
@@ -114,6 +126,7 @@ public:
 
     void add_device(const DeviceInfo& info);
     DeviceCosts& device(DeviceId id) { return devices_[positions_[id]]; }
+    const DeviceCosts& device(DeviceId id) const { return devices_[positions_[id]]; }
 
     /// `key` is any address that stands for the kernel. The first key with a stored kernel's name gets what was stored.
     KernelCosts& kernel(const void* key, std::string_view name);
@@ -125,6 +138,11 @@ public:
     /// These two fill in what has been measured.
     void describe(const Subject& subject, Candidate& candidate) const;
     static void describe(const Subject& subject, Situation& situation);
+
+    /// Takes off the latency that an accelerator hides behind the kernels that it has already, if `chained_on` names
+    /// it, or else behind those that follow.
+    void account_for_chains(std::span<Candidate> candidates, std::optional<DeviceId> chained_on,
+                            bool has_followers) const;
 
     /// Each `note_start` is followed by one `note_end`. `seconds` is the dispatch's, or nothing if it failed.
     void note_start(const Subject& subject, const Split& split) const;

@@ -29,8 +29,11 @@ public:
     /// The kernels, from the next one on, that will write before the host reads.
     double writes_ahead() const { return static_cast<double>(writes_.ahead()); }
 
-    /// Whether the next kernel is the only one between two accesses of the host.
-    bool is_used_once(bool writes) const { return writes ? writes_.is_single() : uses_.is_single(); }
+    /// Whether the next kernel, which touches each element once, had better reach a buffer of this size over the link.
+    /// It must be the only one between two accesses of the host, and the latency of a copy must outweigh the bytes.
+    bool suits_zero_copy(Index bytes, bool writes) const {
+        return bytes <= Index{256} << 10 && (writes ? writes_.is_single() : uses_.is_single());
+    }
     /// Whether the host will read what the next kernel writes.
     bool is_read_next() const { return writes_.last == writes_.so_far + 1; }
     /// What the host read the last time. Empty if it never has.

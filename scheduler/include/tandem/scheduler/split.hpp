@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/queues/range.hpp>
+#include <tandem/scheduler/operation.hpp>
 #include <tandem/scheduler/policy.hpp>
 
 #include <optional>
@@ -40,12 +41,14 @@ public:
     };
 
     /// Plans a dispatch; an object can be used for one after another. Throws Error if the policy's weights are
-    /// unusable.
-    void begin(const Work& work, Situation situation, const Policy& policy, double now);
+    /// unusable. With `operations`, one for each candidate, the candidates' times must include their pauses.
+    void begin(const Work& work, Situation situation, const Policy& policy, double now,
+               std::span<const Operation> operations = {});
 
     /// A *slot* is a position among the candidates.
     std::size_t slots() const { return parts_.size(); }
     const Candidate& candidate(std::size_t slot) const { return parts_[slot].candidate; }
+    const Operation& operation(std::size_t slot) const { return parts_[slot].operation; }
     double planned_share(std::size_t slot) const { return share_of(parts_[slot].planned); }
     /// The slot that the plan gives everything to, if there is one.
     std::optional<std::size_t> sole_slot() const { return sole_slot_; }
@@ -76,6 +79,7 @@ private:
     /// Its counts are in granules.
     struct Part {
         Candidate candidate;
+        Operation operation = {};
         Index planned = 0;
         Range home = {};
         /// The most in one chunk.
@@ -90,7 +94,10 @@ private:
         /// When an accelerator should have finished what it was given.
         double busy_until = 0;
 
-        /// Of the timed chunks, with each counted as at least a saturating one.
+        /// What its pace was charged for the chunks in flight.
+        double charged_seconds = 0;
+
+        /// Of the timed chunks, with their pauses, and with each counted as at least a saturating one.
         double timed_granules = 0;
         double timed_seconds = 0;
         /// For all slices, at the speed of its latest chunk.
@@ -122,10 +129,13 @@ private:
     void take_standings(const Part& asker, double now, const RunningChunk* cpu);
     Index fair_chunk(const Part& part) const;
     Index own_chunk(Part& part, double now, const RunningChunk* cpu);
+    Index paced_chunk(const Part& part, std::optional<double> compute_seconds) const;
+    void charge_pace(Part& part, Index granules, std::optional<double> compute_seconds, double now) const;
     Range steal(Part& thief, double now, RunningChunk* cpu);
 
     Work work_{};
     Index granules_ = 0;
+    bool can_be_cut_ = true;
     bool rebalances_ = false;
     /// The data is on the devices from the dispatch before, so that moving slices means moving it.
     bool in_place_ = false;

@@ -45,11 +45,11 @@ struct FunctionCall {
     void** arguments = nullptr;
 };
 
-/// A function of the driver, which is not linked, as CUDA 12.0 declares it. Null if it is not there.
+/// A function of the driver, which is not linked, as that version of CUDA declares it. Null if it is not there.
 template <class Function>
-Function* find_in_driver(const char* name) {
+Function* find_in_driver(const char* name, unsigned version = 12000) {
     void* entry = nullptr;
-    cudaGetDriverEntryPointByVersion(name, &entry, 12000, cudaEnableDefault, nullptr);
+    cudaGetDriverEntryPointByVersion(name, &entry, version, cudaEnableDefault, nullptr);
     return reinterpret_cast<Function*>(entry);
 }
 
@@ -109,6 +109,55 @@ inline Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, cons
         find_in_driver<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
     return call_driver_in_context(device, change, graph, node, &parameters);
+}
+
+/// Some of a card's multiprocessors, as a green context, which changes no setting of the card.
+using PartitionHandle = CUgreenCtx;
+inline constexpr unsigned partition_version = 12050;
+
+/// `units` is rounded up to a number that the card can set apart.
+inline Status make_partition(PartitionHandle* partition, int* units, int device) {
+    Status status = cudaSuccess;
+    const auto step = [&](auto* function, auto... arguments) {
+        if (status == cudaSuccess) status = call_driver_in_context(device, function, arguments...);
+    };
+#define TANDEM_DRIVER(name) find_in_driver<decltype(name)>(#name, partition_version)
+    CUdevResource all{};
+    CUdevResource part{};
+    CUdevResourceDesc description = nullptr;
+    unsigned parts = 1;
+    step(TANDEM_DRIVER(cuDeviceGetDevResource), device, &all, CU_DEV_RESOURCE_TYPE_SM);
+    step(TANDEM_DRIVER(cuDevSmResourceSplitByCount), &part, &parts, &all, nullptr,
+         CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, *units);
+    step(TANDEM_DRIVER(cuDevResourceGenerateDesc), &description, &part, 1);
+    step(TANDEM_DRIVER(cuGreenCtxCreate), partition, description, device, CU_GREEN_CTX_DEFAULT_STREAM);
+#undef TANDEM_DRIVER
+    *units = static_cast<int>(part.sm.smCount);
+    return status;
+}
+
+inline Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority, int device) {
+    static auto* const make =
+        find_in_driver<decltype(cuGreenCtxStreamCreate)>("cuGreenCtxStreamCreate", partition_version);
+    return call_driver(device, make, stream, partition, CU_STREAM_NON_BLOCKING, priority);
+}
+
+inline void destroy_partition(PartitionHandle partition) {
+    static auto* const destroy = find_in_driver<decltype(cuGreenCtxDestroy)>("cuGreenCtxDestroy", partition_version);
+    destroy(partition);
+}
+
+/// In hertz, and in bytes a second.
+inline double stated_clock(int device) {
+    int kilohertz = 0;
+    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device);
+    return kilohertz * 1e3;
+}
+
+inline double stated_bandwidth(const Properties& properties, int device) {
+    int kilohertz = 0;
+    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, device);
+    return 2 * kilohertz * 1e3 * properties.memoryBusWidth / 8;
 }
 
 inline int max_scratch_bytes(const Properties& properties) {

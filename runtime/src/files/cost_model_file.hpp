@@ -1,21 +1,11 @@
 #pragma once
 
+#include <tandem/runtime/runtime.hpp>
 #include <tandem/scheduler/cost_model.hpp>
 
 #include <filesystem>
-#include <functional>
-#include <iosfwd>
-#include <string>
 
 namespace tandem::detail {
-
-using WarningHandler = std::function<void(const std::string& message)>;
-
-/// Replaces the file at `path` with what `write` gives, all at once or not at all. Throws Error.
-void replace_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
-
-/// Throws the Error that `replace_file` would for want of a folder or a permission.
-void check_replaceable(const std::filesystem::path& path);
 
 /// A cost model, and whether its file may be replaced by a newer one.
 struct LoadedCostModel {

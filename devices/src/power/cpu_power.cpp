@@ -1,0 +1,171 @@
+// RAPL and cpufreq.
+
+#include <tandem/devices/timing.hpp>
+#include <tandem/queues/error.hpp>
+
+#include "power/sources.hpp"
+#include "power/sysfs.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+#include <utility>
+
+namespace tandem::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kilohertz = 1e3;
+constexpr double micro = 1e-6;
+/// RAPL's counters move about once a millisecond, so a shorter span gives no usable power.
+constexpr double least_power_seconds = 10e-3;
+
+fs::path cpufreq_folder(const fs::path& root) {
+    return root / "devices/system/cpu/cpufreq";
+}
+
+/// The policies of the cores that this thread may run on.
+std::vector<fs::path> find_policies(const fs::path& root) {
+    std::vector<fs::path> policies = sysfs::entries(cpufreq_folder(root), "policy");
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return policies;
+    std::erase_if(policies, [&](const fs::path& policy) {
+        const std::optional<std::string> listed = sysfs::text(policy / "affected_cpus");
+        std::istringstream cores{listed.value_or("")};
+        for (unsigned core = 0; cores >> core;) {
+            if (core < CPU_SETSIZE && CPU_ISSET(core, &allowed)) return false;
+        }
+        return listed.has_value();
+    });
+    return policies;
+}
+
+std::optional<double> mean_hertz(const std::vector<fs::path>& policies, const char* attribute) {
+    double sum = 0;
+    for (const fs::path& policy : policies) {
+        const std::optional<double> hertz = sysfs::number(policy / attribute, kilohertz);
+        if (!hertz) return std::nullopt;
+        sum += *hertz;
+    }
+    return sum > 0 ? std::optional{sum / static_cast<double>(policies.size())} : std::nullopt;
+}
+
+class CpuSensor final : public Sensor {
+public:
+    explicit CpuSensor(const fs::path& root) : policies_(find_policies(root)) {
+        // Core and uncore are parts of a package, and intel-rapl-mmio shows the same packages again.
+        for (const fs::path& zone : sysfs::entries(root / "class/powercap", "intel-rapl:")) {
+            if (!sysfs::text(zone / "name").value_or("").starts_with("package")) continue;
+            const std::optional<double> joules = sysfs::number(zone / "energy_uj", micro);
+            if (!joules) missing_ = "RAPL's energy_uj can be read only by root";
+            packages_.push_back(
+                {zone, sysfs::number(zone / "max_energy_range_uj", micro).value_or(0), joules.value_or(0)});
+        }
+        if (packages_.empty()) missing_ = "there is no RAPL";
+        if (!missing_.empty()) packages_.clear();
+        if (policies_.empty()) missing_ += missing_.empty() ? "there is no cpufreq" : ", and there is no cpufreq";
+        if (policies_.empty() && packages_.empty()) throw Error(missing_);
+    }
+
+    void describe(DevicePower& reading) override {
+        reading.source = packages_.empty() ? "cpufreq" : policies_.empty() ? "RAPL" : "RAPL and cpufreq";
+        reading.missing = missing_;
+        reading.scope = EnergyScope::cpu_package;
+        reading.highest_clock_hertz = mean_hertz(policies_, "cpuinfo_max_freq");
+        if (!policies_.empty()) reading.governor = sysfs::text(policies_.front() / "scaling_governor").value_or("");
+        for (const Package& package : packages_) {
+            if (const auto limit = sysfs::number(package.zone / "constraint_0_power_limit_uw", micro))
+                reading.limit_watts = reading.limit_watts.value_or(0) + *limit;
+        }
+    }
+
+    // The cores that work are the ones that count, and those have the highest clock.
+    void read_clock(DevicePower& reading) override {
+        for (const fs::path& policy : policies_)
+            reading.clock_hertz = std::max(reading.clock_hertz, sysfs::number(policy / "scaling_cur_freq", kilohertz));
+        reading.allowed_clock_hertz = mean_hertz(policies_, "scaling_max_freq");
+    }
+
+    void read_energy(DevicePower& reading) override {
+        if (packages_.empty()) return;
+        for (Package& package : packages_) {
+            const double counter = sysfs::number(package.zone / "energy_uj", micro).value_or(package.counter);
+            joules_ += counter - package.counter + (counter < package.counter ? package.range : 0);
+            package.counter = counter;
+        }
+        if (const double now = now_seconds(); now - mark_time_ >= least_power_seconds)
+            watts_ = (joules_ - std::exchange(mark_joules_, joules_)) / (now - std::exchange(mark_time_, now));
+        reading.joules = joules_;
+        reading.watts = watts_;
+    }
+
+private:
+    struct Package {
+        fs::path zone;
+        /// In joules: where the counter wraps around, and where it last stood.
+        double range;
+        double counter;
+    };
+
+    std::vector<fs::path> policies_;
+    std::vector<Package> packages_;
+    std::string missing_;
+    double joules_ = 0;
+    /// The power is the mean since an earlier read.
+    double mark_joules_ = 0;
+    double mark_time_ = now_seconds();
+    std::optional<double> watts_;
+};
+
+/// It lowers the ceiling, which works under any governor.
+class CpufreqKnob final : public Knob {
+public:
+    explicit CpufreqKnob(const fs::path& root) : folder_(cpufreq_folder(root)), policies_(find_policies(root)) {}
+
+    std::vector<double> levels() override {
+        const std::optional<double> lowest = mean_hertz(policies_, "cpuinfo_min_freq");
+        // An administrator's own ceiling stands.
+        const std::optional<double> highest = mean_hertz(policies_, "scaling_max_freq");
+        if (!lowest || !highest) throw Error("there is no cpufreq");
+        return even_levels(std::min(*lowest, *highest), *highest);
+    }
+
+    void set(double level) override {
+        for (const fs::path& policy : policies_)
+            sysfs::write(policy / "scaling_max_freq", std::to_string(std::llround(level / kilohertz)));
+    }
+
+    std::string save() override {
+        std::string state;
+        for (const fs::path& policy : policies_)
+            state += policy.filename().string() + " " + sysfs::required_text(policy / "scaling_max_freq") + "\n";
+        return state;
+    }
+
+    void restore(const std::string& state) override {
+        std::istringstream lines{state};
+        for (std::string policy, value; lines >> policy >> value;) {
+            const fs::path file = folder_ / fs::path{policy}.filename() / "scaling_max_freq";
+            if (sysfs::text(file) != value) sysfs::write(file, value);
+        }
+    }
+
+private:
+    fs::path folder_;
+    std::vector<fs::path> policies_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sensor> open_cpu_sensor(const fs::path& sysfs) {
+    return std::make_unique<CpuSensor>(sysfs);
+}
+
+std::unique_ptr<Knob> open_cpufreq_knob(const fs::path& sysfs) {
+    return std::make_unique<CpufreqKnob>(sysfs);
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,219 @@
+#include <tandem/queues/error.hpp>
+#include <tandem/scheduler/governor.hpp>
+
+#include "power_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace tandem::detail {
+namespace {
+
+/// What a pause saves up is spent afterwards, but no more than this part of a horizon's energy.
+constexpr double most_credit = 0.1;
+constexpr double least_duty = 0.01;
+/// A clock under this part of the one that was set has been lowered by the hardware.
+constexpr double throttled_part = 0.96;
+
+/// Hands the governor's weights to a split.
+class Weights final : public Policy {
+public:
+    Weights(std::span<const double> weights, const char* reason, bool rebalances)
+        : weights_(weights), reason_(reason), rebalances_(rebalances) {}
+
+    const char* share(const Situation& /*situation*/, std::span<double> weights) const override {
+        std::ranges::copy(weights_, weights.begin());
+        return reason_;
+    }
+    bool rebalances() const override { return rebalances_; }
+
+private:
+    std::span<const double> weights_;
+    const char* reason_;
+    bool rebalances_;
+};
+
+/// Sets a run that was not paced beside one whose devices, at the rates that they showed, would have ended together.
+void note_mix(MixRecord& record, const Split& split, double seconds) {
+    DeviceSet mix;
+    double rate = 0;
+    double work = 1;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        if (split.planned_share(slot) == 0) continue;
+        const std::optional<double> compute_seconds = split.result(slot).compute_seconds;
+        if (split.operation(slot).duty < 1 || !candidate.shared_seconds || !(compute_seconds > 0.0)) return;
+        const double start_seconds = candidate.wait_seconds + candidate.overhead_seconds;
+        const double own = 1 / std::max(candidate.seconds_for(1, *compute_seconds) - start_seconds, *compute_seconds);
+        mix.insert(candidate.device);
+        rate += own;
+        work += own * start_seconds;
+    }
+    record.observe(mix, seconds * rate / work);
+}
+
+}  // namespace
+
+void validate(const Objective& objective) {
+    const double watts = objective.budget_watts.value_or(1);
+    if (!(watts > 0 && std::isfinite(watts))) throw UsageError("a power budget must be a number of watts above 0");
+}
+
+PowerDraw Governor::guess_draw(const DeviceInfo& device) {
+    const double units = device.compute_units;
+    return device.kind == DeviceKind::cpu ? PowerDraw{5 + 1.5 * units, 5 + 7.5 * units}
+                                          : PowerDraw{5 + 0.6 * units, 10 + 3 * units};
+}
+
+void Governor::add_device(const DeviceInfo& device) {
+    devices_.resize(device.id + 1);
+    devices_[device.id].units = device.compute_units;
+    model_.assume(device.id, guess_draw(device), false);
+}
+
+void Governor::note_clock(DeviceId device, double clock, double now) {
+    Device& one = devices_[device];
+    one.cycles = one.cycles_at(now);
+    one.change_time = now;
+    one.clock = clock;
+    model_.set_clock(device, clock, now);
+}
+
+void Governor::note_energy(DeviceSet devices, double counter_joules, double now) {
+    model_.observe(devices, counter_joules, now);
+    for (Budget& budget : budgets_) set_paces(budget, now);
+}
+
+void Governor::end_chunk(DeviceId device, double seconds, double now) {
+    model_.end_chunk(device, seconds, now);
+    for (Budget& budget : budgets_) set_paces(budget, now);
+}
+
+Governor::Budget& Governor::budget_for(double watts, DeviceSet devices, double now) {
+    const auto is_same = [&](const Budget& budget) { return budget.watts == watts && budget.devices == devices; };
+    const auto found = std::ranges::find_if(budgets_, is_same);
+    return found != budgets_.end() ? *found
+                                   : budgets_.emplace_back(Budget{watts, devices, now, model_.joules(devices, now)});
+}
+
+/// Brings the account up to date, and returns what may be drawn above idle for now.
+double Governor::spare_watts(Budget& budget, double now) {
+    const double joules = model_.joules(budget.devices, now);
+    const double saved =
+        budget.watts * (now - std::exchange(budget.time, now)) - (joules - std::exchange(budget.joules, joules));
+    const double horizon_joules = budget.watts * horizon_seconds;
+    budget.credit_joules = std::clamp(budget.credit_joules + saved, -horizon_joules, most_credit * horizon_joules);
+    return budget.watts + budget.credit_joules / horizon_seconds - model_.idle_watts(budget.devices);
+}
+
+void Governor::set_paces(Budget& budget, double now) {
+    double watts = 0;
+    for (DeviceId device = 0; device < std::ssize(budget.uses); ++device) {
+        const Budget::Use& use = budget.uses[device];
+        watts += use.duty * model_.working_watts(device, {devices_[device].clock, use.setting.units});
+    }
+    const double scale = spare_watts(budget, now) / std::max(watts, 1e-9);
+    for (Budget::Use& use : budget.uses) {
+        if (use.duty > 0) use.pace.set_duty(std::clamp(use.duty * scale, least_duty, 1.0), now);
+    }
+}
+
+void Governor::plan(const Dispatch& dispatch, const Policy& policy, double now, Split& split) {
+    const Objective& objective = dispatch.objective;
+    const std::size_t slots = dispatch.candidates.size();
+    std::vector<double> weights;
+    if (!policy.rebalances()) {
+        split.begin(dispatch.work, dispatch.situation, policy, now);
+        for (std::size_t slot = 0; slot < slots; ++slot) weights.push_back(split.planned_share(slot));
+    }
+    Budget* budget = objective.budget_watts
+                         ? &budget_for(*objective.budget_watts, objective.budget_devices & dispatch.counted, now)
+                         : nullptr;
+    // Credit is for the paces to spend. Settings that could not be kept up would only swing back.
+    const double watts =
+        budget != nullptr ? std::min(spare_watts(*budget, now), budget->watts - model_.idle_watts(budget->devices)) : 0;
+    const Search::Plan plan = Search{*this, dispatch, watts, weights}.best();
+
+    if (budget != nullptr) {
+        budget->uses.resize(devices_.size());
+        for (Budget::Use& use : budget->uses) use.duty = 0;
+    }
+    const bool all_measured =
+        std::ranges::all_of(plan.parts, [](const Search::Part& part) { return part.use == 0 || part.compute_seconds; });
+    std::vector<Operation> operations;
+    for (std::size_t slot = 0; slot < slots; ++slot) {
+        const Search::Part& part = plan.parts[slot];
+        Candidate& candidate = dispatch.candidates[slot];
+        if (weights.size() == slot) weights.push_back(part.use * (all_measured ? part.rate : 1));
+        Operation& operation = operations.emplace_back(
+            Operation{.setting = part.setting,
+                      .duty = part.use > 0 ? 1.0 : 0.0,
+                      .computing_part = part.compute_seconds ? *part.compute_seconds * part.rate : 1,
+                      .cycles = devices_[candidate.device].cycles_at(now)});
+        if (budget != nullptr && budget->devices.contains(candidate.device) && part.use > 0) {
+            Budget::Use& use = budget->uses[candidate.device];
+            use.setting = part.setting;
+            use.duty = part.use * operation.computing_part;
+            operation.duty = part.use < 1 ? use.duty : 1;
+            operation.pace = &use.pace;
+        }
+        const bool is_known = part.compute_seconds && part.use > 0;
+        candidate.shared_seconds = candidate.alone_seconds =
+            is_known ? std::optional{*part.compute_seconds / operation.duty} : std::nullopt;
+    }
+    if (budget != nullptr) set_paces(*budget, now);
+    split.begin(dispatch.work, dispatch.situation, Weights{weights, plan.reason, policy.rebalances()}, now, operations);
+}
+
+double Governor::mean_clock(const Split& split, std::size_t slot, double now) const {
+    const Device& device = devices_[split.candidate(slot).device];
+    const double seconds = now - split.start_time();
+    return device.change_time > split.start_time() ? (device.cycles_at(now) - split.operation(slot).cycles) / seconds
+                                                   : device.clock;
+}
+
+// Hardware lowers a clock no further than it must, so one of the lowered clocks was too high a level further up.
+void Governor::note_throttling(Experience& experience, const Split& split, double now) const {
+    if (now - split.start_time() < reading_seconds) return;  // A knob may not have been turned yet.
+    std::vector<std::pair<DeviceId, Setting>> settings;
+    std::pair<std::size_t, Setting> raised;
+    double most_added_watts = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const DeviceId device = split.candidate(slot).device;
+        const Setting asked = split.operation(slot).setting;
+        const Setting got{mean_clock(split, slot, now), asked.units};
+        if (split.result(slot).share == 0) continue;
+        settings.emplace_back(device, got);
+        if (devices_[device].levels.empty() || got.clock > throttled_part * asked.clock) continue;
+        const auto level = std::ranges::lower_bound(devices_[device].levels, got.clock / throttled_part);
+        const Setting next{level != devices_[device].levels.end() ? *level : asked.clock, asked.units};
+        const double added_watts = model_.working_watts(device, next) - model_.working_watts(device, got);
+        if (added_watts > most_added_watts) raised = {settings.size() - 1, next};
+        most_added_watts = std::max(most_added_watts, added_watts);
+    }
+    if (most_added_watts == 0) return;
+    settings[raised.first].second = raised.second;
+    experience.refused_settings = std::move(settings);
+}
+
+void Governor::note_end(const CostModel::Subject& subject, const Split& split, DeviceSet sharing_memory,
+                        double now) const {
+    std::vector<Roofline::Sample> samples;
+    double longest = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const auto [share, compute_seconds] = split.result(slot);
+        if (!(compute_seconds > 0.0)) continue;
+        const DeviceId device = split.candidate(slot).device;
+        const Setting setting{mean_clock(split, slot, now), split.operation(slot).setting.units};
+        samples.push_back({device, setting, subject.work / *compute_seconds, share * *compute_seconds,
+                           sharing_memory.contains(device)});
+        longest = std::max(longest, share * *compute_seconds);
+    }
+    for (Roofline::Sample& sample : samples) sample.duty /= std::max(longest, now - split.start_time());
+    subject.experience->roofline.observe(std::move(samples));
+    note_mix(subject.experience->mixes, split, now - split.start_time());
+    note_throttling(*subject.experience, split, now);
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,113 @@
+#include "on_made_up_machine.hpp"
+
+#include <csignal>
+
+namespace tandem::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Knobs : public OnMadeUpMachine {
+protected:
+    /// With nothing drawn idle, the lowest clocks take the least energy.
+    RuntimeOptions frugal(bool may_set) {
+        const PowerDraw draw{0, 100};
+        return {
+            .devices = "cpu,emulated:bus=2,emulated:bus=3",
+            .policy = fixed_ratio({1, 1, 1}),
+            .on_warning = keep_warnings(),
+            .objective = least_energy,
+            .power = {.may_set_clocks = may_set, .assumed = {{"cpu", draw}, {"emulated0", draw}, {"emulated1", draw}}}};
+    }
+
+    int changed_clocks() const {
+        return (machine.differs(MadeUpMachine::cpu_ceiling, "3600000") ? 1 : 0) +
+               (machine.differs(MadeUpMachine::amd_mode, "auto") ? 1 : 0) +
+               (machine.differs("nvml/locked", "0") ? 1 : 0);
+    }
+
+    void lower_all_clocks(Runtime& runtime) {
+        work_until(runtime, [&] { return changed_clocks() == 3; });
+    }
+};
+
+TEST_F(Knobs, StayAsTheyAreUnlessAskedFor) {
+    Runtime runtime{frugal(false)};
+    int runs = 0;
+    work_until(runtime, [&] { return changed_clocks() > 0 || ++runs == 100; });
+    EXPECT_EQ(changed_clocks(), 0);
+    EXPECT_FALSE(std::filesystem::exists(machine.folder() / "journal"));
+}
+
+TEST_F(Knobs, ArePutBackWhenTheRuntimeEnds) {
+    {
+        Runtime runtime{frugal(true)};
+        lower_all_clocks(runtime);
+    }
+    EXPECT_EQ(changed_clocks(), 0);
+    EXPECT_THAT(machine.folder().names("journal"), IsEmpty());
+    EXPECT_EQ(warnings(), "");
+}
+
+TEST_F(Knobs, ArePutBackAtTheNextStartAfterAKill) {
+    const auto die = [&] {
+        Runtime runtime{frugal(true)};
+        lower_all_clocks(runtime);
+        std::raise(SIGKILL);
+    };
+    EXPECT_EXIT(die(), ::testing::KilledBySignal(SIGKILL), "");
+    ASSERT_GT(changed_clocks(), 0);
+    const Runtime ordinary{"cpu"};
+    EXPECT_EQ(changed_clocks(), 0);
+    EXPECT_THAT(machine.folder().names("journal"), IsEmpty());
+}
+
+TEST_F(Knobs, BelongToOneRuntimeAtATime) {
+    Runtime first{frugal(true)};
+    lower_all_clocks(first);
+    {
+        Runtime second{frugal(true)};
+        work_until(second, [&] { return !warnings().empty(); });
+    }
+    EXPECT_THAT(warnings(), HasSubstr("another runtime is setting it"));
+    EXPECT_EQ(machine.folder().names("journal").size(), 3);
+}
+
+TEST_F(Knobs, ThatAreRefusedGiveOneWarningAndLeaveNoJournal) {
+    machine.set("nvml/unprivileged", "");
+    {
+        Runtime runtime{frugal(true)};
+        int runs = 0;
+        work_until(runtime, [&] { return !warnings().empty() && ++runs == 30; });
+    }
+    EXPECT_EQ(warnings(), "the clock of emulated1 cannot be set: NVML could not set the clock: no permission\n");
+    EXPECT_THAT(machine.folder().names("journal"), IsEmpty());
+}
+
+TEST_F(Knobs, AreNotTakenFromAJournalThatOthersCanWrite) {
+    machine.set("journal/cpu-clock", "policy0 1000000");
+    std::filesystem::permissions(machine.folder() / "journal", std::filesystem::perms::all);
+    EXPECT_THAT(restore_power_settings(), IsEmpty());
+    EXPECT_EQ(changed_clocks(), 0);
+    std::filesystem::permissions(machine.folder() / "journal", std::filesystem::perms::owner_all);
+    EXPECT_THAT(restore_power_settings(), IsEmpty());
+    EXPECT_EQ(machine.get(MadeUpMachine::cpu_ceiling), "1000000");
+}
+
+TEST_F(Knobs, LimitAGpuToABudgetOfItsOwn) {
+    for (const auto& [bus, file, usual, lowered] : {std::tuple{"2", MadeUpMachine::amd_limit, "200000000", "150000000"},
+                                                    {"3", "nvml/limit", "300000", "150000"}}) {
+        {
+            Runtime runtime{{.devices = std::string{"emulated:bus="} + bus,
+                             .objective = least_time.within(150),
+                             .power = {.may_set_limits = true}}};
+            work_until(runtime, [&, file = file, usual = usual] { return machine.differs(file, usual); });
+            EXPECT_EQ(machine.get(file), lowered);
+        }
+        EXPECT_EQ(machine.get(file), usual);
+    }
+}
+
+}  // namespace
+}  // namespace tandem::test
