@@ -10,11 +10,13 @@ tandem_add_program(tandem_cli
   src/input_guard.cpp
   src/interruption.cpp
   src/json_report.cpp
+  src/lab.cpp
+  src/lab_text.cpp
   src/main.cpp
   src/progress_bar.cpp
   src/table.cpp
   src/text_report.cpp)
 set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)
 target_compile_definitions(tandem_cli PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tandem_cli PRIVATE Tandem::haar CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tandem_cli PRIVATE Tandem::haar Tandem::lab CLI11::CLI11 nlohmann_json::nlohmann_json)
 install(TARGETS tandem_cli)

@@ -36,3 +36,10 @@ function(tandem_add_program target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   tandem_set_warnings(${target})
 endfunction()
+
+# tandem_host_options(<target> <option>...): for the host code of all its sources, whichever compiler they go through.
+function(tandem_host_options target)
+  foreach(option IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${option}")
+  endforeach()
+endfunction()

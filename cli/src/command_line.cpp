@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <string_view>
 
 namespace tandem::cli {
@@ -44,6 +45,17 @@ std::optional<std::string> parse_word(std::string_view text) {
     return text.empty() ? std::nullopt : std::optional{std::string{text}};
 }
 
+std::optional<double> parse_amount(std::string_view text) {
+    const std::optional<double> amount = parse_number<double>(text);
+    return amount > 0.0 && std::isfinite(*amount) ? amount : std::nullopt;
+}
+
+std::optional<Objective::Goal> parse_goal(std::string_view text) {
+    if (text == "time") return Objective::Goal::time;
+    if (text == "energy") return Objective::Goal::energy;
+    return text == "energy-delay" ? std::optional{Objective::Goal::energy_delay} : std::nullopt;
+}
+
 /// What an option takes.
 template <class Value>
 struct Syntax {
@@ -62,21 +74,34 @@ constexpr Syntax<std::optional<int>> stage_count{"auto|N", "auto or a whole numb
 constexpr Syntax<std::string> model{"NAME|FILE", "a model's name or file", parse_word};
 constexpr Syntax<std::string> device_list{"LIST", "a list such as cpu,gpu0", parse_word};
 constexpr Syntax<std::string> path{"PATH", "a path", parse_word};
+constexpr Syntax<std::string> platform{"NAME|FILE", "a platform's name or file", parse_word};
+constexpr Syntax<double> watts{"WATTS", "a number above 0", parse_amount};
+constexpr Syntax<double> seconds{"SECONDS", "a number above 0", parse_amount};
+constexpr Syntax<Objective::Goal> goal{"GOAL", "time, energy or energy-delay", parse_goal};
+constexpr const char* devices_help = "Such as cpu:threads=4,gpu0 (TANDEM_DEVICES, or all)";
 
 template <class Target, typename Value>
-void add_option(CLI::App& app, const std::string& name, Target& target, Syntax<Value> syntax, const char* help) {
+CLI::Option* add_option(CLI::App& app, const std::string& name, Target& target, Syntax<Value> syntax,
+                        const char* help) {
     const auto store = [name, &target, syntax](const std::string& text) {
         const std::optional<Value> value = syntax.parse(text);
         if (!value) throw UsageError(name + " takes " + syntax.expectation + ", not '" + text + "'");
         target = *value;
     };
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function inside CLI11.
-    app.add_option_function<std::string>(name, store, help)->type_name(syntax.placeholder)->take_last();
+    return app.add_option_function<std::string>(name, store, help)->type_name(syntax.placeholder)->take_last();
 }
 
 void add_json_flag(CLI::App& app, OutputStyle& style, const char* help) {
     app.add_flag_callback(
         "--json", [&style] { style = OutputStyle::json; }, help);
+}
+
+void add_knobs(CLI::App& app, PowerOptions& power) {
+    app.add_flag_callback(
+        "--set-clocks", [&power] { power.may_set_clocks = true; }, "Let an objective change clocks, until the end");
+    app.add_flag_callback(
+        "--set-limits", [&power] { power.may_set_limits = true; }, "The same for a GPU's power limit");
 }
 
 CLI::App& add_devices(CLI::App& program, ListDevices& command) {
@@ -88,7 +113,7 @@ CLI::App& add_devices(CLI::App& program, ListDevices& command) {
 CLI::App& add_detect(CLI::App& program, Detect& command) {
     CLI::App& app = *program.add_subcommand("detect", "Find faces or other objects in pictures and video");
     // As a list option, CLI11 would take a name in brackets for a list. So this one holds only the first input, and
-    // add_further_inputs collects the rest.
+    // add_further_files collects the rest.
     const auto store_first = [&command](const std::string& input) { command.inputs.emplace_back(input); };
     app.add_option_function<std::string>("INPUT...", store_first,
                                          "Pictures, folders of them, or - for Y4M video from a pipe")
@@ -103,7 +128,11 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     add_option(app, "--max-size", options.max_size, size, "Skip larger objects");
     app.add_flag_callback(
         "--equalize", [&command] { command.equalize = true; }, "Spread the gray values evenly before the search");
-    add_option(app, "--devices", command.devices, device_list, "Such as cpu:threads=4,gpu0 (TANDEM_DEVICES, or all)");
+    add_option(app, "--devices", command.devices, device_list, devices_help);
+    add_option(app, "--objective", command.objective.goal, goal,
+               "Plan for the least time, energy or energy-delay (time)");
+    add_option(app, "--power-budget", command.objective.budget_watts, watts, "The most that the devices draw together");
+    add_knobs(app, command.power);
     add_option(app, "--gpu-stages", options.gpu_stages, stage_count, "Stages on the GPU, the rest on the CPU (auto)");
     add_option(app, "--repeat", command.repeat, count_from_1, "Search N times and report the median time (1)");
     add_option(app, "--draw", command.draw, path, "Write the picture with its boxes to a file, or into a folder");
@@ -112,15 +141,56 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     return app;
 }
 
-void add_further_inputs(const CLI::App& app, const std::vector<std::string>& literals, Detect& command) {
+CLI::App& add_lab_run(CLI::App& lab, LabRun& command) {
+    CLI::App& app = *lab.add_subcommand("run", "Run one experiment");
+    app.add_option("EXPERIMENT", command.experiment, "As tandem lab list names them")->type_name("")->required();
+    CLI::Option* devices = add_option(app, "--devices", command.options.devices, device_list,
+                                      "As for detect. With gpu0:units=N, a stand-in APU");
+    CLI::Option* simulated =
+        add_option(app, "--platform", command.platform, platform, "Simulate this machine")->excludes(devices);
+    add_option(app, "--workload", command.workload, path, "Simulate what TANDEM_RECORD wrote")->needs(simulated);
+    add_option(app, "--repeat", command.options.repeat, count_from_1, "Samples for each point (7)");
+    add_option(app, "--photo", command.options.photo, path, "The detector's frame (a bundled photo)");
+    add_option(app, "--hold", command.options.hold_seconds, seconds, "How long to hold each power budget (10)");
+    add_knobs(app, command.options.power);
+    add_option(app, "-o,--output", command.output, path, "Save the result as JSON, or as CSV if the name ends so");
+    add_json_flag(app, command.style, "Print the result as JSON");
+    return app;
+}
+
+CLI::App& add_lab_report(CLI::App& lab, LabReport& command) {
+    CLI::App& app =
+        *lab.add_subcommand("report", "Write a page of charts. With no result or platform, measure this machine");
+    const auto store_first = [&command](const std::string& file) { command.results.emplace_back(file); };
+    app.add_option_function<std::string>("RESULT...", store_first, "Files of tandem lab run")->type_name("");
+    app.allow_extras();
+    const auto add_platform = [&command](const std::string& name) { command.platforms.emplace_back(name); };
+    app.add_option_function<std::string>("--platform", add_platform, "Simulate every experiment on it; may be repeated")
+        ->type_name(platform.placeholder)
+        ->trigger_on_parse();
+    add_option(app, "-o,--output", command.output, path, "The HTML file")->required();
+    add_option(app, "--export", command.export_folder, path, "Also write JSON, CSV and SVG files into this folder");
+    return app;
+}
+
+CLI::App& add_lab_platform(CLI::App& lab, LabPlatform& command) {
+    CLI::App& app = *lab.add_subcommand("platform", "Print a platform file, or measure one from this machine");
+    CLI::Option* name = add_option(app, "NAME", command.name, platform, "The platform to print")->type_name("");
+    add_option(app, "--devices", command.devices, device_list, devices_help)->excludes(name);
+    add_option(app, "-o,--output", command.output, path, "Write it to this file");
+    return app;
+}
+
+void add_further_files(const CLI::App& app, const std::vector<std::string>& literals,
+                       std::vector<std::filesystem::path>& files) {
     for (const std::string& argument : app.remaining()) {
         if (argument.size() > 1 && argument.starts_with('-')) {
-            throw UsageError("unknown option '" + argument + "'; see tandem detect --help");
+            throw UsageError("unknown option '" + argument + "'; see tandem " +
+                             (app.get_name() == "detect" ? "" : "lab ") + app.get_name() + " --help");
         }
-        command.inputs.emplace_back(argument);
+        files.emplace_back(argument);
     }
-    command.inputs.insert(command.inputs.end(), literals.begin(), literals.end());
-    if (command.inputs.empty()) throw UsageError("no picture is given; see tandem detect --help");
+    files.insert(files.end(), literals.begin(), literals.end());
 }
 
 /// Removes `--` and what follows it, which is returned: file names, whatever they look like.
@@ -142,6 +212,15 @@ Command parse_command_line(std::vector<std::string> arguments) {
     Detect detect;
     const CLI::App& devices_app = add_devices(program, devices);
     const CLI::App& detect_app = add_detect(program, detect);
+    LabRun experiment;
+    LabReport report;
+    LabPlatform machine;
+    CLI::App& lab =
+        *program.add_subcommand("lab", "Experiment on real, stand-in and simulated machines")->require_subcommand(0, 1);
+    const CLI::App& list_app = *lab.add_subcommand("list", "List the experiments and the platforms");
+    const CLI::App& run_app = add_lab_run(lab, experiment);
+    const CLI::App& report_app = add_lab_report(lab, report);
+    const CLI::App& platform_app = add_lab_platform(lab, machine);
 
     const std::vector<std::string> literals = take_literals(arguments);
     try {
@@ -155,12 +234,21 @@ Command parse_command_line(std::vector<std::string> arguments) {
     }
 
     if (detect_app.parsed()) {
-        add_further_inputs(detect_app, literals, detect);
+        add_further_files(detect_app, literals, detect.inputs);
+        if (detect.inputs.empty()) throw UsageError("no picture is given; see tandem detect --help");
         haar::validate(detect.options);
         return detect;
     }
+    if (report_app.parsed()) {
+        add_further_files(report_app, literals, report.results);
+        return report;
+    }
     if (!literals.empty()) throw UsageError("unexpected argument '" + literals.front() + "'; see tandem --help");
     if (devices_app.parsed()) return devices;
+    if (list_app.parsed()) return LabList{};
+    if (run_app.parsed()) return experiment;
+    if (platform_app.parsed()) return machine;
+    if (lab.parsed()) throw UsageError("lab takes list, run, report or platform; see tandem lab --help");
     throw UsageError("no command is given; see tandem --help");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/haar/detector.hpp>
+#include <tandem/lab/experiments.hpp>
 
 #include <filesystem>
 #include <optional>
@@ -30,13 +31,41 @@ struct Detect {
     bool equalize = false;
     /// Empty leaves the choice to TANDEM_DEVICES.
     std::string devices;
+    Objective objective;
+    PowerOptions power;
     int repeat = 1;
     std::optional<std::filesystem::path> draw;
     std::filesystem::path trace;
     OutputStyle style = OutputStyle::text;
 };
 
-using Command = std::variant<ShowText, ListDevices, Detect>;
+struct LabList {};
+
+// A path that is empty was not given.
+struct LabRun {
+    std::string experiment;
+    lab::Options options;
+    std::filesystem::path platform;
+    std::filesystem::path workload;
+    std::filesystem::path output;
+    OutputStyle style = OutputStyle::text;
+};
+
+struct LabReport {
+    std::vector<std::filesystem::path> results;
+    std::vector<std::filesystem::path> platforms;
+    std::filesystem::path output;
+    std::filesystem::path export_folder;
+};
+
+struct LabPlatform {
+    /// Empty: measure `devices`.
+    std::filesystem::path name;
+    std::string devices;
+    std::filesystem::path output;
+};
+
+using Command = std::variant<ShowText, ListDevices, Detect, LabList, LabRun, LabReport, LabPlatform>;
 
 /// Takes the arguments after the program's name. Throws UsageError.
 Command parse_command_line(std::vector<std::string> arguments);
@@ -44,5 +73,9 @@ Command parse_command_line(std::vector<std::string> arguments);
 // These throw what ends the whole run. A failure that the run outlives shows in the exit code.
 ExitCode run(const ListDevices& command);
 ExitCode run(const Detect& command);
+ExitCode run(const LabList& command);
+ExitCode run(const LabRun& command);
+ExitCode run(const LabReport& command);
+ExitCode run(const LabPlatform& command);
 
 }  // namespace tandem::cli

@@ -63,8 +63,12 @@ ExitCode run(const Detect& command) {
 
     // Declared first, so that it lasts while the runtime's destructor writes the trace.
     std::optional<Uninterrupted> whole_trace;
+    restore_settings_on_interruption(command.power);
     // Before the model, so that the GPUs start while it loads.
-    Runtime runtime{{.devices = command.devices, .trace_file = command.trace}};
+    Runtime runtime{{.devices = command.devices,
+                     .trace_file = command.trace,
+                     .objective = command.objective,
+                     .power = command.power}};
     const ExitCode code = search_all(runtime, command, inputs, drawings);
     whole_trace.emplace();
     return code;

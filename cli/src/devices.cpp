@@ -4,11 +4,26 @@
 
 #include <tandem/runtime/runtime.hpp>
 
+#include <algorithm>
+#include <thread>
+
 namespace tandem::cli {
+namespace {
+
+std::vector<DevicePower> read_sensors(const Runtime& runtime) {
+    std::vector<DevicePower> readings = runtime.power();
+    // RAPL has only a counter, so its power takes two readings.
+    if (std::ranges::none_of(readings, [](const DevicePower& one) { return one.joules && !one.watts; }))
+        return readings;
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    return runtime.power();
+}
+
+}  // namespace
 
 ExitCode run(const ListDevices& command) {
     const Runtime runtime;
-    const DeviceReport report{runtime.devices(), runtime.missing_devices()};
+    const DeviceReport report{runtime.devices(), runtime.missing_devices(), read_sensors(runtime)};
     print(command.style == OutputStyle::json ? as_json(report) : as_text(report));
     return ExitCode::done;
 }

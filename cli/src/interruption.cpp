@@ -4,7 +4,10 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <initializer_list>
+#include <string_view>
 
 namespace tandem::cli {
 namespace {
@@ -15,13 +18,25 @@ std::atomic<int> waiting_signal = 0;
 std::atomic<int> writers = 0;
 static_assert(std::atomic<int>::is_always_lock_free, "a signal handler may take no lock");
 
+/// It guards no data.
+std::atomic<bool> has_settings = false;
+constexpr const char* finishing_name = "tandem: restoring power settings";
+
+// A handler cannot call NVML, and another thread may be changing a clock at this moment. Starting the program anew is
+// allowed here, stops those threads, and frees the journals just as a kill would.
+void end_by(int signal) {
+    const char number[] = {static_cast<char>('0' + signal / 10), static_cast<char>('0' + signal % 10), '\0'};
+    if (has_settings) execl("/proc/self/exe", finishing_name, number, nullptr);
+    std::raise(signal);
+}
+
 void on_signal(int signal) {
     waiting_signal = signal;
-    if (writers == 0) std::raise(signal);
+    if (writers == 0) end_by(signal);
 }
 
 void stop_writing() {
-    if (--writers == 0 && waiting_signal != 0) std::raise(waiting_signal);
+    if (--writers == 0 && waiting_signal != 0) end_by(waiting_signal);
 }
 
 }  // namespace
@@ -37,6 +52,16 @@ void defer_interruptions() {
         // As under nohup, or in the background of a script.
         if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
     }
+}
+
+void restore_settings_on_interruption(const PowerOptions& power) {
+    if (power.may_set_clocks || power.may_set_limits) has_settings = true;
+}
+
+void finish_interruption(int argc, char** argv) {
+    if (argc != 2 || std::string_view{argv[0]} != finishing_name) return;
+    for (const std::string& failure : restore_power_settings()) std::fprintf(stderr, "tandem: %s\n", failure.c_str());
+    std::raise(static_cast<int>(std::strtol(argv[1], nullptr, 10)));
 }
 
 Uninterrupted::Uninterrupted() {

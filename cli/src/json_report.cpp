@@ -23,6 +23,25 @@ Json json_of(const DeviceInfo& device) {
             {"memory_bytes", device.memory_bytes}};
 }
 
+template <class Figure>
+Json or_null(const std::optional<Figure>& figure) {
+    return figure ? Json(*figure) : Json();
+}
+
+Json json_of(const DevicePower& power) {
+    const auto unless_empty = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    return {{"source", unless_empty(power.source)},
+            {"missing", unless_empty(power.missing)},
+            {"clock_hertz", or_null(power.clock_hertz)},
+            {"highest_clock_hertz", or_null(power.highest_clock_hertz)},
+            {"throttle_reasons", or_null(power.throttle_reasons)},
+            {"governor", unless_empty(power.governor)},
+            {"scope", power.watts || power.joules ? Json(to_string(power.scope)) : Json()},
+            {"watts", or_null(power.watts)},
+            {"limit_watts", or_null(power.limit_watts)},
+            {"energy", power.joules ? Json(power.is_estimate ? "estimate" : "counter") : Json()}};
+}
+
 Json json_of(const MissingDevice& device) {
     return {{"name", device.name}, {"reason", device.reason}};
 }
@@ -45,7 +64,10 @@ Json json_of(const std::vector<Element>& elements) {
 }  // namespace
 
 std::string as_json(const DeviceReport& report) {
-    return line_of({{"devices", json_of(report.devices)}, {"missing", json_of(report.missing)}});
+    Json devices = json_of(report.devices);
+    for (std::size_t index = 0; index < devices.size(); ++index)
+        devices[index]["power"] = json_of(report.power[report.devices[index].id]);
+    return line_of({{"devices", devices}, {"missing", json_of(report.missing)}});
 }
 
 std::string as_json(const PictureReport& report) {

@@ -29,6 +29,7 @@ ExitCode run_command_line(int argc, char** argv) {
 }  // namespace tandem::cli
 
 int main(int argc, char** argv) {
+    tandem::cli::finish_interruption(argc, argv);
     tandem::cli::defer_interruptions();
     return static_cast<int>(tandem::cli::run_command_line(argc, argv));
 }

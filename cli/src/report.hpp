@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tandem/devices/device_info.hpp>
+#include <tandem/devices/power.hpp>
 #include <tandem/haar/batch_detector.hpp>
 
 #include <string>
@@ -11,6 +11,8 @@ namespace tandem::cli {
 struct DeviceReport {
     std::vector<DeviceInfo> devices;
     std::vector<MissingDevice> missing;
+    /// By device number.
+    std::vector<DevicePower> power;
 };
 
 struct PictureReport {

@@ -55,6 +55,47 @@ std::string work_table(const std::vector<haar::DeviceWork>& devices) {
     return format_table({{"device", Align::left}, {"windows"}, {"share"}}, rows, indent);
 }
 
+std::string figure_text(std::optional<double> figure, double unit) {
+    return figure ? with_decimals(*figure / unit, 0) : "-";
+}
+
+std::string throttle_text(const DevicePower& power) {
+    if (!power.throttle_reasons) return "-";
+    std::string text;
+    for (const std::string& reason : *power.throttle_reasons) text += (text.empty() ? "" : ", ") + reason;
+    return text.empty() ? "no" : text;
+}
+
+std::string sensor_text(const DeviceReport& report) {
+    std::vector<Row> rows;
+    std::string gaps;
+    for (const DeviceInfo& device : report.devices) {
+        const DevicePower& power = report.power[device.id];
+        if (!power.missing.empty())
+            gaps += printable(device.name + (power.source.empty() ? " has no sensor: " : " lacks a sensor: ") +
+                              power.missing) +
+                    '\n';
+        if (power.source.empty()) continue;
+        rows.push_back({device.name, figure_text(power.clock_hertz, 1e6), figure_text(power.highest_clock_hertz, 1e6),
+                        figure_text(power.watts, 1), figure_text(power.limit_watts, 1),
+                        !power.joules       ? "-"
+                        : power.is_estimate ? "estimate"
+                                            : "counter",
+                        power.watts || power.joules ? to_string(power.scope) : "-", throttle_text(power),
+                        power.source});
+    }
+    const std::vector<Column> columns{{"device", Align::left},
+                                      {"MHz"},
+                                      {"of"},
+                                      {"W"},
+                                      {"limit"},
+                                      {"energy", Align::left},
+                                      {"covers", Align::left},
+                                      {"throttled", Align::left},
+                                      {"sensor", Align::left}};
+    return '\n' + (rows.empty() ? "" : format_table(columns, rows)) + gaps;
+}
+
 }  // namespace
 
 std::string as_text(const DeviceReport& report) {
@@ -74,7 +115,7 @@ std::string as_text(const DeviceReport& report) {
     for (const MissingDevice& device : report.missing) {
         text += printable(device.name + " is not available: " + device.reason) + '\n';
     }
-    return text;
+    return text + sensor_text(report);
 }
 
 std::string failure_message(const PictureReport& report) {

@@ -24,8 +24,9 @@ CommandTest::CommandTest() {
 }
 
 Arguments CommandTest::command_line(const Arguments& arguments) const {
-    Arguments words{"env",         "--chdir", folder.path(), "TERM=xterm", "TANDEM_DEVICES=" + devices_variable,
-                    TANDEM_COMMAND};
+    Arguments words{"env", "--chdir", folder.path(), "TERM=xterm", "TANDEM_DEVICES=" + devices_variable};
+    words.insert(words.end(), variables.begin(), variables.end());
+    words.emplace_back(TANDEM_COMMAND);
     words.insert(words.end(), arguments.begin(), arguments.end());
     return words;
 }

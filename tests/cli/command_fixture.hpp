@@ -40,6 +40,8 @@ protected:
     test::ScratchFolder folder;
     /// The value of TANDEM_DEVICES.
     std::string devices_variable = "cpu";
+    /// Others, as NAME=VALUE. By default the command finds no sensor.
+    Arguments variables{"TANDEM_SYSFS=none"};
     std::filesystem::path input_source = "/dev/null";
     /// If set, standard output goes there instead of into the outcome.
     std::filesystem::path output_sink;

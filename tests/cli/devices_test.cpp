@@ -17,7 +17,9 @@ TEST_F(DevicesCommand, PrintsATableByDefault) {
     devices_variable = "cpu:threads=1,emulated";
     EXPECT_THAT(lines_of(output_of({"devices"})),
                 ElementsAre(MatchesRegex("device +units +warp +memory +architecture +model"),
-                            MatchesRegex("cpu +1 +[0-9]+ +[0-9.]+ [MG]iB +.+"), StartsWith("emulated")));
+                            MatchesRegex("cpu +1 +[0-9]+ +[0-9.]+ [MG]iB +.+"), StartsWith("emulated"), "",
+                            "cpu has no sensor: there is no RAPL, and there is no cpufreq",
+                            "emulated0 has no sensor: it is no PCI device"));
 }
 
 TEST_F(DevicesCommand, PrintsOneObjectInJson) {

@@ -1,0 +1,165 @@
+#include <tandem/queues/error.hpp>
+#include <tandem/scheduler/cut_search.hpp>
+
+#include "experiments/detector.hpp"
+#include "experiments/split.hpp"
+#include "text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tandem::lab {
+namespace {
+
+using Step = Workload::Step;
+
+/// The search for a cut starts after eight frames, and tries a few.
+constexpr int cut_search_runs = 40;
+/// As the detector has them for a frame of 1920 x 1080.
+constexpr int slabs_of_a_cut = 4;
+constexpr Index bands = 240;
+constexpr Index windows_per_item = 4;
+
+std::vector<int> cuts_to_try() {
+    std::vector<int> cuts{1, 2, 3, 5, 8, 12, 16, 20};
+    std::erase_if(cuts, [stages = detector_stage_count()](int cut) { return cut >= stages; });
+    return cuts;
+}
+
+/// The stages from `first` up to `last`, with costs between those that were measured.
+Workload::Kernel kernel_for(const StageCosts& costs, int first, int last) {
+    const auto seconds_of = [&](int stages, std::size_t device) {
+        const auto above = costs.seconds.lower_bound(stages);
+        if (stages == 0 || above->first == stages) return stages == 0 ? 0 : *above->second[device];
+        const auto below = std::prev(above);
+        return std::lerp(*below->second[device], *above->second[device],
+                         static_cast<double>(stages - below->first) / (above->first - below->first));
+    };
+    Workload::Kernel kernel{"haar search"};
+    for (std::size_t device = 0; device < costs.seconds.begin()->second.size(); ++device)
+        kernel.seconds_per_work.emplace_back(std::max(seconds_of(last, device) - seconds_of(first, device), 0.0));
+    return kernel;
+}
+
+/// One frame. After a cut the CPU finds the GPU's tables in shared memory, and pays nothing for them.
+Workload frame_workload(const StageCosts& costs, std::optional<int> cut) {
+    const int stages = costs.seconds.rbegin()->first;
+    Workload workload{costs.devices, {{costs.pixels}}};
+    // Each kernel keeps its position whatever the cut, so that what has been learnt of it stays.
+    for (int last = 1; last <= stages; ++last) workload.kernels.push_back(kernel_for(costs, 0, last));
+    for (int first = 1; first < stages; ++first) workload.kernels.push_back(kernel_for(costs, first, stages));
+    const auto position = [&] { return static_cast<int>(workload.steps.size()); };
+    const int slabs = cut ? slabs_of_a_cut : 1;
+    for (int slab = 0; slab < slabs; ++slab) {
+        const Range pixels{costs.pixels * slab / slabs, costs.pixels * (slab + 1) / slabs};
+        workload.steps.push_back({.kind = Step::Kind::host_access, .accesses = {{0, AccessMode::write, pixels}}});
+        Step search{.accesses = {{0, AccessMode::read, pixels}},
+                    .kernel = cut.value_or(stages) - 1,
+                    .items = std::max<Index>(costs.windows / slabs / windows_per_item, 1),
+                    .slices = bands / slabs,
+                    .cpu_pieces = bands / slabs,
+                    .work = 1.0 / slabs,
+                    .may_use_cpu = !cut};
+        workload.steps.push_back(search);
+        if (!cut) continue;
+        search.after = {position() - 1};
+        search.kernel = stages + *cut - 1;
+        search.may_use_cpu = true;
+        search.may_use_accelerators = false;
+        workload.steps.push_back(search);
+    }
+    workload.steps.push_back({.kind = Step::Kind::wait, .follows_all = true});
+    return workload;
+}
+
+/// The runtime's own search for a cut, in virtual time.
+Times simulate_choice(const Session& session, const StageCosts& costs, std::optional<int>& chosen) {
+    Simulator simulator{session.testbed.platform()};
+    detail::CutSearch search{costs.seconds.rbegin()->first};
+    const auto as_cut = [](int cut) { return cut != detail::CutSearch::no_cut ? std::optional{cut} : std::nullopt; };
+    Times times;
+    double now = 0;
+    for (int run = -cut_search_runs; run < session.options.repeat; ++run) {
+        const detail::CutSearch::Run begun = search.begin(1, now);
+        const SimulatedRun frame = simulator.run(frame_workload(costs, as_cut(begun.cut)));
+        search.end(begun, now += frame.seconds);
+        if (run < 0) continue;
+        times.seconds.push_back(frame.seconds);
+        times.gpu_share += (1 - frame.devices.front().share) / session.options.repeat;
+    }
+    chosen = as_cut(search.best());
+    return times;
+}
+
+Figure stage_figure(const std::vector<int>& cuts, std::span<const Times> by_cut, std::span<const Times> by_share,
+                    const Times& chosen, std::optional<int> chosen_cut) {
+    const double cpu_seconds = median(by_share.front().seconds);
+    const auto stages = static_cast<double>(detector_stage_count());
+    const auto point = [&](double x, const Times& times) {
+        Point made{x, {}, times.seconds};
+        for (double& sample : made.samples) sample = cpu_seconds / sample;
+        return made;
+    };
+    Series cut{"cut after so many stages", {point(0, by_share.front())}};
+    for (std::size_t index = 0; index < cuts.size(); ++index) cut.points.push_back(point(cuts[index], by_cut[index]));
+    cut.points.push_back(point(stages, by_share.back()));
+
+    const Times& best = fastest(by_cut);
+    const double own = median(chosen.seconds);
+    return {"detector: speed by stages on the GPU",
+            Figure::Kind::lines,
+            {"stages on the GPU"},
+            {"speed over the CPU's", "x"},
+            {},
+            {cut,
+             {"best split by tiles", {point(0, fastest(by_share)), point(stages, fastest(by_share))}},
+             {chosen_cut ? "auto" : "auto, which splits by tiles", {point(chosen_cut.value_or(stages), chosen)}, true}},
+            "The CPU alone takes " + duration(cpu_seconds) + " and the GPU alone " +
+                duration(median(by_share.back().seconds)) + ". The best cut is after stage " +
+                std::to_string(cuts[&best - by_cut.data()]) + ", at " + duration(median(best.seconds)) +
+                ". Auto takes " + duration(own) + ": " + percent(median(best.seconds) / own) +
+                " of the best cut's speed, and " + times(cpu_seconds / own) + " the CPU's."};
+}
+
+}  // namespace
+
+void run_haar_stages(Session& session) {
+    const std::vector<int> cuts = cuts_to_try();
+    if (!session.testbed.has_gpu()) {
+        session.result.figures.push_back({.title = "detector: speed by stages on the GPU", .finding = no_gpu});
+        return;
+    }
+    session.announce("the detector");
+    std::optional<StageCosts> costs;
+    std::optional<int> last_cut;  // The entry that chooses for itself runs last.
+    if (session.result.way == Way::simulated) {
+        std::vector<int> counts = cuts;
+        counts.push_back(detector_stage_count());
+        costs = measure_stages(session.options.photo, counts, DeviceLists{session.options.devices});
+        if (costs->windows == 0) throw Error("the photo is smaller than the detector's window");
+        session.result.notes.emplace_back(
+            "The cost of each stage is that of Tandem's own kernels, which keep a GPU's lanes busy in the late "
+            "stages.");
+    }
+    const auto specimen_for = [&](std::optional<int> cut) {
+        return costs ? Specimen{{"detector", {costs->pixels}}, frame_workload(*costs, cut)}
+                     : Specimen{detector(session.options.photo, cut, &last_cut)};
+    };
+    std::vector<Specimen> specimens{specimen_for({})};
+    for (const int cut : cuts) specimens.push_back(specimen_for(cut));
+
+    std::vector<Entry> entries = share_sweep(specimens.front());
+    const std::size_t shares = entries.size();
+    for (const Specimen& specimen : std::span{specimens}.subspan(1)) entries.push_back({&specimen});
+    if (!costs) entries.push_back({.specimen = &specimens.front(), .extra_warm_up_runs = cut_search_runs});
+    std::vector<Times> all = session.testbed.time(entries);
+    if (costs) all.push_back(simulate_choice(session, *costs, last_cut));
+
+    const std::span<const Times> by_share = std::span{all}.first(shares);
+    session.result.figures = {
+        stage_figure(cuts, std::span{all}.subspan(shares, cuts.size()), by_share, all.back(), last_cut),
+        share_figure("detector: time by share of the tiles", by_share, all.back())};
+    advise(session, {&specimens.front()});
+}
+
+}  // namespace tandem::lab

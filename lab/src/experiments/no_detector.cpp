@@ -1,0 +1,32 @@
+#include <tandem/queues/error.hpp>
+
+#include "experiments/detector.hpp"
+
+namespace tandem::lab {
+namespace {
+
+[[noreturn]] void refuse() {
+    throw Error("this Tandem was built without the detector; set TANDEM_BUILD_HAAR");
+}
+
+}  // namespace
+
+bool has_detector() {
+    return false;
+}
+
+Subject detector(const std::filesystem::path& /*photo*/, std::optional<int> /*gpu_stages*/,
+                 std::optional<int>* /*last_cut*/) {
+    refuse();
+}
+
+int detector_stage_count() {
+    refuse();
+}
+
+StageCosts measure_stages(const std::filesystem::path& /*photo*/, std::span<const int> /*stage_counts*/,
+                          const DeviceLists& /*devices*/) {
+    refuse();
+}
+
+}  // namespace tandem::lab

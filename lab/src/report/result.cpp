@@ -1,0 +1,187 @@
+#include <tandem/lab/result.hpp>
+#include <tandem/queues/error.hpp>
+#include <tandem/runtime/files.hpp>
+#include <tandem/runtime/json_reader.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+namespace tandem::lab {
+namespace {
+
+using detail::JsonValue;
+using Json = nlohmann::ordered_json;
+
+constexpr const char* format_name = "tandem-lab-result";
+constexpr int format_version = 1;
+constexpr std::uintmax_t max_file_bytes = 256 << 20;
+constexpr double largest_number = 1e100;
+constexpr const char* way_names[] = {"measured", "stand-in", "simulated"};
+constexpr const char* kind_names[] = {"lines", "bars", "stacked_bars"};
+constexpr Bound bounds[] = {Bound::link, Bound::memory, Bound::arithmetic, Bound::overhead, Bound::too_little_work};
+
+Json json_of(const Axis& axis) {
+    return {{"name", axis.name}, {"unit", axis.unit}, {"logarithmic", axis.is_logarithmic}};
+}
+
+Json json_of(const Point& point) {
+    const Summary summary = summarize(point.samples);
+    return {{"x", point.x},
+            {"label", point.label},
+            {"median", summary.median},
+            {"low", summary.low},
+            {"high", summary.high},
+            {"confidence", summary.confidence},
+            {"samples", point.samples}};
+}
+
+Json json_of(const Result::Device& device) {
+    return {{"name", device.name}, {"model", device.model}, {"units", device.units}};
+}
+
+Json json_of(const Advice& advice) {
+    Json gains;
+    for (const Bound bound : bounds) gains[to_string(bound)] = advice.gains[static_cast<int>(bound)];
+    return {{"kernel", advice.kernel}, {"device", advice.device}, {"bound", to_string(advice.bound)}, {"gains", gains}};
+}
+
+template <class Element, class Convert>
+Json list_of(const std::vector<Element>& elements, Convert convert) {
+    Json list = Json::array();
+    for (const Element& element : elements) list.push_back(convert(element));
+    return list;
+}
+
+constexpr auto as_json = [](const auto& element) { return json_of(element); };
+
+Json json_of(const Figure& figure, Way way) {
+    const auto series_json = [](const Series& series) {
+        return Json{{"name", series.name}, {"marker", series.is_marker}, {"points", list_of(series.points, as_json)}};
+    };
+    return {{"title", figure.title},
+            {"way", to_string(way)},
+            {"kind", kind_names[static_cast<int>(figure.kind)]},
+            {"x", json_of(figure.x)},
+            {"y", json_of(figure.y)},
+            {"scope", figure.scope},
+            {"finding", figure.finding},
+            {"series", list_of(figure.series, series_json)}};
+}
+
+template <class Convert>
+auto list_from(const JsonValue& json, Convert convert) {
+    std::vector<std::invoke_result_t<Convert, const JsonValue&>> elements;
+    for (const JsonValue& element : json.list()) elements.push_back(std::invoke(convert, element));
+    return elements;
+}
+
+double number_from(const JsonValue& json) {
+    return json.number(0, largest_number);
+}
+
+Axis axis_from(const JsonValue& json) {
+    return {json["name"].text(), json["unit"].text(), json["logarithmic"].flag()};
+}
+
+Point point_from(const JsonValue& json) {
+    Point point{number_from(json["x"]), json["label"].text(), list_from(json["samples"], number_from)};
+    if (point.samples.empty()) json["samples"].refuse("one with a sample");
+    return point;
+}
+
+Figure figure_from(const JsonValue& json) {
+    const auto series_from = [](const JsonValue& series) {
+        return Series{series["name"].text(), list_from(series["points"], point_from), series["marker"].flag()};
+    };
+    return {json["title"].text(),
+            static_cast<Figure::Kind>(json["kind"].choice({std::begin(kind_names), std::end(kind_names)})),
+            axis_from(json["x"]),
+            axis_from(json["y"]),
+            json["scope"].text(),
+            list_from(json["series"], series_from),
+            json["finding"].text()};
+}
+
+Advice advice_from(const JsonValue& json) {
+    Advice advice{json["kernel"].text(), json["device"].text()};
+    std::vector<std::string_view> names;
+    for (const Bound bound : bounds)
+        advice.gains[static_cast<int>(bound)] = number_from(json["gains"][names.emplace_back(to_string(bound))]);
+    advice.bound = static_cast<Bound>(json["bound"].choice(names));
+    return advice;
+}
+
+}  // namespace
+
+const char* to_string(Way way) {
+    return way_names[static_cast<int>(way)];
+}
+
+// The true median is below the kth lowest sample only if fewer than k of n fair coins come up heads.
+Summary summarize(std::span<const double> samples) {
+    if (samples.empty()) throw UsageError("a point needs a sample");
+    std::vector<double> sorted{samples.begin(), samples.end()};
+    std::ranges::sort(sorted);
+    const std::size_t count = sorted.size();
+    const auto coins = static_cast<double>(count);
+    double log_chance = -coins * std::log(2.0);  // Of exactly `skipped` heads.
+    double tail = std::exp(log_chance);
+    std::size_t skipped = 0;
+    for (; 2 * (skipped + 1) < count; ++skipped) {
+        log_chance += std::log((coins - static_cast<double>(skipped)) / static_cast<double>(skipped + 1));
+        if (tail + std::exp(log_chance) > 0.025) break;
+        tail += std::exp(log_chance);
+    }
+    return {(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[skipped], sorted[count - 1 - skipped],
+            std::max(1 - 2 * tail, 0.0)};
+}
+
+std::string Result::to_json() const {
+    const Json json{{"format", format_name},
+                    {"version", format_version},
+                    {"experiment", experiment},
+                    {"way", to_string(way)},
+                    {"machine", machine},
+                    {"devices", list_of(devices, as_json)},
+                    {"governor", governor},
+                    {"versions", versions},
+                    {"date", date},
+                    {"warm_up_runs", warm_up_runs},
+                    {"notes", notes},
+                    {"figures", list_of(figures, [&](const Figure& figure) { return json_of(figure, way); })},
+                    {"advice", list_of(advice, as_json)}};
+    return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+Result Result::parse(std::string_view text) {
+    const JsonValue json = JsonValue::parse(text, format_name, format_version);
+    const auto device_from = [](const JsonValue& device) {
+        return Device{device["name"].text(), device["model"].text(),
+                      static_cast<int>(device["units"].whole_number(0, INT_MAX))};
+    };
+    Result result{.experiment = json["experiment"].text(),
+                  .way = static_cast<Way>(json["way"].choice({std::begin(way_names), std::end(way_names)})),
+                  .machine = json["machine"].text(),
+                  .devices = list_from(json["devices"], device_from),
+                  .governor = json["governor"].text(),
+                  .date = json["date"].text(),
+                  .warm_up_runs = static_cast<int>(json["warm_up_runs"].whole_number(0, INT_MAX)),
+                  .notes = list_from(json["notes"], &JsonValue::text),
+                  .figures = list_from(json["figures"], figure_from),
+                  .advice = list_from(json["advice"], advice_from)};
+    for (const std::string& name : json["versions"].keys()) result.versions[name] = json["versions"][name].text();
+    return result;
+}
+
+Result Result::load(const std::filesystem::path& file) {
+    try {
+        return parse(detail::read_file(file, max_file_bytes));
+    } catch (const Error& error) {
+        throw Error("the result '" + file.string() + "' cannot be used: " + error.what());
+    }
+}
+
+}  // namespace tandem::lab

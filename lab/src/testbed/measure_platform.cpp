@@ -1,0 +1,105 @@
+#include <tandem/scheduler/governor.hpp>
+
+#include "testbed/power_meter.hpp"
+#include "testbed/probes.hpp"
+#include "text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tandem::lab {
+namespace {
+
+constexpr int repeat = 5;
+constexpr double power_seconds = 1.2;
+
+/// To three digits, which is more than a second run would confirm.
+Value measured(double number) {
+    const double unit = std::pow(10, 2 - std::floor(std::log10(std::max(number, 1e-3))));
+    return {std::max(std::round(number * unit) / unit, 1e-3), Origin::measured};
+}
+
+Value measured(const Samples& samples) {
+    return measured(median(samples));
+}
+
+/// No sensor tells the voltages, so they are those of a typical processor.
+std::vector<ClockState> assume_clocks(double highest_megahertz) {
+    std::vector<ClockState> states;
+    for (const auto& [part, volts] : {std::pair{0.4, 0.7}, {0.55, 0.74}, {0.7, 0.8}, {0.85, 0.89}, {1, 1}})
+        states.push_back({std::round(part * highest_megahertz), volts});
+    return states;
+}
+
+void measure_draw(Runtime& runtime, DeviceId device, Processor& processor) {
+    const auto draw = [&](const std::function<void()>& run) {
+        const Sustained sustained = measure_power(runtime, {device}, run, power_seconds, repeat);
+        return sustained.meters.empty() ? 0 : median(sustained.meters.front().watts);
+    };
+    const DevicePower sensor = runtime.power()[device];
+    if (!sensor.joules || sensor.scope == EnergyScope::whole_chip) return;
+    const Value idle = measured(draw({}));
+    const Value busy = measured(draw([&] { Probes{runtime, 50}.gflops(device); }));
+    if (busy.number <= idle.number) return;
+    processor.idle_watts = idle;
+    processor.busy_watts = busy;
+}
+
+void measure_processor(Runtime& runtime, const DeviceInfo& device, bool with_power, Processor& processor) {
+    const PowerDraw guess = detail::Governor::guess_draw(device);
+    processor.model = device.model;
+    processor.units = {static_cast<double>(device.compute_units), Origin::measured};
+    processor.idle_watts = {std::round(guess.idle_watts)};
+    processor.busy_watts = {std::round(guess.busy_watts)};
+    if (with_power) measure_draw(runtime, device.id, processor);
+    const double hertz = runtime.power()[device.id].highest_clock_hertz.value_or(device.clock_hertz);
+    processor.clocks = assume_clocks(hertz >= 1e8 ? hertz * 1e-6 : 2500);
+
+    Probes probes{runtime, repeat};
+    const MemoryFigures own = probes.memory(device.id, Placement::mirrored);
+    processor.gflops = measured(probes.gflops(device.id));
+    processor.memory_gb_per_second = measured(own.read);
+    processor.memory_latency_ns = measured(own.latency);
+}
+
+Gpu measure_gpu(Runtime& runtime, const DeviceInfo& device, bool with_power) {
+    Gpu gpu;
+    measure_processor(runtime, device, with_power, gpu);
+    gpu.integrated = device.integrated;
+    Probes probes{runtime, repeat};
+    const MemoryFigures host = probes.memory(device.id, Placement::zero_copy);
+    gpu.host_gb_per_second = measured(host.read);
+    gpu.host_latency_ns = measured(host.latency);
+    gpu.link_gb_per_second =
+        measured((median(probes.copies(device.id, false)) + median(probes.copies(device.id, true))) / 2);
+    gpu.launch_us = measured(probes.launch(device.id, false));
+    gpu.copy_latency_us = measured(median(probes.launch(device.id, true)) - gpu.launch_us.number);
+    return gpu;
+}
+
+}  // namespace
+
+Platform measure_platform(const DeviceLists& devices, bool with_power) {
+    Runtime runtime{devices.of(Mix::both)};
+    const std::vector<DeviceInfo> all = runtime.devices();
+    Platform platform{.name = all.back().model,
+                      .description = "Measured on " + blank_result(Way::measured).date.substr(0, 10) + "."};
+    measure_processor(runtime, all.front(), with_power, platform.cpu);
+    platform.host_gb_per_second = platform.cpu.memory_gb_per_second;
+    for (const DeviceInfo& device : std::span{all}.subspan(1)) {
+        if (device.kind == DeviceKind::emulated)
+            platform.description += " " + device.name + " is emulated, so its figures are not a GPU's.";
+        const double own =
+            platform.gpus.emplace_back(measure_gpu(runtime, device, with_power)).host_gb_per_second.number;
+        const Value joint = measured(
+            Probes{runtime, repeat}.joint_reading(device.id, own / (own + platform.cpu.memory_gb_per_second.number)));
+        platform.host_gb_per_second.number = std::max({platform.host_gb_per_second.number, joint.number, own});
+    }
+    return platform;
+}
+
+Platform Platform::measure(const std::string& devices) {
+    return measure_platform(DeviceLists{devices}, true);
+}
+
+}  // namespace tandem::lab

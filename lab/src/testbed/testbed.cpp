@@ -1,0 +1,94 @@
+// What the real and the simulated testbed share.
+
+#include "testbed/testbed.hpp"
+
+#include <tandem/devices/timing.hpp>
+#include <tandem/queues/error.hpp>
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <ctime>
+#include <sstream>
+
+namespace tandem::lab {
+
+DeviceLists::DeviceLists(const std::string& list) {
+    const char* variable = std::getenv("TANDEM_DEVICES");
+    const Runtime runtime{list};
+    std::vector<std::string> entries;
+    std::istringstream parts{!list.empty() || variable == nullptr ? list : variable};
+    for (std::string part; std::getline(parts, part, ',');) {
+        std::erase(part, ' ');
+        if (part.starts_with("cpu")) cpu_ = part;
+        if (part.starts_with("gpu") || part.starts_with("emulated")) entries.push_back(part);
+    }
+    for (const DeviceInfo& device : runtime.devices()) {
+        const auto names_it = [&](const std::string& entry) {
+            const std::string name = entry.substr(0, entry.find(':'));
+            return name == "gpu" || name == device.name;
+        };
+        if (device.kind == DeviceKind::gpu && std::ranges::none_of(entries, names_it)) entries.push_back(device.name);
+    }
+    for (std::string& entry : entries) {
+        const bool is_confined = entry.find(":units=") != std::string::npos;
+        if (is_confined && entry.find(":integrated=") == std::string::npos) entry += ":integrated=1";
+        is_stand_in_ |= is_confined && entry.find(":integrated=1") != std::string::npos;
+        gpus_ += (gpus_.empty() ? "" : ",") + entry;
+    }
+}
+
+std::string DeviceLists::of(Mix mix) const {
+    return mix == Mix::cpu || gpus_.empty() ? cpu_ : mix == Mix::gpu ? gpus_ : cpu_ + "," + gpus_;
+}
+
+const char* Dial::share(const Situation& situation, std::span<double> weights) const {
+    const bool has_cpu = situation.candidates.front().device == cpu_device;
+    std::ranges::fill(weights, has_cpu ? gpu_share_ / static_cast<double>(weights.size() - 1) : 1);
+    if (has_cpu) weights.front() = 1 - gpu_share_;
+    return "the lab has set the split";
+}
+
+void check(const Job& job, const Subject& subject, Index size) {
+    if (!job.check()) throw Error("'" + subject.name + "' gave a wrong result at size " + std::to_string(size));
+}
+
+Recording record(const Specimen& specimen, Index size, const DeviceLists& devices) {
+    constexpr int runs_each = 3;
+    const auto dial = std::make_shared<Dial>();
+    Runtime runtime{{.devices = devices.of(Mix::both), .policy = dial, .records = true}};
+    const auto is_gpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::gpu; };
+    // Mirrored, so that the link does not hide what a GPU's arithmetic takes.
+    const Job job = specimen.subject.make(runtime, size, Placement::mirrored);
+    Recording recording;
+    // The CPU comes last, so that the host's own times are free of launches.
+    for (int run = std::ranges::any_of(runtime.devices(), is_gpu) ? -runs_each : 0; run < runs_each; ++run) {
+        dial->set(run < 0 ? 1 : 0);
+        const double start = detail::now_seconds();
+        if (job.prepare) job.prepare();
+        recording.serial_seconds = detail::now_seconds() - start;
+        recording.prepare = runtime.take_workload();
+        job.run();
+        recording.run = runtime.take_workload();
+        check(job, specimen.subject, size);
+        runtime.take_workload();
+    }
+    return recording;
+}
+
+Result blank_result(Way way) {
+    Result result{.way = way,
+                  .versions = {{"Tandem", TANDEM_VERSION}, {"compiler", TANDEM_COMPILER}},
+                  .warm_up_runs = Testbed::warm_up_runs};
+    if (utsname system{}; uname(&system) == 0) result.versions[system.sysname] = system.release;
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    std::array<char, 32> date{};
+    std::strftime(date.data(), date.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    result.date = date.data();
+    return result;
+}
+
+}  // namespace tandem::lab

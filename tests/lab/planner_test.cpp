@@ -1,0 +1,82 @@
+// The runtime's own governor, in virtual time.
+
+#include "made_up.hpp"
+
+#include <gtest/gtest.h>
+
+namespace tandem::lab {
+namespace {
+
+struct Case {
+    const char* platform;
+    /// For each byte that is read or written.
+    double operations_per_byte;
+};
+
+class Planner : public ::testing::TestWithParam<Case> {};
+
+TEST_P(Planner, Reaches97PercentOfAnExhaustiveSearchWithinEightRuns) {
+    constexpr Index bytes = 100'000'000;
+    const Workload workload = one_kernel(2 * bytes * GetParam().operations_per_byte, bytes);
+    const Result result =
+        run("power", workload, {.platform = Platform::load(GetParam().platform), .repeat = 1, .hold_seconds = 0.1});
+    const Figure& figure = figure_about(result, "against a search");
+    ASSERT_EQ(figure.series.size(), 3);
+    for (const Series& goal : figure.series) {
+        for (std::size_t run = 7; run < goal.points.size(); ++run) {
+            EXPECT_GE(goal.points[run].samples[0], 97) << goal.name << ", run " << run + 1;
+            EXPECT_LE(goal.points[run].samples[0], 103) << "the search has missed a better setting";
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Planner,
+                         ::testing::Values(Case{"llano", 1000}, Case{"llano", 20}, Case{"llano", 1},
+                                           Case{"kaveri", 1000}, Case{"kaveri", 20}, Case{"kaveri", 1},
+                                           Case{"k20", 10'000}, Case{"k20", 100}, Case{"v100", 10'000}, Case{"p100", 3},
+                                           Case{"vega10", 300}, Case{"node8", 100'000}),
+                         [](const auto& instance) {
+                             return instance.param.platform +
+                                    ("_" + std::to_string(static_cast<int>(instance.param.operations_per_byte)));
+                         });
+
+TEST(Budgets, AreHeldByPacingAloneWhateverTheLengthOfADispatch) {
+    for (const double run_seconds : {1e-3, 0.05, 5.0}) {
+        for (const double watts : {45, 70, 95}) {
+            Simulator simulator{round_platform(), {.devices = {1}, .objective = least_time.within(watts)}};
+            const Workload workload = one_kernel(300e9 * run_seconds, 8);
+            double seconds = 0;
+            double joules = 0;
+            while (seconds < 10) {
+                const SimulatedRun run = simulator.run(workload);
+                seconds += run.seconds;
+                joules += run.devices[1].joules;
+            }
+            EXPECT_NEAR(joules / seconds, watts, 0.02 * watts) << run_seconds << " s";
+        }
+    }
+}
+
+TEST(Budgets, ThatDoNotBindCostLittle) {
+    const Workload workload = one_kernel(400e9, 8);
+    EXPECT_LT(last_of(8, Simulator{round_platform(), {.objective = least_time.within(1000)}}, workload).seconds, 1.02);
+}
+
+TEST(Budgets, BelowIdleStillLetWorkEnd) {
+    const SimulatedRun run = Simulator{round_platform(), {.objective = least_time.within(1)}}.run(one_kernel(40e9, 8));
+    EXPECT_LT(run.joules() / run.seconds, 30 * 1.2);
+}
+
+TEST(LeastEnergy, RacesToIdleOnlyIfIdlingIsDear) {
+    Platform platform = round_platform();
+    platform.gpus.clear();
+    for (const auto& [idle_watts, seconds] : {std::pair{0.5, 2.0}, {200, 1}}) {
+        platform.cpu.idle_watts = {idle_watts};
+        platform.cpu.busy_watts = {idle_watts + 40};
+        Simulator simulator{platform, {.objective = least_energy, .may_set_clocks = true}};
+        EXPECT_NEAR(last_of(10, simulator, one_kernel(100e9, 8)).seconds, seconds, 0.01) << idle_watts;
+    }
+}
+
+}  // namespace
+}  // namespace tandem::lab
