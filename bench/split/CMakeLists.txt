@@ -1,7 +1,16 @@
 set(kernel_sources chains.cpp grids.cpp irregular.cpp)
-tandem_add_program(split_bench main.cpp chain_tbb.cpp detector.cpp ${kernel_sources})
-target_link_libraries(split_bench PRIVATE Tandem::haar benchmark::benchmark TBB::tbb)
-target_compile_definitions(split_bench PRIVATE TANDEM_TEST_DATA="${TANDEM_TEST_DATA}")
-tandem_compile_kernels(split_bench ${kernel_sources})
+add_library(split_samples STATIC chain_tbb.cpp detector.cpp ${kernel_sources})
+tandem_set_warnings(split_samples)
+target_link_libraries(split_samples PUBLIC Tandem::haar benchmark::benchmark PRIVATE TBB::tbb)
+target_compile_definitions(split_samples PRIVATE TANDEM_TEST_DATA="${TANDEM_TEST_DATA}")
+tandem_compile_kernels(split_samples ${kernel_sources})
 # A square root that need not set errno can be vectorised, as it is on the GPU.
-target_compile_options(split_bench PRIVATE "$<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-fno-math-errno,-fno-math-errno>")
+tandem_host_options(split_samples -fno-math-errno)
+
+tandem_add_program(split_bench main.cpp)
+target_link_libraries(split_bench PRIVATE split_samples)
+
+if(TANDEM_BUILD_LAB)
+  tandem_add_program(simulator_bench simulator.cpp)
+  target_link_libraries(simulator_bench PRIVATE split_samples Tandem::lab)
+endif()

@@ -1,7 +1,7 @@
 // Chains of multiply-adds over two arrays: bound by memory when they are short, and by arithmetic when they are long.
 
 #include "chain.hpp"
-#include "workload.hpp"
+#include "program.hpp"
 
 namespace tandem::bench {
 
@@ -38,10 +38,10 @@ void chain_by_hand(const float* x, float* y, Index size, Index on_gpu) {
 }
 
 template <int Length>
-class Chains final : public FloatWorkload {
+class Chains final : public FloatProgram {
 public:
     Chains(Runtime& runtime, Index size, Placement placement)
-        : FloatWorkload(runtime, size, placement),
+        : FloatProgram(runtime, size, placement),
           x_(runtime, size, placement),
           has_peers_(placement == Placement::zero_copy),
           has_gpu_(runtime.devices().back().kind == DeviceKind::gpu) {

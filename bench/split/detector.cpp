@@ -1,6 +1,6 @@
 // The Haar detector on the reference frame, if the outside test data is there.
 
-#include "workload.hpp"
+#include "program.hpp"
 
 #include <tandem/haar/detector.hpp>
 #include <tandem/haar/image_file.hpp>
@@ -11,7 +11,7 @@
 namespace tandem::bench {
 namespace {
 
-class Faces final : public Workload {
+class Faces final : public Program {
 public:
     Faces(Runtime& runtime, const std::filesystem::path& photo, int smallest_face)
         : image_(haar::to_gray(haar::read_image(photo).view())),

@@ -1,6 +1,6 @@
 // Samples over two-dimensional grids.
 
-#include "workload.hpp"
+#include "program.hpp"
 
 #include <algorithm>
 
@@ -118,9 +118,9 @@ struct ShortenPaths {
 
 namespace {
 
-class Mandelbrot final : public FloatWorkload {
+class Mandelbrot final : public FloatProgram {
 public:
-    Mandelbrot(Runtime& runtime, Index side) : FloatWorkload(runtime, {side, side}), side_(side) {}
+    Mandelbrot(Runtime& runtime, Index side) : FloatProgram(runtime, {side, side}), side_(side) {}
 
     void prepare() override { spoil_output(); }
 
@@ -134,13 +134,13 @@ private:
 };
 
 /// A square matrix that is worked on in place, and reset for each run.
-class InPlace : public FloatWorkload {
+class InPlace : public FloatProgram {
 public:
     void prepare() override { std::ranges::copy(initial_, output().overwrite().data()); }
 
 protected:
     InPlace(Runtime& runtime, Index side)
-        : FloatWorkload(runtime, {side, side}), grid(side, side), initial_(random_floats(side * side)) {}
+        : FloatProgram(runtime, {side, side}), grid(side, side), initial_(random_floats(side * side)) {}
 
     const Grid<2> grid;
 
@@ -182,10 +182,10 @@ private:
     Buffer<float> row_;
 };
 
-class Product final : public FloatWorkload {
+class Product final : public FloatProgram {
 public:
     Product(Runtime& runtime, Index side)
-        : FloatWorkload(runtime, {side, side}), a_(runtime, {side, side}), b_(runtime, {side, side}) {
+        : FloatProgram(runtime, {side, side}), a_(runtime, {side, side}), b_(runtime, {side, side}) {
         const std::vector<float> values = random_floats(side * side);
         std::ranges::copy(values, a_.overwrite().data());
         std::ranges::reverse_copy(values, b_.overwrite().data());

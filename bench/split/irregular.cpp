@@ -1,6 +1,6 @@
 // Samples whose items are heavy, uneven or follow pointers.
 
-#include "workload.hpp"
+#include "program.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -74,7 +74,7 @@ struct SparseProduct {
 
 namespace {
 
-class Bodies : public FloatWorkload {
+class Bodies : public FloatProgram {
 public:
     void prepare() override {
         bodies.write();
@@ -82,7 +82,7 @@ public:
     }
 
 protected:
-    Bodies(Runtime& runtime, Index count) : FloatWorkload(runtime, count), bodies(runtime, count) {
+    Bodies(Runtime& runtime, Index count) : FloatProgram(runtime, count), bodies(runtime, count) {
         const std::vector<float> values = random_floats(3 * count);
         const HostAccess<Body> all = bodies.overwrite();
         for (Index i = 0; i < count; ++i) all[i] = {{values[3 * i], values[3 * i + 1], values[3 * i + 2]}, 1};
@@ -150,10 +150,10 @@ private:
 };
 
 /// The first rows are a hundred times as long as the last.
-class SkewedMatrix final : public FloatWorkload {
+class SkewedMatrix final : public FloatProgram {
 public:
     SkewedMatrix(Runtime& runtime, Index size)
-        : FloatWorkload(runtime, size), x_(runtime, random_floats(size)), row_starts_{0} {
+        : FloatProgram(runtime, size), x_(runtime, random_floats(size)), row_starts_{0} {
         std::mt19937 random{2};
         std::vector<Entry> entries;
         for (Index row = 0; row < size; ++row) {

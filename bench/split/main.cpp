@@ -4,7 +4,7 @@
 // Usage: split_bench [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
 
 #include "../duel.hpp"
-#include "workload.hpp"
+#include "program.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -22,20 +22,6 @@ constexpr int rounds = 5;
 constexpr double turn_microseconds = 15'000;
 constexpr double least_runs_per_turn = 1;
 constexpr double most_runs_per_turn = 40;
-
-/// A runtime's policy that the benchmark can set between runs.
-class Dial final : public Policy {
-public:
-    void set(double accelerator_share) { policy_ = fixed_ratio({1 - accelerator_share, accelerator_share}); }
-
-    const char* share(const Situation& situation, std::span<double> weights) const override {
-        return policy_->share(situation, weights);
-    }
-    bool rebalances() const override { return false; }
-
-private:
-    std::shared_ptr<const Policy> policy_;
-};
 
 /// Threads that keep half of the cores busy with other work.
 class Neighbours {
@@ -70,9 +56,9 @@ public:
     void hold(int adaptive_runs_before, const char* note) {
         const double share = sweep([&](double tried) {
             dial_->set(tried);
-            return Way{&Workload::run};
+            return Way{&Program::run};
         });
-        time(*adaptive_, adaptive_runs_before, &Workload::run);
+        time(*adaptive_, adaptive_runs_before, &Program::run);
         std::vector<Contestant> all{{fixed_.get(), 0}, {fixed_.get(), 1}, {fixed_.get(), share}, {adaptive_.get()}};
         const bool has_peers = fixed_->run_by_hand(1);
         const double hand_share = has_peers ? sweep(by_hand) : 0;
@@ -83,7 +69,7 @@ public:
         }
 
         const auto median = [&](std::size_t which) {
-            return all[which].workload != nullptr ? all[which].samples.quantile(0.5) : 0;
+            return all[which].program != nullptr ? all[which].samples.quantile(0.5) : 0;
         };
         const double single = std::min(median(0), median(1));
         std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %6.0f%% %6.2fx %9.1f %9.1f %9.1f  %s\n",
@@ -94,39 +80,39 @@ public:
     }
 
 private:
-    using Way = std::function<void(Workload&)>;
+    using Way = std::function<void(Program&)>;
 
     struct Contestant {
-        Workload* workload;
+        Program* program;
         double accelerator_share = 0;
-        Way way = &Workload::run;
+        Way way = &Program::run;
         Samples samples = {};
     };
 
     static Way by_hand(double share) {
-        return [share](Workload& workload) { workload.run_by_hand(share); };
+        return [share](Program& program) { program.run_by_hand(share); };
     }
 
     /// The median of some runs.
-    double time(Workload& workload, int runs, const Way& way, Samples* kept = nullptr) {
+    double time(Program& program, int runs, const Way& way, Samples* kept = nullptr) {
         Samples own;
         Samples& samples = kept != nullptr ? *kept : own;
-        const auto run = [&] { way(workload); };
+        const auto run = [&] { way(program); };
         for (int count = 0; count < runs; ++count) {
-            workload.prepare();
+            program.prepare();
             samples.take(1, run);
         }
-        check(workload.digest());
+        check(program.digest());
         return samples.quantile(0.5);
     }
 
     void take_turn(Contestant& contestant) {
-        if (contestant.workload == nullptr) return;
+        if (contestant.program == nullptr) return;
         dial_->set(contestant.accelerator_share);
         // The first run after another contestant's finds the caches cold and the threads asleep, and is not counted.
-        const double first = time(*contestant.workload, 1, contestant.way);
+        const double first = time(*contestant.program, 1, contestant.way);
         const double runs = std::clamp(turn_microseconds / first, least_runs_per_turn, most_runs_per_turn);
-        time(*contestant.workload, static_cast<int>(runs), contestant.way, &contestant.samples);
+        time(*contestant.program, static_cast<int>(runs), contestant.way, &contestant.samples);
     }
 
     /// The accelerator's best share. A share is left out if one device's part alone would lose to a single device.
@@ -164,24 +150,21 @@ private:
     std::shared_ptr<Dial> dial_ = std::make_shared<Dial>();
     Runtime fixed_runtime_;
     Runtime adaptive_runtime_;
-    std::unique_ptr<Workload> fixed_;
-    std::unique_ptr<Workload> adaptive_;
+    std::unique_ptr<Program> fixed_;
+    std::unique_ptr<Program> adaptive_;
     std::vector<double> expected_;
 };
 
 void run_all(const std::string& devices, const std::string& name_part, int scale) {
     std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
                 "adaptive", "of best", "gain", "oneTBB", "CUDA", "both", "its share, and why");
-    for (const auto& samples :
-         {chain_samples(scale), grid_samples(scale), irregular_samples(scale), detector_samples(scale)}) {
-        for (const Sample& sample : samples) {
-            if (sample.name.find(name_part) == std::string::npos) continue;
-            Contest contest{devices, sample};
-            contest.hold(learning_runs, "");
-            if (sample.name != "chain k=16 zero-copy") continue;
-            const Neighbours neighbours;
-            contest.hold(runs_to_recover, ", busy");
-        }
+    for (const Sample& sample : all_samples(scale)) {
+        if (sample.name.find(name_part) == std::string::npos) continue;
+        Contest contest{devices, sample};
+        contest.hold(learning_runs, "");
+        if (sample.name != "chain k=16 zero-copy") continue;
+        const Neighbours neighbours;
+        contest.hold(runs_to_recover, ", busy");
     }
 }
 

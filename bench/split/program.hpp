@@ -2,6 +2,7 @@
 
 #include <tandem/tandem.hpp>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <random>
@@ -11,9 +12,9 @@
 namespace tandem::bench {
 
 /// One sample program. Its data starts and ends in host memory.
-class Workload {
+class Program {
 public:
-    virtual ~Workload() = default;
+    virtual ~Program() = default;
 
     /// Not timed: makes the host's the only copy of the input, and spoils the results that `digest` looks at.
     virtual void prepare() = 0;
@@ -29,12 +30,12 @@ public:
 
 struct Sample {
     std::string name;
-    std::function<std::unique_ptr<Workload>(Runtime&)> make;
+    std::function<std::unique_ptr<Program>(Runtime&)> make;
 };
 
-template <class Program, class... Arguments>
+template <class Kind, class... Arguments>
 Sample sample(std::string name, const Arguments&... arguments) {
-    return {std::move(name), [=](Runtime& runtime) { return std::make_unique<Program>(runtime, arguments...); }};
+    return {std::move(name), [=](Runtime& runtime) { return std::make_unique<Kind>(runtime, arguments...); }};
 }
 
 /// `scale` is 1 for the real sizes, and more to shrink them for a quick check.
@@ -43,8 +44,29 @@ std::vector<Sample> grid_samples(int scale);
 std::vector<Sample> irregular_samples(int scale);
 std::vector<Sample> detector_samples(int scale);
 
-/// A workload whose results are one buffer of floats.
-class FloatWorkload : public Workload {
+inline std::vector<Sample> all_samples(int scale) {
+    std::vector<Sample> all;
+    for (const auto group : {chain_samples, grid_samples, irregular_samples, detector_samples})
+        std::ranges::move(group(scale), std::back_inserter(all));
+    return all;
+}
+
+/// A runtime's policy that the benchmark can set between runs.
+class Dial final : public Policy {
+public:
+    void set(double accelerator_share) { policy_ = fixed_ratio({1 - accelerator_share, accelerator_share}); }
+
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        return policy_->share(situation, weights);
+    }
+    bool rebalances() const override { return false; }
+
+private:
+    std::shared_ptr<const Policy> policy_;
+};
+
+/// A program whose results are one buffer of floats.
+class FloatProgram : public Program {
 public:
     std::vector<double> digest() override {
         const HostAccess<const float> values = output_.read();
@@ -54,7 +76,7 @@ public:
     }
 
 protected:
-    FloatWorkload(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
+    FloatProgram(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
         : queue_(runtime), output_(runtime, shape, 0.0F, placement) {}
 
     Queue& queue() { return queue_; }

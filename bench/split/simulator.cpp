@@ -1,0 +1,108 @@
+// Does the lab's simulator predict this machine? Each sample is recorded once, with a fixed split, and then both run
+// and simulated on the CPU alone, on the accelerator alone, and on both with the adaptive policy. The platform's
+// figures come from the lab's probes, which have no kernel in common with the samples.
+//
+// Usage: simulator_bench PLATFORM [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
+
+#include <tandem/lab/simulator.hpp>
+
+#include "../duel.hpp"
+#include "program.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+namespace tandem::bench {
+namespace {
+
+constexpr int learning_runs = 5;
+constexpr int timed_runs = 7;
+constexpr double tolerance = 0.2;
+
+struct Mix {
+    const char* name;
+    std::shared_ptr<const Policy> policy;
+};
+
+void run_once(Program& program) {
+    program.prepare();
+    program.run();
+}
+
+/// One run, without the time that the host spent on `prepare`.
+Workload record(const std::string& devices, const Sample& sample) {
+    const auto dial = std::make_shared<Dial>();
+    Runtime runtime{{.devices = devices, .policy = dial, .records = true}};
+    const std::unique_ptr<Program> program = sample.make(runtime);
+    // The second turn of each finds the memory pinned and the code loaded.
+    for (const double share : {1.0, 0.0, 1.0, 0.0}) {
+        dial->set(share);
+        for (int run = 0; run < learning_runs; ++run) run_once(*program);
+    }
+    runtime.take_workload();
+    program->prepare();
+    const std::size_t preparing = runtime.take_workload().steps.size();
+    run_once(*program);
+    Workload recording = runtime.take_workload();
+    for (std::size_t step = 0; step <= preparing; ++step) recording.steps[step].delay_seconds = 0;
+    return recording;
+}
+
+double measure(const std::string& devices, const Sample& sample, const Mix& mix) {
+    Runtime runtime{{.devices = devices, .policy = mix.policy}};
+    const std::unique_ptr<Program> program = sample.make(runtime);
+    for (int run = 0; run < learning_runs; ++run) run_once(*program);
+    Samples samples;
+    const auto timed = [&] { program->run(); };
+    for (int run = 0; run < timed_runs; ++run) {
+        program->prepare();
+        samples.take(1, timed);
+    }
+    return samples.quantile(0.5);
+}
+
+double predict(const lab::Platform& platform, const Workload& recording, const Mix& mix) {
+    lab::Simulator simulator{platform, {.policy = mix.policy}};
+    for (int run = 0; run < learning_runs; ++run) simulator.run(recording);
+    return 1e6 * simulator.run(recording).seconds;
+}
+
+void run_all(const lab::Platform& platform, const std::string& devices, const std::string& name_part, int scale) {
+    const Mix mixes[] = {{"CPU", fixed_ratio({1, 0})}, {"GPU", fixed_ratio({0, 1})}, {"both", adaptive()}};
+    std::printf("%-26s", "microseconds");
+    for (const Mix& mix : mixes) std::printf(" %9s %9s %6s", mix.name, "simulated", "error");
+    int close = 0;
+    int all = 0;
+    for (const Sample& sample : all_samples(scale)) {
+        if (sample.name.find(name_part) == std::string::npos) continue;
+        const Workload recording = record(devices, sample);
+        std::printf("\n%-26s", sample.name.c_str());
+        for (const Mix& mix : mixes) {
+            const double measured = measure(devices, sample, mix);
+            const double error = predict(platform, recording, mix) / measured - 1;
+            std::printf(" %9.1f %9.1f %+5.0f%%", measured, measured * (1 + error), 100 * error);
+            close += std::abs(error) <= tolerance ? 1 : 0;
+            ++all;
+        }
+        std::fflush(stdout);
+    }
+    std::printf("\n%d of %d are within %.0f%%.\n", close, all, 100 * tolerance);
+}
+
+}  // namespace
+}  // namespace tandem::bench
+
+int main(int count, char** arguments) {
+    try {
+        const auto argument = [&](int position, const char* fallback) {
+            return position < count ? arguments[position] : fallback;
+        };
+        tandem::bench::run_all(tandem::lab::Platform::load(argument(1, "")), argument(2, "cpu,gpu0"), argument(3, ""),
+                               std::clamp(std::stoi(argument(4, "1")), 1, 32));
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "simulator_bench: %s\n", error.what());
+        return 1;
+    }
+}
