@@ -10,7 +10,7 @@ add_subdirectory(conjugate_gradient)
 add_subdirectory(mandelbrot)
 add_subdirectory(tasks)
 
-if(TANDEM_BUILD_HAAR)
+if(TANDEM_BUILD_PICTURE_FILES)
   include(detector.cmake)
   include(folder.cmake)
   add_subdirectory(split)

@@ -14,9 +14,16 @@ tandem_add_program(tandem_cli
   src/lab_text.cpp
   src/main.cpp
   src/progress_bar.cpp
+  src/ranks.cpp
   src/table.cpp
   src/text_report.cpp)
 set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)
 target_compile_definitions(tandem_cli PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tandem_cli PRIVATE Tandem::haar Tandem::lab CLI11::CLI11 nlohmann_json::nlohmann_json)
-install(TARGETS tandem_cli)
+if(TARGET MPI::MPI_CXX)
+  target_sources(tandem_cli PRIVATE src/dealer.cpp src/mpi.cpp)
+  target_link_libraries(tandem_cli PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(tandem_cli PRIVATE src/no_mpi.cpp)
+endif()
+tandem_install(tandem_cli)

@@ -8,6 +8,8 @@ install(EXPORT TandemTargets NAMESPACE Tandem:: DESTINATION "${package_folder}")
 install(FILES
   "${PROJECT_BINARY_DIR}/TandemConfig.cmake"
   "${PROJECT_BINARY_DIR}/TandemConfigVersion.cmake"
+  cmake/hip_launcher.sh
+  cmake/TandemHip.cmake
   cmake/TandemKernels.cmake
   cmake/TandemWebP.cmake
   DESTINATION "${package_folder}")

@@ -26,8 +26,23 @@ function(tandem_add_library name)
     PRIVATE src)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
   tandem_set_warnings(${target})
-  install(TARGETS ${target} EXPORT TandemTargets)
-  install(DIRECTORY include/ TYPE INCLUDE)
+  # The source stays compatible between releases, but the binary interface does not.
+  set_target_properties(${target} PROPERTIES SOVERSION ${PROJECT_VERSION})
+  tandem_install(${target} EXPORT TandemTargets)
+  if(TANDEM_INSTALL)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+endfunction()
+
+# tandem_install(<target> <option>...): so that it finds Tandem's shared libraries wherever the prefix is moved.
+function(tandem_install target)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN" "$ORIGIN/${libraries}")
+  endif()
+  if(TANDEM_INSTALL)
+    install(TARGETS ${target} ${ARGN})
+  endif()
 endfunction()
 
 # tandem_add_program(<target> <source>...): a sample, test, benchmark or tool.

@@ -11,6 +11,7 @@ tandem_add_library(haar
   src/dispatch_gray.cpp
   src/dispatch_search.cpp
   src/dispatch_weigh.cpp
+  src/equalize.cpp
   src/grouping.cpp
   src/image.cpp
   src/model/quick_model.cpp
@@ -28,8 +29,9 @@ target_link_libraries(tandem_haar PUBLIC Tandem::runtime PRIVATE hwy::hwy pugixm
 target_compile_options(tandem_haar PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")
 
 # A fused multiply-add rounds once where OpenCV rounds twice, which would change boxes.
-target_compile_options(tandem_haar PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
+tandem_host_options(tandem_haar -ffp-contract=off) # hipcc applies it to the GPU too
+target_compile_options(tandem_haar PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
 
-include(src/images/images.cmake)
+if(TANDEM_BUILD_PICTURE_FILES)
+  include(src/images/images.cmake)
+endif()

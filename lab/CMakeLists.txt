@@ -5,6 +5,7 @@ file(GLOB platforms CONFIGURE_DEPENDS platforms/*.json)
 tandem_embed_files(shipped_platforms ${platforms})
 
 tandem_add_library(lab
+  src/device_check.cpp
   src/experiments/advice.cpp
   src/experiments/experiments.cpp
   src/experiments/haar_stages.cpp
@@ -34,14 +35,14 @@ tandem_add_library(lab
   src/testbed/testbed.cpp
   src/text.cpp
   "${CMAKE_CURRENT_BINARY_DIR}/shipped_platforms.cpp")
-tandem_compile_kernels(tandem_lab src/experiments/subjects.cpp src/testbed/probes.cpp)
+tandem_compile_kernels(tandem_lab src/device_check.cpp src/experiments/subjects.cpp src/testbed/probes.cpp)
 target_link_libraries(tandem_lab
   PUBLIC Tandem::runtime
   PRIVATE Tandem::algorithms "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
 set_source_files_properties(src/testbed/testbed.cpp PROPERTIES COMPILE_DEFINITIONS
   "TANDEM_VERSION=\"${PROJECT_VERSION}\";TANDEM_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
-if(TANDEM_BUILD_HAAR)
+if(TANDEM_BUILD_PICTURE_FILES)
   tandem_embed_files(shipped_photos "${PROJECT_SOURCE_DIR}/samples/data/grace_hopper.jpg")
   target_sources(tandem_lab PRIVATE src/experiments/detector.cpp "${CMAKE_CURRENT_BINARY_DIR}/shipped_photos.cpp")
   target_link_libraries(tandem_lab PRIVATE Tandem::haar)

@@ -9,10 +9,16 @@ tandem_compile_kernels(sample_pipeline pipeline/main.cpp)
 
 add_subdirectory(conjugate_gradient)
 add_subdirectory(fft_filter)
+add_subdirectory(halo_exchange)
 
 find_package(PNG QUIET)
 if(PNG_FOUND)
   tandem_add_program(sample_mandelbrot mandelbrot/main.cpp)
   target_link_libraries(sample_mandelbrot PRIVATE Tandem::tandem PNG::PNG)
   tandem_compile_kernels(sample_mandelbrot mandelbrot/main.cpp)
+endif()
+
+if(TANDEM_BUILD_PICTURE_FILES)
+  tandem_add_program(sample_faces faces/main.cpp)
+  target_link_libraries(sample_faces PRIVATE Tandem::haar)
 endif()

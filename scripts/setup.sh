@@ -14,12 +14,24 @@ build_needs=(
     libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev opencv-data
     libjpeg-dev libpng-dev libwebp-dev libtiff-dev
 )
-test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev)
-lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq)
+test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev libopenmpi-dev)
+python_needs=(python3-dev python3-venv)
+hip_needs=(hipcc=hipcc libamdhip64-dev librocprim-dev)
+lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq pybind11-dev)
 
 set_up_for_building() { install_missing "${build_needs[@]}"; }
 set_up_for_testing() { install_missing "${build_needs[@]}" "${test_needs[@]}"; }
-set_up_for_linting() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${lint_needs[@]}"; }
+set_up_for_linting() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${python_needs[@]}" "${lint_needs[@]}"; }
+set_up_for_python() { install_missing "${build_needs[@]}" "${python_needs[@]}"; }
+set_up_for_hip() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${hip_needs[@]}"; }
+
+# enter_environment NAME PACKAGE...: puts a Python environment with these packages first on the PATH.
+enter_environment() {
+    local folder=$PWD/build-python/$1
+    [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+    export PATH=$folder/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
+    pip install --quiet "${@:2}"
+}
 
 announce() { printf '\n== %s\n' "$*"; }
 

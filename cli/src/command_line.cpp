@@ -106,6 +106,7 @@ void add_knobs(CLI::App& app, PowerOptions& power) {
 
 CLI::App& add_devices(CLI::App& program, ListDevices& command) {
     CLI::App& app = *program.add_subcommand("devices", "List the devices that Tandem can use");
+    app.add_flag("--check", command.checks, "Run kernels on each, and verify their results and its memory");
     add_json_flag(app, command.style, "Print one JSON object");
     return app;
 }

@@ -21,6 +21,7 @@ struct ShowText {
 };
 
 struct ListDevices {
+    bool checks = false;
     OutputStyle style = OutputStyle::text;
 };
 

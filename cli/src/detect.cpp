@@ -4,6 +4,7 @@
 #include "input_guard.hpp"
 #include "interruption.hpp"
 #include "progress_bar.hpp"
+#include "ranks.hpp"
 #include "report.hpp"
 
 #include <tandem/haar/batch_detector.hpp>
@@ -15,62 +16,106 @@
 namespace tandem::cli {
 namespace {
 
-void show(const PictureReport& report, OutputStyle style) {
-    print(style == OutputStyle::json ? as_json(report) : as_text(report));
-    if (!report.result.error.empty()) complain(failure_message(report));
-    if (!report.result.pixels_error.empty()) complain(report.result.pixels_error);
+Printout printout_of(const PictureReport& report, OutputStyle style) {
+    const haar::PictureResult& result = report.result;
+    Printout printout{result.input, result.frame.has_value(),
+                      style == OutputStyle::json ? as_json(report) : as_text(report)};
+    if (!result.error.empty()) printout.complaints.push_back(failure_message(report));
+    if (!result.pixels_error.empty()) printout.complaints.push_back(result.pixels_error);
+    return printout;
 }
 
-ExitCode search_all(Runtime& runtime, const Detect& command, std::span<const haar::Input> inputs,
-                    const std::optional<Drawings>& drawings) {
-    const haar::Cascade cascade = haar::Cascade::load(command.cascade);
-    // This waits for the GPUs, or else the median would mix runs with and without them.
-    if (command.repeat > 1) runtime.devices();
-    haar::BatchOptions options{.detect = command.options, .equalize = command.equalize, .repeat = command.repeat};
-    if (drawings) {
-        drawings->prepare();
-        options.use_pixels = std::bind_front(&Drawings::write, &*drawings);
+/// The search of one process.
+class Searcher {
+public:
+    Searcher(const Detect& command, std::span<const haar::Input> inputs) : command_(command), inputs_(inputs) {}
+
+    void operator()(const NextInput& next, const Print& print) const {
+        std::filesystem::path trace = command_.trace;
+        if (!trace.empty() && own_rank())
+            trace.replace_extension(std::to_string(*own_rank()) + trace.extension().string());
+        std::optional<InputGuard> guard;
+        if (command_.draw || !trace.empty()) guard.emplace(inputs_, command_.cascade);
+        if (!trace.empty()) guard->check("--trace", trace);
+        std::optional<Drawings> drawings;
+        if (command_.draw) drawings.emplace(*command_.draw, inputs_, *guard);
+
+        // Declared first, so that it lasts while the runtime's destructor writes the trace.
+        std::optional<Uninterrupted> whole_trace;
+        restore_settings_on_interruption(command_.power);
+        // Before the model, so that the GPUs start while it loads.
+        Runtime runtime{{.devices = command_.devices,
+                         .trace_file = trace,
+                         .objective = command_.objective,
+                         .power = command_.power}};
+        search_all(runtime, drawings, next, print);
+        whole_trace.emplace();
     }
 
-    ExitCode code = ExitCode::done;
-    bool has_result = false;
-    ProgressBar progress{inputs.size()};
-    const auto report = [&](haar::PictureResult result) {
-        has_result = true;
-        if (!result.error.empty() || !result.pixels_error.empty()) code = ExitCode::failed;
-        // A video may have more frames to come.
-        progress.advance(result.frame ? result.input : result.input + 1);
-        const std::string& file = inputs[result.input].path;
-        progress.print_above([&] { show({file, std::move(result)}, command.style); });
-    };
-    haar::BatchDetector batch{runtime, cascade, std::move(options), report};
-    for (const haar::Input& input : inputs) batch.push(input);
-    batch.wait();
-    if (!has_result) progress.print_above([] { complain("the input holds no picture"); });
-    return code;
-}
+private:
+    void search_all(Runtime& runtime, const std::optional<Drawings>& drawings, const NextInput& next,
+                    const Print& print) const {
+        const haar::Cascade cascade = haar::Cascade::load(command_.cascade);
+        // This waits for the GPUs, or else the median would mix runs with and without them.
+        if (command_.repeat > 1) runtime.devices();
+        // The batch counts only what it is pushed.
+        std::vector<std::size_t> pushed(inputs_.size());
+        const auto renumbered = [&](haar::PictureResult result) {
+            result.input = pushed[result.input];
+            return result;
+        };
+        haar::BatchOptions options{
+            .detect = command_.options, .equalize = command_.equalize, .repeat = command_.repeat};
+        if (drawings) {
+            drawings->prepare();
+            options.use_pixels = [&](const haar::PictureResult& result, haar::ImageView picture) {
+                drawings->write(renumbered(result), picture);
+            };
+        }
+        const auto report = [&](haar::PictureResult result) {
+            const std::string& file = inputs_[pushed[result.input]].path;
+            print(printout_of({file, renumbered(std::move(result))}, command_.style));
+        };
+        haar::BatchDetector batch{runtime, cascade, std::move(options), report};
+        auto slot = pushed.begin();
+        while (const std::optional<std::size_t> input = next()) {
+            *slot++ = *input;
+            batch.push(inputs_[*input]);
+        }
+        batch.wait();
+    }
+
+    const Detect& command_;
+    std::span<const haar::Input> inputs_;
+};
 
 }  // namespace
 
 ExitCode run(const Detect& command) {
     // Listed in full first, so that a drawing can neither replace an input nor be taken for one.
     const std::vector<haar::Input> inputs = haar::list_inputs(command.inputs);
-    std::optional<InputGuard> guard;
-    if (command.draw || !command.trace.empty()) guard.emplace(inputs, command.cascade);
-    if (!command.trace.empty()) guard->check("--trace", command.trace);
-    std::optional<Drawings> drawings;
-    if (command.draw) drawings.emplace(*command.draw, inputs, *guard);
+    ExitCode code = ExitCode::done;
+    bool has_result = false;
+    ProgressBar progress{inputs.size()};
+    const auto show = [&](const Printout& printout) {
+        has_result = true;
+        if (!printout.complaints.empty()) code = ExitCode::failed;
+        progress.advance(printout.is_frame ? printout.input : printout.input + 1);
+        progress.print_above([&] {
+            print(printout.text);
+            for (const std::string& complaint : printout.complaints) complain(complaint);
+        });
+    };
 
-    // Declared first, so that it lasts while the runtime's destructor writes the trace.
-    std::optional<Uninterrupted> whole_trace;
-    restore_settings_on_interruption(command.power);
-    // Before the model, so that the GPUs start while it loads.
-    Runtime runtime{{.devices = command.devices,
-                     .trace_file = command.trace,
-                     .objective = command.objective,
-                     .power = command.power}};
-    const ExitCode code = search_all(runtime, command, inputs, drawings);
-    whole_trace.emplace();
+    const Searcher search{command, inputs};
+    if (own_rank()) {
+        search_on_all_ranks(inputs, search, show);
+    } else {
+        std::size_t taken = 0;
+        search([&] { return taken < inputs.size() ? std::optional{taken++} : std::nullopt; }, show);
+    }
+    if (!has_result && own_rank().value_or(0) == 0)
+        progress.print_above([] { complain("the input holds no picture"); });
     return code;
 }
 

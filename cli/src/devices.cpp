@@ -22,10 +22,12 @@ std::vector<DevicePower> read_sensors(const Runtime& runtime) {
 }  // namespace
 
 ExitCode run(const ListDevices& command) {
-    const Runtime runtime;
-    const DeviceReport report{runtime.devices(), runtime.missing_devices(), read_sensors(runtime)};
+    Runtime runtime;
+    DeviceReport report{runtime.devices(), runtime.missing_devices(), read_sensors(runtime)};
+    if (command.checks) report.checks = lab::check_devices(runtime);
     print(command.style == OutputStyle::json ? as_json(report) : as_text(report));
-    return ExitCode::done;
+    const auto has_passed = [](const lab::DeviceCheck& check) { return check.failure.empty(); };
+    return std::ranges::all_of(report.checks, has_passed) ? ExitCode::done : ExitCode::failed;
 }
 
 }  // namespace tandem::cli

@@ -46,6 +46,12 @@ Json json_of(const MissingDevice& device) {
     return {{"name", device.name}, {"reason", device.reason}};
 }
 
+Json json_of(const lab::DeviceCheck& check) {
+    return {{"device", check.device},
+            {"check", check.subject},
+            {"failure", check.failure.empty() ? Json() : Json(check.failure)}};
+}
+
 Json json_of(const haar::Detection& box) {
     return {{"x", box.x}, {"y", box.y}, {"width", box.width}, {"height", box.height}, {"neighbors", box.neighbors}};
 }
@@ -67,7 +73,9 @@ std::string as_json(const DeviceReport& report) {
     Json devices = json_of(report.devices);
     for (std::size_t index = 0; index < devices.size(); ++index)
         devices[index]["power"] = json_of(report.power[report.devices[index].id]);
-    return line_of({{"devices", devices}, {"missing", json_of(report.missing)}});
+    Json line{{"devices", devices}, {"missing", json_of(report.missing)}};
+    if (!report.checks.empty()) line["checks"] = json_of(report.checks);
+    return line_of(line);
 }
 
 std::string as_json(const PictureReport& report) {

@@ -2,6 +2,7 @@
 #include "console.hpp"
 #include "interruption.hpp"
 
+#include <tandem/devices/node_share.hpp>
 #include <tandem/queues/error.hpp>
 
 namespace tandem::cli {
@@ -31,5 +32,6 @@ ExitCode run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
     tandem::cli::finish_interruption(argc, argv);
     tandem::cli::defer_interruptions();
+    tandem::NodeShare::of_this_process().take_cores();
     return static_cast<int>(tandem::cli::run_command_line(argc, argv));
 }

@@ -2,6 +2,7 @@
 
 #include <tandem/devices/power.hpp>
 #include <tandem/haar/batch_detector.hpp>
+#include <tandem/lab/device_check.hpp>
 
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ struct DeviceReport {
     std::vector<MissingDevice> missing;
     /// By device number.
     std::vector<DevicePower> power;
+    /// Empty unless they were asked for.
+    std::vector<lab::DeviceCheck> checks = {};
 };
 
 struct PictureReport {

@@ -96,6 +96,15 @@ std::string sensor_text(const DeviceReport& report) {
     return '\n' + (rows.empty() ? "" : format_table(columns, rows)) + gaps;
 }
 
+std::string check_text(const std::vector<lab::DeviceCheck>& checks) {
+    if (checks.empty()) return "";
+    std::vector<Row> rows;
+    rows.reserve(checks.size());
+    for (const auto& [device, subject, failure] : checks)
+        rows.push_back({device, subject, failure.empty() ? "passed" : "FAILED: " + printable(failure)});
+    return '\n' + format_table({{"device", Align::left}, {"check", Align::left}, {"result", Align::left}}, rows);
+}
+
 }  // namespace
 
 std::string as_text(const DeviceReport& report) {
@@ -115,7 +124,7 @@ std::string as_text(const DeviceReport& report) {
     for (const MissingDevice& device : report.missing) {
         text += printable(device.name + " is not available: " + device.reason) + '\n';
     }
-    return text + sensor_text(report);
+    return text + sensor_text(report) + check_text(report.checks);
 }
 
 std::string failure_message(const PictureReport& report) {

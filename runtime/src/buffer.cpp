@@ -69,6 +69,7 @@ std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode
 /// Waits for a turn of its own, in the memory of `device`. `shape` is set to the buffer's at that time.
 HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
                     Shape& shape, DeviceId device) {
+    buffer->engine->check_process();
     const TaskHandle handle{buffer->engine, &buffer->engine->tasks().take()};
     Task& task = handle.task();
     task.kind = TaskKind::host_turn;
@@ -137,6 +138,16 @@ void give_back(const std::shared_ptr<BufferState>& buffer) {
     withdraw(*buffer);
 }
 
+/// After a fork its memory cannot go back to the pools.
+std::shared_ptr<BufferState> make_state(std::shared_ptr<Engine> engine, Shape shape, Index element_bytes,
+                                        Placement placement, bool is_list) {
+    engine->check_process();
+    const auto destroy = [](const BufferState* state) {
+        if (!state->engine->is_inherited()) delete state;
+    };
+    return {new BufferState(std::move(engine), shape, element_bytes, placement, is_list), destroy};
+}
+
 }  // namespace
 
 BufferState::BufferState(std::shared_ptr<Engine> owner, Shape extents, Index bytes_each, Placement placement,
@@ -159,23 +170,23 @@ void BufferState::clear_list() {
 }
 
 HostTurn::~HostTurn() {
-    if (task_) Engine::Lock{task_.engine()}.executor().end_host_turn(task_.task());
+    if (task_ && !task_.engine().is_inherited()) Engine::Lock{task_.engine()}.executor().end_host_turn(task_.task());
 }
 
 BufferHandle::BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list) {
     shape.validate("buffer", element_bytes);
     if (placement == Placement::managed) runtime.engine()->await_devices();  // A GPU allocates its pages.
-    state_ = std::make_shared<BufferState>(runtime.engine(), shape, element_bytes, placement, is_list);
+    state_ = make_state(runtime.engine(), shape, element_bytes, placement, is_list);
 }
 
 BufferHandle::BufferHandle(const Queue& queue, Shape shape, Index element_bytes) {
     shape.validate("buffer", element_bytes);
     queue.state();  // Throws for a queue that has been moved from.
-    state_ = std::make_shared<BufferState>(queue.engine_, shape, element_bytes, Placement::automatic, false);
+    state_ = make_state(queue.engine_, shape, element_bytes, Placement::automatic, false);
 }
 
 BufferHandle::~BufferHandle() {
-    if (state_ && state_->lender) give_back(state_);
+    if (state_ && state_->lender && !state_->engine->is_inherited()) give_back(state_);
 }
 
 void BufferHandle::wrap(void* memory, DeviceId device) {

@@ -24,7 +24,7 @@ TaskHandle& TaskHandle::operator=(TaskHandle other) noexcept {
 }
 
 TaskHandle::~TaskHandle() {
-    if (task_ != nullptr) engine_->tasks().release(*task_);
+    if (task_ != nullptr && !engine_->is_inherited()) engine_->tasks().release(*task_);
 }
 
 }  // namespace detail

@@ -51,6 +51,7 @@ struct FollowStream {
 
 Queue::Queue(Runtime& runtime, const QueueOptions& options)
     : engine_(std::make_shared<std::shared_ptr<Engine>>(runtime.engine()), runtime.engine().get()) {
+    engine_->check_process();
     const Objective objective = options.objective.value_or(engine_->objective());
     detail::validate(objective);
     if (detail::weighs_power(objective)) engine_->power_monitor().watch_energy();
@@ -73,7 +74,7 @@ Queue& Queue::operator=(Queue other) noexcept {
 }
 
 Queue::~Queue() {
-    if (state_ == nullptr) return;
+    if (state_ == nullptr || engine_->is_inherited()) return;
     try {
         await_all(engine_, *state_);
     } catch (const detail::Deadlock&) {
@@ -86,6 +87,7 @@ Queue::~Queue() {
 
 QueueState& Queue::state() const {
     if (state_ == nullptr) throw UsageError("this queue has been moved from");
+    engine_->check_process();
     return *state_;
 }
 

@@ -2,10 +2,12 @@
 #include <tandem/runtime/runtime.hpp>
 
 #include "engine/engine.hpp"
+#include "engine/waiting.hpp"
 
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 namespace tandem {
 namespace {
@@ -62,13 +64,21 @@ Runtime::Runtime(RuntimeOptions options) {
     detail::DeviceList list = chosen_devices(options.devices);
     list.cpu.enqueue = options.arena.enqueue_;
     list.cpu.arena_threads = options.arena.threads_;
-    engine_ = std::make_shared<detail::Engine>(list, with_defaults(std::move(options)));
+    const auto destroy = [](const detail::Engine* engine) {
+        if (!engine->is_inherited()) delete engine;
+    };
+    engine_ = {new detail::Engine(list, with_defaults(std::move(options))), destroy};
 }
 
 Runtime::Runtime(std::string_view devices) : Runtime(RuntimeOptions{.devices = std::string{devices}}) {}
 
 Runtime::~Runtime() {
-    engine_->shut_down();
+    if (engine_->is_inherited()) return;
+    bool is_inside = false;
+    detail::visit_running([&](const detail::Task& task) { is_inside |= &task.engine == engine_.get(); });
+    if (!is_inside) return engine_->shut_down();
+    // The task has called exit(), or was the last owner. It cannot wait for itself.
+    std::thread{[engine = engine_] { engine->shut_down(); }}.detach();
 }
 
 std::vector<DeviceInfo> Runtime::devices() const {
@@ -94,6 +104,7 @@ std::vector<KernelStats> Runtime::stats() const {
 }
 
 std::vector<DevicePower> Runtime::power() const {
+    engine_->check_process();
     return engine_->power_monitor().read();
 }
 

@@ -66,6 +66,7 @@ void make_room(const std::shared_ptr<Engine>& engine, QueueState& queue) {
 Submission::Submission(const std::shared_ptr<Engine>& engine, QueueState* queue, PacketType type)
     : packet_{.type = type, .is_errand = type == PacketType::host_task && queue != nullptr, .grid = {1, 1, 1}},
       engine_(engine) {
+    engine->check_process();
     if (engine->is_shut_down()) throw Error("no task can be submitted: its runtime has ended");
     packet_.record = task_ = &engine->tasks().take();
     task_->kind = kind_of(type);

@@ -36,6 +36,11 @@ private:
     }
 
     void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+        if (engine_->is_inherited()) {
+            // Left alive, since it cannot go back to the pools.
+            static_cast<void>(new auto(blocks_.extract(memory)));
+            return;
+        }
         const detail::Engine::Lock lock{*engine_};
         blocks_.erase(memory);
     }

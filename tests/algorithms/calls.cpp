@@ -18,7 +18,7 @@ struct Below {
 };
 
 Event add_to_each(Queue& queue, Subrange<int> data, int amount) {
-    return for_each(queue, data, [amount] TANDEM_KERNEL(int& value) { value += amount; });
+    return for_each(queue, data, KernelLambda{[amount] TANDEM_KERNEL(int& value) { value += amount; }});
 }
 
 Event halves(Queue& queue, Subrange<int> in, Subrange<double> out) {
@@ -86,7 +86,8 @@ Event sort_rising(Queue& queue, Subrange<int> data) {
 }
 
 Event sort_by_falling_key(Queue& queue, Subrange<Record> data) {
-    return sort(queue, data, [] TANDEM_KERNEL(const Record& one, const Record& other) { return one.key > other.key; });
+    return sort(queue, data,
+                KernelLambda{[] TANDEM_KERNEL(const Record& one, const Record& other) { return one.key > other.key; }});
 }
 
 Event fetch_last(Queue& queue, const Buffer<Index>& data, Buffer<Index>& last) {

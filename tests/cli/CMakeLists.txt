@@ -9,3 +9,13 @@ target_compile_definitions(cli_test PRIVATE
   TANDEM_COMMAND="$<TARGET_FILE:tandem_cli>"
   TANDEM_SAMPLE_PHOTO="${PROJECT_SOURCE_DIR}/samples/data/grace_hopper.jpg"
   TANDEM_VERSION="${PROJECT_VERSION}")
+
+if(TARGET MPI::MPI_CXX)
+  target_sources(cli_test PRIVATE mpi_test.cpp)
+  set(definitions TANDEM_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  if(TARGET sample_halo_exchange)
+    add_dependencies(cli_test sample_halo_exchange)
+    list(APPEND definitions TANDEM_HALO_SAMPLE="$<TARGET_FILE:sample_halo_exchange>")
+  endif()
+  set_source_files_properties(mpi_test.cpp PROPERTIES COMPILE_DEFINITIONS "${definitions}")
+endif()

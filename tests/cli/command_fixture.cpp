@@ -26,7 +26,8 @@ CommandTest::CommandTest() {
 Arguments CommandTest::command_line(const Arguments& arguments) const {
     Arguments words{"env", "--chdir", folder.path(), "TERM=xterm", "TANDEM_DEVICES=" + devices_variable};
     words.insert(words.end(), variables.begin(), variables.end());
-    words.emplace_back(TANDEM_COMMAND);
+    words.insert(words.end(), launcher.begin(), launcher.end());
+    words.push_back(program);
     words.insert(words.end(), arguments.begin(), arguments.end());
     return words;
 }

@@ -38,6 +38,9 @@ protected:
     void expect_refusal(const Arguments& arguments, int exit_code, const std::string& cause) const;
 
     test::ScratchFolder folder;
+    /// The words before the program, such as those of mpirun.
+    Arguments launcher;
+    std::string program = TANDEM_COMMAND;
     /// The value of TANDEM_DEVICES.
     std::string devices_variable = "cpu";
     /// Others, as NAME=VALUE. By default the command finds no sensor.

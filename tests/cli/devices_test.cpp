@@ -1,5 +1,6 @@
 #include "command_fixture.hpp"
 
+#include <sched.h>
 #include <nlohmann/json.hpp>
 
 namespace tandem::cli {
@@ -36,6 +37,38 @@ TEST_F(DevicesCommand, PrintsOneObjectInJson) {
     EXPECT_GE(cpu.at("warp_size"), 1);
     EXPECT_GT(cpu.at("memory_bytes"), 0);
     EXPECT_EQ(report["devices"][1].at("kind"), "emulated");
+}
+
+TEST_F(DevicesCommand, ChecksEveryDevice) {
+    devices_variable = "all,emulated,emulated:warp=64";
+    const json report = json::parse(output_of({"devices", "--check", "--json"}));
+    EXPECT_EQ(report.at("checks").size(), 6 * report.at("devices").size());
+    for (const json& check : report["checks"]) EXPECT_EQ(check.at("failure"), nullptr) << check;
+}
+
+TEST_F(DevicesCommand, FailsWithACheck) {
+    devices_variable = "cpu,emulated:fault=4";
+    const Outcome outcome = tandem({"devices", "--check"});
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(lines_of(outcome.output), Contains(MatchesRegex("cpu +zero-copy memory +passed")));
+    EXPECT_THAT(lines_of(outcome.output), Contains(MatchesRegex("emulated0 +zero-copy memory +FAILED: .*fault.*")));
+}
+
+TEST_F(DevicesCommand, CountsTheCoresThatTheMaskAndTheQuotaAllow) {
+    const auto cores = [&] { return json::parse(output_of({"devices", "--json"}))["devices"][0]["compute_units"]; };
+    const int all = cores();
+    if (all < 2) GTEST_SKIP() << "this takes two cores";
+    launcher = {"taskset", "--cpu-list", std::to_string(sched_getcpu())};
+    EXPECT_EQ(cores(), 1);
+    launcher.clear();
+
+    variables = {"TANDEM_SYSFS=sys"};
+    folder.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    for (const auto& [quota, expected] : {std::pair{"50000", 1}, {"150000", 2}, {"max", all}}) {
+        folder.write("sys/fs/cgroup/cpu.max", quota + std::string{" 100000\n"});
+        folder.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", expected == all ? "-1" : quota);
+        EXPECT_EQ(cores(), expected) << quota;
+    }
 }
 
 TEST_F(DevicesCommand, ListsAGpuOrTheReasonWhyNot) {

@@ -46,17 +46,29 @@ tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)
 # It replaces operator new, so it has a program to itself.
 tandem_add_test(steady_state_test steady_state_test.cpp)
 
+tandem_add_test(process_test process_test.cpp process_kernels.cpp)
+tandem_compile_kernels(process_test process_kernels.cpp)
+
+tandem_add_program(planted_race EXCLUDE_FROM_ALL planted_race.cpp)
+target_link_libraries(planted_race PRIVATE Tandem::tandem)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  add_test(NAME ThreadSanitizer.ReportsARaceInAKernel COMMAND planted_race)
+  set_tests_properties(ThreadSanitizer.ReportsARaceInAKernel PROPERTIES
+    TIMEOUT 120 LABELS planted_race PASS_REGULAR_EXPRESSION "SUMMARY: ThreadSanitizer: data race .*planted_race.cpp")
+endif()
+
+add_test(NAME Kernels.WithAWrongSignatureGiveAShortError
+  COMMAND "${CMAKE_COMMAND}" "-DCXX=${CMAKE_CXX_COMPILER}"
+          "-DINCLUDES=$<TARGET_PROPERTY:tandem_runtime,INTERFACE_INCLUDE_DIRECTORIES>"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/wrong_kernel.cmake")
+set_tests_properties(Kernels.WithAWrongSignatureGiveAShortError PROPERTIES TIMEOUT 120)
+
 add_subdirectory(pipeline)
 add_subdirectory(power)
 
 if(TANDEM_BUILD_SAMPLES)
   add_test(NAME Sample.SaxpyPrints5 COMMAND sample_saxpy)
-  add_test(NAME Sample.SaxpyBuildsAgainstTheInstalledPackage
-    COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DSAMPLE=${PROJECT_SOURCE_DIR}/samples/saxpy"
-            "-DREADME=${PROJECT_SOURCE_DIR}/README.md" "-DCXX=${CMAKE_CXX_COMPILER}"
-            -P "${CMAKE_CURRENT_SOURCE_DIR}/installed_sample.cmake")
   set_tests_properties(Sample.SaxpyPrints5 PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "^5\n$")
-  set_tests_properties(Sample.SaxpyBuildsAgainstTheInstalledPackage PROPERTIES TIMEOUT 600)
 endif()
 
 if(TARGET sample_mandelbrot)

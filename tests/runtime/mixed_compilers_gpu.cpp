@@ -9,7 +9,11 @@ Event iota_from_gpu_compiler(Queue& queue, Buffer<int>& out) {
 Event double_with_kernel_lambda(Queue& queue, Buffer<int>& out) {
     const int factor = 2;
     const auto kernel = [=] TANDEM_KERNEL(Item<1> i, View<int> values) { values[i] *= factor; };
+#if defined(__HIP__)
+    return queue.dispatch(Grid{out.size()}, KernelLambda{kernel}, updates(out, each));
+#else
     return queue.dispatch(Grid{out.size()}, kernel, updates(out, each));
+#endif
 }
 
 template <class Function>
@@ -22,7 +26,7 @@ struct Wrapper {
 
 Event double_with_wrapped_kernel_lambda(Queue& queue, Buffer<int>& out) {
     const int factor = 2;
-    auto function = [=] TANDEM_KERNEL(int value) { return factor * value; };
+    KernelLambda function{[=] TANDEM_KERNEL(int value) { return factor * value; }};
     return queue.dispatch(Grid{out.size()}, Wrapper<decltype(function)>{function}, updates(out, each));
 }
 

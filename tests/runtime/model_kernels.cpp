@@ -4,6 +4,7 @@
 
 namespace tandem::test {
 
+template Event run_with(const AnyOption&, Queue&, Grid<1>, CountItems, Total<Index>);
 template Event run_with(const AnyOption&, Queue&, Grid<1>, SumFloats, In<float>, Total<float>);
 template Event run_with(const AnyOption&, Queue&, Grid<2>, Extremes, In<int>, Total<int, Minimum>, Total<Index>,
                         Total<int, Maximum>);

@@ -9,6 +9,10 @@ namespace tandem::test {
 template <class T, class Operation = Sum>
 using Total = Access<Reducer<T, Operation>>;
 
+struct CountItems {
+    TANDEM_KERNEL void operator()(Item<1> /*any*/, Reducer<Index> count) const { count.add(1); }
+};
+
 struct SumFloats {
     TANDEM_KERNEL void operator()(Item<1> i, View<const float> x, Reducer<float> sum) const { sum.add(x[i] * x[i]); }
 };

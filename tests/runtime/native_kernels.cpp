@@ -8,8 +8,8 @@ namespace {
 
 constexpr int block_size = 256;
 
-void check(cudaError_t status) {
-    if (status != cudaSuccess) throw Error(cudaGetErrorString(status));
+void check(TANDEM_GPU_API(Error_t) status) {
+    if (status != TANDEM_GPU_API(Success)) throw Error(TANDEM_GPU_API(GetErrorString)(status));
 }
 
 __global__ void add_and_count(int* data, const int* copy, Index size, int* count) {
@@ -24,33 +24,33 @@ __global__ void add_late(int* data, Index size, int amount) {
     for (Index i = threadIdx.x; i < size; i += blockDim.x) data[i] += amount;
 }
 
-class CudaStream final : public OwnStream {
+class VendorStream final : public OwnStream {
 public:
-    CudaStream() {
-        check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-        check(cudaMalloc(&memory_, 1 << 22));
+    VendorStream() {
+        check(TANDEM_GPU_API(StreamCreateWithFlags)(&stream_, TANDEM_GPU_API(StreamNonBlocking)));
+        check(TANDEM_GPU_API(Malloc)(&memory_, 1 << 22));
     }
 
-    ~CudaStream() override {
-        cudaFree(memory_);
-        cudaStreamDestroy(stream_);
+    ~VendorStream() override {
+        static_cast<void>(TANDEM_GPU_API(Free)(memory_));
+        static_cast<void>(TANDEM_GPU_API(StreamDestroy)(stream_));
     }
 
     void* handle() const override { return stream_; }
     void add_slowly(int* data, Index size, int amount) override {
         add_late<<<1, block_size, 0, stream_>>>(data, size, amount);
     }
-    void synchronize_device() override { check(cudaDeviceSynchronize()); }
+    void synchronize_device() override { check(TANDEM_GPU_API(DeviceSynchronize)()); }
 
 private:
-    cudaStream_t stream_ = nullptr;
+    TANDEM_GPU_API(Stream_t) stream_ = nullptr;
     void* memory_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<OwnStream> OwnStream::make() {
-    return std::make_unique<CudaStream>();
+    return std::make_unique<VendorStream>();
 }
 
 #else
@@ -69,9 +69,10 @@ struct Double {
 
 #if TANDEM_GPU_COMPILER
     void native(const NativeStream& stream, const Chunk& chunk, View<int> data, Reducer<int> count) const {
-        const auto handle = stream.handle<cudaStream_t>();
+        const auto handle = stream.handle<TANDEM_GPU_API(Stream_t)>();
         int* copy = stream.temporary<int>(chunk.size());
-        check(cudaMemcpyAsync(copy, data.data(), chunk.size() * sizeof(int), cudaMemcpyDefault, handle));
+        check(TANDEM_GPU_API(MemcpyAsync)(copy, data.data(), chunk.size() * sizeof(int), TANDEM_GPU_API(MemcpyDefault),
+                                          handle));
         add_and_count<<<divide_up(chunk.size(), block_size), block_size, 0, handle>>>(data.data(), copy, chunk.size(),
                                                                                       count.total());
     }

@@ -22,6 +22,14 @@ TEST_P(Contract, ReductionsCombineAllItemsOfAllDevices) {
     }
 }
 
+TEST_P(Contract, CountsItemsBeyond32Bits) {
+    if (GetParam().devices.find("emulated") != std::string::npos) GTEST_SKIP() << "it takes that device a minute";
+    const Index items = (Index{1} << 32) + 3;
+    Buffer<Index> count{runtime(), 1};
+    run(queue(), Grid{items}, CountItems{}, reduces(count));
+    EXPECT_EQ(count.read()[0], items);
+}
+
 TEST_P(Contract, AnEmptyGridReducesToTheIdentity) {
     const Buffer<int> in{runtime(), {4, 4}};
     Buffer<int> least{runtime(), 1};

@@ -1,7 +1,7 @@
 #include "cpu/cpu_info.hpp"
 
-#include <oneapi/tbb/global_control.h>
 #include <unistd.h>
+#include "cpu/cores.hpp"
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -49,10 +49,6 @@ std::string model_name() {
 
 InstructionSet choose_instruction_set(const CpuSettings& settings) {
     return std::min(settings.instruction_set, best_instruction_set());
-}
-
-int available_cores() {
-    return static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
 
 DeviceInfo describe_cpu(const CpuSettings& settings) {

@@ -11,9 +11,6 @@ inline constexpr int cpu_warp_size = 32;
 /// The best instruction set that this CPU has and `settings` allow.
 InstructionSet choose_instruction_set(const CpuSettings& settings);
 
-/// The cores that this process may use, or the limit that the application has set for oneTBB.
-int available_cores();
-
 DeviceInfo describe_cpu(const CpuSettings& settings);
 
 }  // namespace tandem::detail

@@ -1,7 +1,9 @@
 #include "cpu/crew.hpp"
 
 #include <tandem/queues/backoff.hpp>
+#include <tandem/queues/forks.hpp>
 
+#include "cpu/cores.hpp"
 #include "cpu/cpu_info.hpp"
 #include "cpu/piece_runner.hpp"
 #include "profiler_range.hpp"
@@ -27,17 +29,24 @@ constexpr int max_workers_per_call = 3;
 
 thread_local CpuDevice::Frame* innermost_frame = nullptr;
 
+int most_workers(const CpuSettings& settings, int threads) {
+    // A fork leaves oneTBB's threads behind, and it does not notice.
+    if (fork_count() > 0) return 0;
+    // oneTBB leaves one core to the application, but always runs an enqueued task.
+    return std::clamp(settings.enqueue ? settings.arena_threads : pool_threads() - 1, 1, threads);
+}
+
 }  // namespace
 
 Crew::Crew(const CpuSettings& settings, int threads, CpuDevice::Client& client)
     : threads_(threads),
-      // oneTBB leaves one core to the application, but always runs an enqueued task.
-      max_workers_(std::clamp(settings.enqueue ? settings.arena_threads : available_cores() - 1, 1, threads)),
+      max_workers_(most_workers(settings, threads)),
       instruction_set_(choose_instruction_set(settings)),
       client_(client),
-      own_arena_(max_workers_, 0),
+      own_arena_(max_workers_),
       enqueue_(settings.enqueue),
-      seats_(max_workers_) {}
+      seats_(max_workers_),
+      stepped_aside_(max_workers_ == 0 ? threads : 0) {}
 
 Crew::Frame* Crew::current_frame() {
     return innermost_frame;
@@ -109,13 +118,18 @@ void Crew::recruit(Lock lock) {
 
     const int new_workers = std::clamp(wanted - stand_ins_.unstarted - workers_.unstarted, 0,
                                        std::min(max_workers_ - workers_.total, max_workers_per_call));
+    if (new_workers > 0 && !kept_for_workers_) kept_for_workers_ = shared_from_this();
     workers_.total += new_workers;
     workers_.unstarted += new_workers;
     lock.unlock();
-    for (int count = 0; count < new_workers; ++count) {
-        auto worker = [crew = shared_from_this()] { crew->serve(crew->workers_, crew->take_lock()); };
-        enqueue_ ? enqueue_(std::move(worker)) : own_arena_.enqueue(std::move(worker));
-    }
+    for (int count = 0; count < new_workers; ++count)
+        enqueue_ ? enqueue_([this] { work(this); }) : own_arena_.enqueue(&work, this);
+}
+
+void Crew::work(void* crew) {
+    Lock lock = static_cast<Crew*>(crew)->take_lock();
+    const std::shared_ptr<Crew> self = static_cast<Crew*>(crew)->kept_for_workers_;
+    self->serve(self->workers_, std::move(lock));
 }
 
 void Crew::call_stand_in() {
@@ -138,6 +152,7 @@ void Crew::stand_in() {
     }
 }
 
+/// The caller keeps the crew alive.
 void Crew::serve(Called& kind, Lock lock) {
     --kind.unstarted;
     if (!stopping_) {
@@ -151,6 +166,7 @@ void Crew::serve(Called& kind, Lock lock) {
         seat.is_taken = false;
     }
     --kind.total;
+    if (workers_.total == 0) kept_for_workers_.reset();
     // Work that came while this thread was leaving could not call in another.
     recruit(std::move(lock));
 }

@@ -6,8 +6,7 @@
 
 #include "cpu/ready_list.hpp"
 #include "cpu/seat.hpp"
-
-#include <oneapi/tbb/task_arena.h>
+#include "cpu/worker_arena.hpp"
 
 #include <condition_variable>
 #include <memory>
@@ -23,7 +22,7 @@ namespace tandem::detail {
 ///   is invited to a job through its Seat is that job's *guest*.
 /// - *Helpers* are waiting threads.
 /// - *Stand-ins* work in place of threads that sleep inside a job. oneTBB has a fixed number of threads, so without
-///   them a few sleeping tasks would stop all other work.
+///   them a few sleeping tasks would stop all other work. After a fork they stand in for all workers.
 class Crew : public std::enable_shared_from_this<Crew> {
 public:
     using Frame = CpuDevice::Frame;
@@ -67,6 +66,7 @@ private:
     int invite(CpuJob& job, int most);
     int revoke_invitations(CpuJob& job, bool is_guest);
     void recruit(Lock lock);
+    static void work(void* crew);
     void call_stand_in();
     void stand_in();
     void serve(Called& kind, Lock lock);
@@ -80,7 +80,7 @@ private:
     const int max_workers_;
     const InstructionSet instruction_set_;
     CpuDevice::Client& client_;
-    tbb::task_arena own_arena_;
+    WorkerArena own_arena_;
     /// The application's arena, if it lends one.
     std::function<void(std::function<void()>)> enqueue_;
 
@@ -94,11 +94,13 @@ private:
     ReadyList ready_;
     int at_work_ = 0;
     /// Threads inside a job that have given up their place, and those of them that want it back.
-    int stepped_aside_ = 0;
+    int stepped_aside_;
     int resuming_ = 0;
     /// Workers and stand-ins that have started, but have no job.
     int seeking_ = 0;
     Called workers_;
+    /// Set while there are workers: one may start long after its runtime has ended.
+    std::shared_ptr<Crew> kept_for_workers_;
     Called stand_ins_;
     std::vector<std::thread> stand_in_threads_;
     std::vector<Sleeper> sleepers_;

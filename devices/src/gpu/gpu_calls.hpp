@@ -2,8 +2,9 @@
 
 // Owners for the vendor's handles, and the handling of its error codes.
 
-#include <tandem/devices/gpu/vendor.hpp>
 #include <tandem/queues/error.hpp>
+
+#include "gpu/vendor_calls.hpp"
 
 #include <memory>
 #include <string>
@@ -65,7 +66,7 @@ struct Free {
 };
 
 struct FreeHost {
-    void operator()(void* memory) const { ignore(TANDEM_GPU_API(FreeHost)(memory)); }
+    void operator()(void* memory) const { ignore(free_mapped(memory)); }
 };
 
 using OwnedStream = std::unique_ptr<std::remove_pointer_t<StreamHandle>, Destroy>;

@@ -21,24 +21,25 @@ std::string pci_address(const Properties& properties) {
 DeviceInfo describe(DeviceId id, const GpuSettings& settings) {
     Properties properties{};
     check(TANDEM_GPU_API(GetDeviceProperties)(&properties, *settings.number), "read its properties");
+    const Make make = make_of(properties, *settings.number);
+    require_code_for(make.architecture, TANDEM_KERNEL_ARCHS);
     const auto memory_bytes = static_cast<Index>(properties.totalGlobalMem);
     return {
         .id = id,
         .name = "gpu" + std::to_string(*settings.number),
         .kind = DeviceKind::gpu,
         .model = properties.name,
-        .architecture = architecture(properties),
+        .architecture = make.architecture,
         .compute_units = properties.multiProcessorCount,
         .warp_size = properties.warpSize,
         .memory_bytes = settings.capacity_bytes > 0 ? std::min(settings.capacity_bytes, memory_bytes) : memory_bytes,
-        .max_scratch_bytes = max_scratch_bytes(properties),
+        .max_scratch_bytes = make.max_scratch_bytes,
         .integrated = properties.integrated != 0 || settings.integrated,
-        // Without concurrent access, the CPU could not work on its part of a split.
-        .has_managed_memory = properties.concurrentManagedAccess != 0,
-        .has_system_memory = properties.pageableMemoryAccess != 0,
+        .has_managed_memory = make.has_concurrent_managed_memory,
+        .has_system_memory = make.has_system_memory,
         .pci_address = pci_address(properties),
-        .clock_hertz = stated_clock(*settings.number),
-        .memory_bytes_per_second = stated_bandwidth(properties, *settings.number)};
+        .clock_hertz = make.clock_kilohertz * 1e3,
+        .memory_bytes_per_second = 2 * make.memory_clock_kilohertz * 1e3 * properties.memoryBusWidth / 8};
 }
 
 /// Null if `settings` ask for the whole card. Otherwise `info` is given the real number of units.
@@ -169,9 +170,9 @@ int count_gpus() {
     gpu::ignore(TANDEM_GPU_API(DriverGetVersion)(&driver_version));
     if (driver_version == 0) throw Error("no GPU driver is installed");
     int count = 0;
-    if (const gpu::Status status = TANDEM_GPU_API(GetDeviceCount)(&count); status != gpu::success) {
-        throw Error(gpu::take_error(status));
-    }
+    const gpu::Status status = TANDEM_GPU_API(GetDeviceCount)(&count);
+    if (status != gpu::success && status != TANDEM_GPU_API(ErrorNoDevice)) throw Error(gpu::take_error(status));
+    gpu::ignore(status);
     if (count == 0) throw Error("the driver shows no GPU");
     return count;
 }

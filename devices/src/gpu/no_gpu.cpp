@@ -1,17 +1,12 @@
 #include <tandem/devices/gpu/gpu_device.hpp>
 #include <tandem/queues/error.hpp>
 
-#include "profiler_range.hpp"
-
 namespace tandem::detail {
 namespace {
 
 constexpr const char* reason = "Tandem was built without a GPU back end";
 
 }  // namespace
-
-ProfilerRange::ProfilerRange(std::string_view /*name*/) {}
-ProfilerRange::~ProfilerRange() = default;
 
 int count_gpus() {
     throw Error(reason);

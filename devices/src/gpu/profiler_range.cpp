@@ -1,10 +1,14 @@
 #include "profiler_range.hpp"
 
+#if TANDEM_HAS_NVTX
 #include <nvtx3/nvToolsExt.h>
+#endif
 
 #include <array>
 
 namespace tandem::detail {
+
+#if TANDEM_HAS_NVTX
 
 ProfilerRange::ProfilerRange(std::string_view name) {
     std::array<char, 128> text;
@@ -15,5 +19,12 @@ ProfilerRange::ProfilerRange(std::string_view name) {
 ProfilerRange::~ProfilerRange() {
     nvtxRangePop();
 }
+
+#else
+
+ProfilerRange::ProfilerRange(std::string_view /*name*/) {}
+ProfilerRange::~ProfilerRange() = default;
+
+#endif
 
 }  // namespace tandem::detail

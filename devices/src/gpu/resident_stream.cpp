@@ -48,7 +48,7 @@ GpuResidentStream::GpuResidentStream(Accelerator& device, Card& card, const Resi
       stream_(card.make_stream(true)),
       board_(make_zeroed_memory(sizeof(Board), stream_.get())) {
     void* pages = nullptr;
-    check(TANDEM_GPU_API(HostAlloc)(&pages, sizeof(Mailbox), TANDEM_GPU_API(HostAllocMapped)), "map host memory");
+    check(allocate_mapped(&pages, sizeof(Mailbox)), "map host memory");
     mailbox_.reset(new (pages) Mailbox{});
     card.streams.push_back(stream_.get());
 }

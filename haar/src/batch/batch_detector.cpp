@@ -2,6 +2,7 @@
 
 #include "batch/job.hpp"
 #include "batch/job_reader.hpp"
+#include "gray.hpp"
 
 #include <tandem/haar/image_file.hpp>
 #include <tandem/runtime/pipeline_builder.hpp>
@@ -81,6 +82,11 @@ public:
 
     void push(Image image) { admit(job_for(std::move(image)), begin_input()); }
 
+    void push(ImageView image) {
+        validate(image);
+        admit({.borrowed = image, .cost_bytes = std::int64_t{image.width} * image.height}, begin_input());
+    }
+
     void wait() {
         check_not_ended();
         while (jobs_in_flight_ > 0) settle(*pipeline_.pop());
@@ -105,11 +111,14 @@ private:
 
     void decode(Job& job) const {
         if (!job.file.empty()) job.picture = decode_image(std::exchange(job.file, {}));
-        job.result.size = job.picture.size();
+        const ImageView pixels = job.pixels();
+        job.result.size = pixels.size();
         if (options_.equalize) {
-            job.gray = equalize(job.picture.view());
-        } else if (job.picture.format() != PixelFormat::gray || options_.use_pixels) {
-            job.gray = to_gray(job.picture.view());
+            job.gray = equalize(pixels);
+        } else if (job.borrowed) {
+            return;
+        } else if (pixels.format != PixelFormat::gray || options_.use_pixels) {
+            job.gray = to_gray(pixels);
         } else {
             std::swap(job.gray, job.picture);
         }
@@ -122,18 +131,19 @@ private:
         // Made at first use, so that a single picture pays for one.
         if (!detector) detector.emplace(runtime_, cascade_);
         const Image gray = std::move(job.gray);
+        const ImageView pixels = job.borrowed && !options_.equalize ? *job.borrowed : gray.view();
         std::vector<double> times_ms;
         for (int run = 0; run < options_.repeat; ++run) {
             const Clock::time_point start = Clock::now();
-            job.result.found = detector->detect(gray.view(), options_.detect);
+            job.result.found = detector->detect(pixels, options_.detect);
             times_ms.push_back(std::chrono::duration<double, std::milli>{Clock::now() - start}.count());
         }
         job.result.search_ms = median(std::move(times_ms));
     }
 
     void lend_pixels(Job& job) const {
-        const Image picture = std::move(job.picture);
-        job.result.pixels_error = failure_of([&] { options_.use_pixels(job.result, picture.view()); });
+        job.result.pixels_error = failure_of([&] { options_.use_pixels(job.result, job.pixels()); });
+        job.picture = {};
     }
 
     Receipt deliver(Job job) {
@@ -214,6 +224,10 @@ void BatchDetector::push(const Input& input) {
 
 void BatchDetector::push(Image image) {
     stream_->push(std::move(image));
+}
+
+void BatchDetector::push(ImageView image) {
+    stream_->push(image);
 }
 
 void BatchDetector::wait() {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <new>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Job {
     std::vector<std::uint8_t> file{};
     Image picture{};
     Image gray{};
+    /// The caller's pixels, in place of `picture`.
+    std::optional<ImageView> borrowed{};
 
     /// About the most memory that it takes on the way.
     std::int64_t cost_bytes = 0;
@@ -25,6 +28,8 @@ struct Job {
     int lane = 0;
     /// What ends the stream when the job's turn comes, since it is not this picture's fault.
     std::exception_ptr fatal{};
+
+    ImageView pixels() const { return borrowed.value_or(picture.view()); }
 };
 
 /// Runs `work`, and returns why it failed, or nothing. Wrong usage passes through, since every picture would meet it.

@@ -8,7 +8,7 @@ if(NOT TARGET TandemWebP::library)
 endif()
 
 set(image_sources
-  bmp.cpp draw.cpp equalize.cpp exif.cpp files.cpp formats.cpp image_file.cpp jpeg.cpp pixels.cpp png.cpp pnm.cpp
+  bmp.cpp draw.cpp exif.cpp files.cpp formats.cpp image_file.cpp jpeg.cpp pixels.cpp png.cpp pnm.cpp
   tiff.cpp webp.cpp y4m.cpp)
 list(TRANSFORM image_sources PREPEND "${CMAKE_CURRENT_LIST_DIR}/")
 target_sources(tandem_haar PRIVATE ${image_sources})

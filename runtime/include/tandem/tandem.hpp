@@ -5,6 +5,7 @@
 #include <tandem/devices/appender.hpp>
 #include <tandem/devices/atomics.hpp>
 #include <tandem/devices/group.hpp>
+#include <tandem/devices/node_share.hpp>
 #include <tandem/devices/view.hpp>
 #include <tandem/queues/error.hpp>
 #include <tandem/queues/grid.hpp>

@@ -2,6 +2,7 @@
 
 #include <tandem/devices/emulated/emulated_device.hpp>
 #include <tandem/devices/gpu/gpu_device.hpp>
+#include <tandem/devices/node_share.hpp>
 #include <tandem/queues/error.hpp>
 
 #include <algorithm>
@@ -31,11 +32,13 @@ DeviceTable::DeviceTable(const DeviceList& list, CpuDevice::Client& client)
 
 void DeviceTable::start_named_gpus(const GpuSettings& settings) {
     const int count = count_gpus();
+    const NodeShare share = NodeShare::of_this_process();
     if (settings.number >= count) throw Error("the last GPU is " + gpu_name(count - 1));
     for (int number = 0; number < count; ++number) {
         GpuSettings one = settings;
         one.number = number;
-        if (settings.number.value_or(number) == number) add(make_gpu_device(next_id(), one));
+        if (settings.number ? settings.number == number : share.has_gpu(number, count))
+            add(make_gpu_device(next_id(), one));
     }
 }
 
@@ -81,7 +84,7 @@ void start_other_gpus(const DeviceList& list, DeviceId first_id,
     DeviceId id = first_id;
     for (int number = 0; number < count && id < DeviceSet::capacity; ++number) {
         const auto names_it = [&](const GpuSettings& named) { return named.number.value_or(number) == number; };
-        if (std::ranges::any_of(list.gpus, names_it)) continue;
+        if (std::ranges::any_of(list.gpus, names_it) || !NodeShare::of_this_process().has_gpu(number, count)) continue;
         attempt(number, [&] {
             started(make_gpu_device(id, {.number = number}));
             ++id;

@@ -52,6 +52,10 @@ void Engine::enrol(Accelerator& device) {
 
 Engine::~Engine() = default;
 
+void Engine::refuse_inheritance() {
+    throw Error("a runtime cannot be used after fork: the child needs one of its own");
+}
+
 void Engine::start_other_gpus(const DeviceList& list) {
     const auto join = [this](std::unique_ptr<Accelerator> device) {
         const Lock lock{*this};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/queues/forks.hpp>
 #include <tandem/runtime/runtime.hpp>
 
 #include "engine/device_table.hpp"
@@ -31,7 +32,10 @@ public:
         /// Whether the turn calls in threads for the CPU work that it made ready, or the caller goes on to help.
         enum class Then { recruit, help };
 
-        explicit Lock(Engine& engine, Then then = Then::recruit) : engine_(engine), then_(then) { engine.lock_.lock(); }
+        explicit Lock(Engine& engine, Then then = Then::recruit) : engine_(engine), then_(then) {
+            engine.check_process();
+            engine.lock_.lock();
+        }
         ~Lock();
         Lock(const Lock&) = delete;
         Lock& operator=(const Lock&) = delete;
@@ -64,6 +68,13 @@ public:
     void shut_down();
     bool is_shut_down() const { return shut_down_.load(std::memory_order_relaxed); }  // It guards no data.
 
+    /// It has come through a fork, without its threads and with locks that they held. Destructors then leave it alone.
+    bool is_inherited() const { return fork_count() != forks_; }
+    /// Throws Error if so.
+    void check_process() const {
+        if (is_inherited()) refuse_inheritance();
+    }
+
     bool is_checked() const { return options_.checked; }
     const Policy& policy() const { return *options_.policy; }
     const Objective& objective() const { return options_.objective; }
@@ -75,7 +86,10 @@ public:
     void save_cost_model(const std::filesystem::path& path);
 
     /// Blocks until every GPU has joined, or failed to.
-    void await_devices() { gpu_starter_.await(); }
+    void await_devices() {
+        check_process();
+        gpu_starter_.await();
+    }
 
     /// Takes a turn if one is needed and the lock is free. If so, the caller then helps or recruits.
     bool try_turn();
@@ -110,6 +124,7 @@ private:
 
     void admit_errands(QueueState& queue, std::uint64_t first_index, std::span<Task* const> errands) override;
 
+    [[noreturn]] static void refuse_inheritance();
     void take_turns_and_unlock();
     void advance();
     bool admit_next();
@@ -121,6 +136,7 @@ private:
     void enrol(Accelerator& device);
     void write_files();
 
+    const int forks_ = fork_count();
     // In the order in which they depend on each other.
     RuntimeOptions options_;
     std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();

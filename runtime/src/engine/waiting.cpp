@@ -165,6 +165,7 @@ void await_issue(Task& task) {
 bool await_for(Task& task, std::chrono::nanoseconds timeout) {
     if (task.progress.has_reached(Level::completed)) return true;
 
+    task.engine.check_process();
     task.engine.try_turn();
     return watch(task, Level::completed, no_help, timeout, Manner::ordinary);
 }

@@ -30,6 +30,8 @@ public:
     void wait();
     PipelineCounts counts() const;
 
+    const Engine& engine() const { return *engine_; }
+
     /// The owner's last call. Tasks that are still out keep the flow alive.
     void shut_down();
 
@@ -49,6 +51,7 @@ private:
     void watch_devices(Entry& entry, Lock& lock);
 
     Runtime& runtime_;
+    const std::shared_ptr<const Engine> engine_ = runtime_.engine();
     const WhenFull when_full_;
     const bool has_sink_;
 

@@ -1,14 +1,20 @@
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/pipeline_core.hpp>
 
+#include "engine/engine.hpp"
 #include "pipeline/flow.hpp"
 
 namespace tandem::detail {
 
-PipelineCore::PipelineCore(PipelinePlan plan) : flow_(std::make_shared<Flow>(std::move(plan))) {}
+PipelineCore::PipelineCore(PipelinePlan plan) {
+    const auto destroy = [](const Flow* flow) {
+        if (!flow->engine().is_inherited()) delete flow;
+    };
+    flow_ = {new Flow(std::move(plan)), destroy};
+}
 
 PipelineCore::~PipelineCore() {
-    if (flow_) flow_->shut_down();
+    if (flow_ && !flow_->engine().is_inherited()) flow_->shut_down();
 }
 
 PipelineCore& PipelineCore::operator=(PipelineCore other) noexcept {
@@ -18,6 +24,7 @@ PipelineCore& PipelineCore::operator=(PipelineCore other) noexcept {
 
 Flow& PipelineCore::flow() const {
     if (!flow_) throw UsageError("this pipeline has been moved from");
+    flow_->engine().check_process();
     return *flow_;
 }
 

@@ -1,13 +1,20 @@
 #pragma once
 
+// TANDEM_HIP: Tandem was built for HIP, which its CMake targets pass on.
 // TANDEM_GPU_COMPILER: this file is compiled by a GPU compiler, so kernels get GPU code.
 // TANDEM_ON_GPU: this is that compiler's pass for the GPU.
-#if defined(__CUDACC__)
+#ifndef TANDEM_HIP
+#define TANDEM_HIP 0
+#endif
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
+#if defined(__CUDACC__) || defined(__HIP__)
 #define TANDEM_GPU_COMPILER 1
 #else
 #define TANDEM_GPU_COMPILER 0
 #endif
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define TANDEM_ON_GPU 1
 #else
 #define TANDEM_ON_GPU 0

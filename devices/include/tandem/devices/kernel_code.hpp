@@ -155,4 +155,24 @@ namespace tandem {
 template <class Function>
 inline constexpr bool gpu_can_call = std::is_class_v<Function>&& detail::can_have_gpu_code<Function>();
 
+/// A TANDEM_KERNEL lambda that has GPU code with every compiler. AMD's cannot tell such a lambda from a plain one,
+/// whose captured references would be of no use on a GPU, so without this it stays on the CPU there.
+template <class Lambda>
+struct KernelLambda {
+#if defined(__HIP__)
+    static constexpr bool has_gpu_code = std::is_trivially_copyable_v<Lambda>;
+#else
+    static constexpr bool has_gpu_code = gpu_can_call<Lambda>;
+#endif
+    Lambda lambda;
+
+    template <class... Arguments>
+    TANDEM_INLINE std::invoke_result_t<const Lambda&, Arguments...> operator()(Arguments&&... arguments) const {
+        return lambda(static_cast<Arguments&&>(arguments)...);
+    }
+};
+
+template <class Lambda>
+KernelLambda(Lambda) -> KernelLambda<Lambda>;
+
 }  // namespace tandem

@@ -70,6 +70,10 @@ public:
     /// The same for pixels that are in memory already.
     void push(Image image);
 
+    /// The same without a copy. The pixels must stay as they are until the sink has had their result, or the batch is
+    /// destroyed. Throws UsageError for a malformed view.
+    void push(ImageView image);
+
     /// Returns when the sink has had the results of all that was pushed.
     void wait();
 

@@ -75,6 +75,7 @@ struct RuntimeOptions {
 
 /// Owns a set of devices and runs the work of its queues on them. Any thread may call any member, and a process may
 /// have several runtimes. Buffers and events stay usable after their runtime has ended; queues then refuse work.
+/// A child of `fork` needs a runtime of its own: all that it inherits throws Error if used, but may be destroyed.
 class Runtime {
 public:
     /// With `all`, the GPUs start in the background, after 250 ms or when somebody waits for them, and join when they
@@ -83,8 +84,8 @@ public:
     explicit Runtime(RuntimeOptions options);
     explicit Runtime(std::string_view devices = {});
 
-    /// Waits for all work. It must not run inside one of this runtime's tasks. Work that is still held back by a
-    /// host access fails.
+    /// Waits for all work, except inside one of this runtime's tasks: the work then ends in the background. Work that
+    /// is still held back by a host access fails.
     ~Runtime();
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;

@@ -41,13 +41,10 @@ void with_temporary(const NativeStream& stream, Call call) {
 template <class T, class Compare>
 void sort_on_gpu(const NativeStream& stream, const T* in, T* out, Index size, const Compare& compare) {
     with_temporary(stream, [&](void* memory, std::size_t& bytes, gpu::StreamHandle handle) {
-        constexpr int bits = 8 * sizeof(T);
-        if constexpr (RadixKey<T> && Ascends<Compare, T>) {
-            return primitives::DeviceRadixSort::SortKeys(memory, bytes, in, out, size, 0, bits, handle);
-        } else if constexpr (RadixKey<T> && Descends<Compare, T>) {
-            return primitives::DeviceRadixSort::SortKeysDescending(memory, bytes, in, out, size, 0, bits, handle);
+        if constexpr (RadixKey<T> && (Ascends<Compare, T> || Descends<Compare, T>)) {
+            return primitives::radix_sort<Descends<Compare, T>>(memory, bytes, in, out, size, handle);
         } else {
-            return primitives::DeviceMergeSort::SortKeysCopy(memory, bytes, in, out, size, compare, handle);
+            return primitives::merge_sort(memory, bytes, in, out, size, compare, handle);
         }
     });
 }
@@ -64,8 +61,7 @@ void merge_on_gpu(const NativeStream& stream, std::span<const SortedRun<T>> runs
 #if TANDEM_HAS_GPU_MERGE
     merge_all(runs, out, stream.temporary<T>(size), [&](SortedRun<T> one, SortedRun<T> other, T* target) {
         with_temporary(stream, [&](void* memory, std::size_t& bytes, gpu::StreamHandle handle) {
-            return primitives::DeviceMerge::MergeKeys(memory, bytes, one.data(), std::ssize(one), other.data(),
-                                                      std::ssize(other), target, compare, handle);
+            return primitives::merge(memory, bytes, one, other, target, compare, handle);
         });
     });
 #else

@@ -7,6 +7,8 @@
 
 #if TANDEM_GPU_COMPILER
 
+#include <functional>
+
 namespace tandem::detail {
 
 /// The elements that a workgroup holds at one time, each thread a run of them.
@@ -19,33 +21,23 @@ public:
 
     /// Loads as many of `count` elements, 1 or more, as it can hold.
     __device__ Batch(const T* in, Index count) : size_(static_cast<int>(count < capacity ? count : capacity)) {
-        using Load = primitives::BlockLoad<T, Tiles::workgroup_size, per_thread,
-                                           per_thread == 1 ? primitives::BLOCK_LOAD_DIRECT
-                                                           : primitives::BLOCK_LOAD_WARP_TRANSPOSE>;
-        __shared__ typename Load::TempStorage storage;
         T loaded[per_thread];
         // The rest is filled with a real element, so that the user's operation never meets one that was made up.
-        size_ == capacity ? Load{storage}.Load(in, loaded) : Load{storage}.Load(in, loaded, size_, in[0]);
+        primitives::load<Tiles::workgroup_size>(in, loaded, size_, in[0]);
         for (int place = 0; place < per_thread; ++place) values_[place] = static_cast<Total>(loaded[place]);
         __syncthreads();
     }
 
     __device__ void store(Total* out) {
-        using Store = primitives::BlockStore<Total, Tiles::workgroup_size, per_thread,
-                                             per_thread == 1 ? primitives::BLOCK_STORE_DIRECT
-                                                             : primitives::BLOCK_STORE_WARP_TRANSPOSE>;
-        __shared__ typename Store::TempStorage storage;
-        size_ == capacity ? Store{storage}.Store(out, values_) : Store{storage}.Store(out, values_, size_);
+        primitives::store<Tiles::workgroup_size>(out, values_, size_);
         __syncthreads();
     }
 
     /// Only the first thread's result is valid.
     template <class Operation>
     __device__ Total fold(const Operation& operation) const {
-        using Reduce = primitives::BlockReduce<Total, Tiles::workgroup_size>;
-        __shared__ typename Reduce::TempStorage storage;
         const int threads = (size_ + per_thread - 1) / per_thread;
-        const Total total = Reduce{storage}.Reduce(fold_own(operation), operation, threads);
+        const Total total = primitives::reduce<Tiles::workgroup_size>(fold_own(operation), operation, threads);
         __syncthreads();
         return total;
     }
@@ -53,11 +45,8 @@ public:
     /// Scans behind `carry`, if there is one, and moves that on. Without one, the scan must be inclusive.
     template <class Operation>
     __device__ void scan(const Operation& operation, bool is_inclusive, bool has_carry, Total& carry) {
-        using Scan = primitives::BlockScan<Total, Tiles::workgroup_size, primitives::BLOCK_SCAN_WARP_SCANS>;
-        __shared__ typename Scan::TempStorage storage;
-        Total running;
         Total all;
-        Scan{storage}.ExclusiveScan(fold_own(operation), running, operation, all);
+        Total running = primitives::scan_before<Tiles::workgroup_size>(fold_own(operation), operation, all);
         if (has_carry) running = threadIdx.x == 0 ? carry : operation(carry, running);
         const bool starts = !has_carry && threadIdx.x == 0;
         for (int place = 0; place < per_thread; ++place) {
@@ -90,20 +79,17 @@ __device__ Total fold_on_gpu(const T* in, Index count, const Operation& operatio
     __shared__ primitives::Uninitialized<Total> shared;
     for (Index done = 0; done < count; done += Batch<T, Total>::capacity) {
         const Total part = Batch<T, Total>{in + done, count - done}.fold(operation);
-        if (threadIdx.x == 0) shared.Alias() = done == 0 ? part : operation(shared.Alias(), part);
+        if (threadIdx.x == 0) shared.get() = done == 0 ? part : operation(shared.get(), part);
     }
     __syncthreads();
-    return shared.Alias();
+    return shared.get();
 }
 
 /// The sum of `value` over the threads before the caller, and over all.
 __device__ inline int sum_before(int value, int& all) {
-    using Scan = primitives::BlockScan<int, Tiles::workgroup_size, primitives::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ Scan::TempStorage storage;
-    int before = 0;
-    Scan{storage}.ExclusiveSum(value, before, all);
+    const int before = primitives::scan_before<Tiles::workgroup_size>(value, std::plus<int>{}, all);
     __syncthreads();
-    return before;
+    return threadIdx.x == 0 ? 0 : before;
 }
 
 }  // namespace tandem::detail

@@ -53,7 +53,6 @@ constexpr int workgroup_limit() {
 template <int Dimensions, class Kernel, class... Parameters>
 __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     run_groups(const Kernel kernel, const Bounds bounds, const Bound<Parameters>... bound) {
-#if TANDEM_ON_GPU
     extern __shared__ __align__(128) std::byte scratch[];
     const int extents[3] = {static_cast<int>(blockDim.x), Dimensions > 1 ? static_cast<int>(blockDim.y) : 1,
                             Dimensions > 2 ? static_cast<int>(blockDim.z) : 1};
@@ -79,7 +78,6 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
         Group<Dimensions> group{place};
         call_body(kernel, group, Parameters{bound.binding}...);
     }
-#endif
 }
 
 template <Body Kind, int Dimensions, class Kernel, class... Holders>
@@ -99,12 +97,14 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     walk_and_reduce<Kind, Dimensions>(kernel, bounds, finished_blocks, Holder<Parameters>{bound}...);
 }
 
-inline int prepare_function(const void* function, int max_scratch_bytes, void** handle) {
+inline int prepare_function(const void* function, [[maybe_unused]] int max_scratch_bytes, void** handle) {
     TANDEM_GPU_API(FuncAttributes) attributes{};
     Status status = TANDEM_GPU_API(FuncGetAttributes)(&attributes, function);
     if (status != TANDEM_GPU_API(Success)) return status;
+#if !TANDEM_HIP  // CUDA gives a kernel more than 48 KiB of scratch memory only on request.
     status = TANDEM_GPU_API(FuncSetAttribute)(function, TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
                                               max_scratch_bytes - static_cast<int>(attributes.sharedSizeBytes));
+#endif
     return status != TANDEM_GPU_API(Success) ? status : find_function(handle, function);
 }
 

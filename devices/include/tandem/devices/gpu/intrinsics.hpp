@@ -4,7 +4,7 @@
 
 #include <tandem/devices/kernel.hpp>
 
-#if TANDEM_ON_GPU
+#if TANDEM_GPU_COMPILER
 
 #include <cstdint>
 #include <cstring>
@@ -12,14 +12,74 @@
 
 namespace tandem::detail::gpu {
 
-constexpr int warp_width = 32;
+#if defined(__HIP__)
 
-__device__ inline void synchronize_group() {
-    __syncthreads();
+#if defined(__AMDGCN_WAVEFRONT_SIZE)
+constexpr int warp_width = __AMDGCN_WAVEFRONT_SIZE;
+#elif defined(__GFX9__)
+constexpr int warp_width = 64;
+#else
+constexpr int warp_width = 32;
+#endif
+
+// The lanes of an AMD warp run in step, so a call needs no mask to say which of them make it.
+
+__device__ inline void synchronize_warp(std::uint64_t /*lanes*/) {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+
+__device__ inline std::uint64_t ballot(std::uint64_t lanes, bool vote) {
+    return __ballot(vote) & lanes;
+}
+
+__device__ inline unsigned shuffle_word(std::uint64_t /*lanes*/, unsigned word, int source) {
+    return __shfl(word, source);
+}
+
+__device__ inline void trap() {
+    __builtin_trap();
+}
+
+__device__ inline std::uint64_t nanoseconds() {
+#if TANDEM_ON_GPU                // HIP 5 declares it only there.
+    return wall_clock64() * 10;  // It counts at 100 MHz.
+#else
+    return 0;
+#endif
+}
+
+__device__ inline uint4 acquire_from_host(const void* address) {
+    const auto* words = static_cast<const unsigned*>(address);
+    const unsigned last = __hip_atomic_load(words + 3, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM);
+    const volatile unsigned* others = words;
+    return make_uint4(others[0], others[1], others[2], last);
+}
+
+__device__ inline void release_to_host(std::uint64_t* address, std::uint64_t value) {
+    __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+template <class T>
+__device__ T* hide_shared_address(T* pointer) {
+    return pointer;
+}
+
+#else
+
+constexpr int warp_width = 32;
 
 __device__ inline void synchronize_warp(std::uint64_t lanes) {
     __syncwarp(static_cast<unsigned>(lanes));
+}
+
+__device__ inline std::uint64_t ballot(std::uint64_t lanes, bool vote) {
+    return __ballot_sync(static_cast<unsigned>(lanes), vote);
+}
+
+__device__ inline unsigned shuffle_word(std::uint64_t lanes, unsigned word, int source) {
+    return __shfl_sync(static_cast<unsigned>(lanes), word, source);
 }
 
 __device__ inline void trap() {
@@ -32,7 +92,7 @@ __device__ inline std::uint64_t nanoseconds() {
     return time;
 }
 
-/// Reads 16 aligned bytes of host memory, and makes later reads see all that was written before those.
+/// Reads 16 aligned bytes of host memory. They and all later reads see what was written before the last word.
 __device__ inline uint4 acquire_from_host(const void* address) {
     uint4 value;
     asm volatile("ld.acquire.sys.v4.u32 {%0, %1, %2, %3}, [%4];"
@@ -47,16 +107,27 @@ __device__ inline void release_to_host(std::uint64_t* address, std::uint64_t val
     asm volatile("st.release.sys.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
 }
 
-__device__ inline std::uint64_t ballot(std::uint64_t lanes, bool vote) {
-    return __ballot_sync(static_cast<unsigned>(lanes), vote);
+template <class T>
+__device__ T* hide_shared_address(T* pointer) {
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+    asm volatile("" : "+r"(address));
+    return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+#endif
+
+constexpr std::uint64_t full_warp = ~std::uint64_t{0} >> (64 - warp_width);
+
+__device__ inline void synchronize_group() {
+    __syncthreads();
 }
 
 template <class T>
 __device__ T shuffle(std::uint64_t lanes, T value, int source) {
     unsigned words[(sizeof(T) + 3) / 4] = {};
-    memcpy(words, &value, sizeof(T));
-    for (unsigned& word : words) word = __shfl_sync(static_cast<unsigned>(lanes), word, source);
-    memcpy(&value, words, sizeof(T));
+    __builtin_memcpy(words, &value, sizeof(T));
+    for (unsigned& word : words) word = shuffle_word(lanes, word, source);
+    __builtin_memcpy(&value, words, sizeof(T));
     return value;
 }
 
@@ -66,15 +137,8 @@ __device__ inline unsigned broadcast_in_full_warp(unsigned word, int source, [[m
     // Unlike a shuffle, a reduction leaves the path to shared memory free, and its result in a uniform register.
     return __reduce_or_sync(~0U, lane == source ? word : 0);
 #else
-    return __shfl_sync(~0U, word, source);
+    return shuffle_word(full_warp, word, source);
 #endif
-}
-
-template <class T>
-__device__ T* hide_shared_address(T* pointer) {
-    auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-    asm volatile("" : "+r"(address));
-    return static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
 /// The sum over a whole warp, in every lane.
@@ -86,7 +150,8 @@ __device__ T sum_of_full_warp(T value, int lane) {
     } else
 #endif
     {
-        for (int distance = warp_width / 2; distance > 0; distance /= 2) value += shuffle(~0U, value, lane ^ distance);
+        for (int distance = warp_width / 2; distance > 0; distance /= 2)
+            value += shuffle(full_warp, value, lane ^ distance);
         return value;
     }
 }

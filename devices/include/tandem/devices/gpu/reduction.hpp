@@ -66,7 +66,6 @@ struct Holder<Reducer<T, Operation>> {
 
     /// Leaves the total of the block in its first thread.
     __device__ void combine_block() {
-#if TANDEM_ON_GPU
         __shared__ __align__(16) std::byte storage[Geometry::max_workgroup_size / warp_width * sizeof(T)];
         T* const warp_totals = reinterpret_cast<T*>(storage);
         const int lane = static_cast<int>(threadIdx.x % warp_width);
@@ -80,7 +79,6 @@ struct Holder<Reducer<T, Operation>> {
         for (unsigned warp = 1; threadIdx.x == 0 && warp * warp_width < blockDim.x; ++warp)
             parameter().add(warp_totals[warp]);
         synchronize_group();
-#endif
     }
 
     const Bound<Reducer<T, Operation>>& bound;

@@ -32,8 +32,6 @@ struct Runner {
     }
 };
 
-#if TANDEM_ON_GPU
-
 /// One block of the resident kernel. All members are uniform, unless they say otherwise.
 template <class... Runners>
 class Block {
@@ -172,17 +170,13 @@ private:
     std::uint64_t arrival_;
 };
 
-#endif
-
 template <class... Runners>
 __global__ void __launch_bounds__(block_size) reside(const Arguments arguments) {
-#if TANDEM_ON_GPU
     extern __shared__ __align__(128) std::byte scratch[];
     __shared__ Packet packet;
     __shared__ int notice;
     Block<Runners...> block{arguments, packet, notice, scratch};
     blockIdx.x == 0 ? block.lead() : block.help();
-#endif
 }
 
 template <class... Runners>

@@ -1,167 +1,37 @@
 #pragma once
 
-// The one place that names the GPU vendor's API: TANDEM_GPU_API(Malloc) is cudaMalloc.
+// Maps CUDA's and HIP's runtime calls to one spelling: TANDEM_GPU_API(Malloc) is cudaMalloc or hipMalloc.
 
-#include <cuda.h>
+#include <tandem/devices/kernel.hpp>
+
+#if !TANDEM_HIP
 #include <cuda_runtime_api.h>
-
-#include <span>
-#include <string>
-
 #define TANDEM_GPU_API(name) cuda##name
+#else
+#if defined(__HIP_PLATFORM_NVIDIA__)
+#include <tandem/devices/gpu/hip5_on_cuda13.hpp>
+#endif
+#include <hip/hip_runtime_api.h>
+#define TANDEM_GPU_API(name) hip##name
+#endif
 
 namespace tandem::detail::gpu {
 
-using Status = cudaError_t;
-using StreamHandle = cudaStream_t;
-using EventHandle = cudaEvent_t;
-using GraphHandle = cudaGraph_t;
-using GraphNodeHandle = cudaGraphNode_t;
-using ExecutableHandle = cudaGraphExec_t;
-using Properties = cudaDeviceProp;
+using Status = TANDEM_GPU_API(Error_t);
+using StreamHandle = TANDEM_GPU_API(Stream_t);
+using EventHandle = TANDEM_GPU_API(Event_t);
+using GraphHandle = TANDEM_GPU_API(Graph_t);
+using GraphNodeHandle = TANDEM_GPU_API(GraphNode_t);
+using ExecutableHandle = TANDEM_GPU_API(GraphExec_t);
 
-inline std::string architecture(const Properties& properties) {
-    return "sm_" + std::to_string(properties.major * 10 + properties.minor);
-}
-
-/// Whether the address is in device memory, or in host memory that somebody has pinned.
-inline bool is_known_to_driver(const void* address) {
-    cudaPointerAttributes attributes{};
-    return cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
-           attributes.type != cudaMemoryTypeUnregistered;
-}
-
-/// The driver's handle, on the current device, for a kernel function.
+/// The handle by which a kernel function is launched on the current device.
 inline Status find_function(void** handle, const void* function) {
+#if TANDEM_HIP
+    *handle = const_cast<void*>(function);
+    return hipSuccess;
+#else
     return cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t*>(handle), function);
-}
-
-/// One call of a function that `find_function` gave.
-struct FunctionCall {
-    void* function;
-    unsigned blocks[3];
-    unsigned threads[3];
-    unsigned scratch_bytes;
-    void** arguments = nullptr;
-};
-
-/// A function of the driver, which is not linked, as that version of CUDA declares it. Null if it is not there.
-template <class Function>
-Function* find_in_driver(const char* name, unsigned version = 12000) {
-    void* entry = nullptr;
-    cudaGetDriverEntryPointByVersion(name, &entry, version, cudaEnableDefault, nullptr);
-    return reinterpret_cast<Function*>(entry);
-}
-
-/// The driver's error codes are the runtime's. `device` is current.
-template <class Function, class... Arguments>
-Status call_driver(int device, Function* function, Arguments... arguments) {
-    if (function == nullptr) return cudaErrorNotSupported;
-    const auto call = [&] { return static_cast<Status>(function(arguments...)); };
-    const Status status = call();
-    // On a thread's first call the runtime has not yet bound the device's context to it.
-    return status == cudaErrorDeviceUninitialized && cudaSetDevice(device) == cudaSuccess ? call() : status;
-}
-
-/// The same for a function that does not check for a context before it uses one.
-template <class Function, class... Arguments>
-Status call_driver_in_context(int device, Function* function, Arguments... arguments) {
-    static auto* const get_context = find_in_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
-    CUcontext context = nullptr;
-    Status status = call_driver(device, get_context, &context);
-    if (status == cudaSuccess && context == nullptr) status = cudaSetDevice(device);
-    return status == cudaSuccess ? call_driver(device, function, arguments...) : status;
-}
-
-/// Launches through the driver, which takes 5% less time than through the runtime library.
-inline Status launch_function(const FunctionCall& call, StreamHandle stream, int device) {
-    static auto* const launch = find_in_driver<decltype(cuLaunchKernel)>("cuLaunchKernel");
-    return call_driver(device, launch, static_cast<CUfunction>(call.function), call.blocks[0], call.blocks[1],
-                       call.blocks[2], call.threads[0], call.threads[1], call.threads[2], call.scratch_bytes, stream,
-                       call.arguments, nullptr);
-}
-
-inline CUDA_KERNEL_NODE_PARAMS node_parameters(const FunctionCall& call) {
-    return {static_cast<CUfunction>(call.function),
-            call.blocks[0],
-            call.blocks[1],
-            call.blocks[2],
-            call.threads[0],
-            call.threads[1],
-            call.threads[2],
-            call.scratch_bytes,
-            call.arguments,
-            nullptr,
-            nullptr,
-            nullptr};
-}
-
-inline Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
-                           const FunctionCall& call, int device) {
-    static auto* const add = find_in_driver<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
-    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver_in_context(device, add, node, graph, after.data(), after.size(), &parameters);
-}
-
-/// Launches that are under way keep the old call.
-inline Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device) {
-    static auto* const change =
-        find_in_driver<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
-    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver_in_context(device, change, graph, node, &parameters);
-}
-
-/// Some of a card's multiprocessors, as a green context, which changes no setting of the card.
-using PartitionHandle = CUgreenCtx;
-inline constexpr unsigned partition_version = 12050;
-
-/// `units` is rounded up to a number that the card can set apart.
-inline Status make_partition(PartitionHandle* partition, int* units, int device) {
-    Status status = cudaSuccess;
-    const auto step = [&](auto* function, auto... arguments) {
-        if (status == cudaSuccess) status = call_driver_in_context(device, function, arguments...);
-    };
-#define TANDEM_DRIVER(name) find_in_driver<decltype(name)>(#name, partition_version)
-    CUdevResource all{};
-    CUdevResource part{};
-    CUdevResourceDesc description = nullptr;
-    unsigned parts = 1;
-    step(TANDEM_DRIVER(cuDeviceGetDevResource), device, &all, CU_DEV_RESOURCE_TYPE_SM);
-    step(TANDEM_DRIVER(cuDevSmResourceSplitByCount), &part, &parts, &all, nullptr,
-         CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, *units);
-    step(TANDEM_DRIVER(cuDevResourceGenerateDesc), &description, &part, 1);
-    step(TANDEM_DRIVER(cuGreenCtxCreate), partition, description, device, CU_GREEN_CTX_DEFAULT_STREAM);
-#undef TANDEM_DRIVER
-    *units = static_cast<int>(part.sm.smCount);
-    return status;
-}
-
-inline Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority, int device) {
-    static auto* const make =
-        find_in_driver<decltype(cuGreenCtxStreamCreate)>("cuGreenCtxStreamCreate", partition_version);
-    return call_driver(device, make, stream, partition, CU_STREAM_NON_BLOCKING, priority);
-}
-
-inline void destroy_partition(PartitionHandle partition) {
-    static auto* const destroy = find_in_driver<decltype(cuGreenCtxDestroy)>("cuGreenCtxDestroy", partition_version);
-    destroy(partition);
-}
-
-/// In hertz, and in bytes a second.
-inline double stated_clock(int device) {
-    int kilohertz = 0;
-    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device);
-    return kilohertz * 1e3;
-}
-
-inline double stated_bandwidth(const Properties& properties, int device) {
-    int kilohertz = 0;
-    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, device);
-    return 2 * kilohertz * 1e3 * properties.memoryBusWidth / 8;
-}
-
-inline int max_scratch_bytes(const Properties& properties) {
-    return static_cast<int>(properties.sharedMemPerBlockOptin);
+#endif
 }
 
 }  // namespace tandem::detail::gpu

@@ -48,7 +48,6 @@ __device__ void spread(Integer number, const Integer (&extents)[3], Integer* ind
 /// `shares`. The block is one-dimensional, and for a workgroup kernel as large as the workgroup.
 template <Body Kind, int Dimensions, class Visit>
 __device__ void walk_share(const Bounds& bounds, unsigned share, unsigned shares, std::byte* scratch, Visit visit) {
-#if TANDEM_ON_GPU
     const Index end = end_of(bounds);
     Index extents[3] = {end - bounds.origin[0], bounds.end[1] - bounds.origin[1], bounds.end[2] - bounds.origin[2]};
     if constexpr (Kind == Body::item) {
@@ -83,7 +82,6 @@ __device__ void walk_share(const Bounds& bounds, unsigned share, unsigned shares
             group.barrier();  // The next workgroup reuses the scratch memory.
         }
     }
-#endif
 }
 
 }  // namespace tandem::detail::gpu

@@ -1,0 +1,89 @@
+#include "gpu/gpu_calls.hpp"
+
+namespace tandem::detail::gpu {
+namespace {
+
+int attribute(hipDeviceAttribute_t which, int device) {
+    int value = 0;
+    ignore(hipDeviceGetAttribute(&value, which, device));
+    return value;
+}
+
+std::string architecture_of(const Properties& properties) {
+#if defined(__HIP_PLATFORM_NVIDIA__)
+    return "sm_" + std::to_string(properties.major * 10 + properties.minor);
+#else
+    const std::string with_features = properties.gcnArchName;  // Such as gfx90a:sramecc+:xnack-.
+    return with_features.substr(0, with_features.find(':'));
+#endif
+}
+
+dim3 as_extents(const unsigned (&extents)[3]) {
+    return {extents[0], extents[1], extents[2]};
+}
+
+hipKernelNodeParams node_parameters(const FunctionCall& call) {
+    hipKernelNodeParams parameters{};
+    parameters.func = call.function;
+    parameters.gridDim = as_extents(call.blocks);
+    parameters.blockDim = as_extents(call.threads);
+    parameters.sharedMemBytes = call.scratch_bytes;
+    parameters.kernelParams = call.arguments;
+    return parameters;
+}
+
+}  // namespace
+
+Make make_of(const Properties& properties, int device) {
+    return {architecture_of(properties),
+            static_cast<int>(properties.sharedMemPerBlock),
+            properties.clockRate,
+            properties.memoryClockRate,
+            attribute(hipDeviceAttributeConcurrentManagedAccess, device) != 0,
+            attribute(hipDeviceAttributePageableMemoryAccess, device) != 0};
+}
+
+// Before ROCm 6 the call fails for other memory; since then it gives no address on the device.
+bool is_known_to_driver(const void* address) {
+    hipPointerAttribute_t attributes{};
+    const Status status = hipPointerGetAttributes(&attributes, address);
+    ignore(status);
+    return status == success && attributes.devicePointer != nullptr;
+}
+
+Status allocate_mapped(void** pages, std::size_t bytes) {
+    return hipHostMalloc(pages, bytes, hipHostMallocMapped | hipHostMallocCoherent);
+}
+
+Status free_mapped(void* pages) {
+    return hipHostFree(pages);
+}
+
+Status launch_function(const FunctionCall& call, StreamHandle stream, int /*device*/) {
+    return hipLaunchKernel(call.function, as_extents(call.blocks), as_extents(call.threads), call.arguments,
+                           call.scratch_bytes, stream);
+}
+
+Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
+                    const FunctionCall& call, int /*device*/) {
+    const hipKernelNodeParams parameters = node_parameters(call);
+    return hipGraphAddKernelNode(node, graph, after.data(), after.size(), &parameters);
+}
+
+Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int /*device*/) {
+    const hipKernelNodeParams parameters = node_parameters(call);
+    return hipGraphExecKernelNodeSetParams(graph, node, &parameters);
+}
+
+// HIP's streams with a mask of units have no priority, and wait for the application's default stream.
+Status make_partition(PartitionHandle* /*partition*/, int* /*units*/, int /*device*/) {
+    throw Error("the HIP back end cannot confine kernels to some units");
+}
+
+Status make_stream_in(PartitionHandle /*partition*/, StreamHandle* /*stream*/, int /*priority*/, int /*device*/) {
+    return hipErrorNotSupported;
+}
+
+void destroy_partition(PartitionHandle /*partition*/) {}
+
+}  // namespace tandem::detail::gpu

@@ -1,0 +1,64 @@
+#pragma once
+
+// The calls that differ between CUDA and HIP by more than their prefix. Each back end has a file of its own for them.
+
+#include <tandem/devices/gpu/vendor.hpp>
+
+#include <span>
+#include <string>
+
+namespace tandem::detail::gpu {
+
+#if TANDEM_HIP
+using Properties = hipDeviceProp_t;
+#else
+using Properties = cudaDeviceProp;
+#endif
+
+/// What the two tell of a card in different ways.
+struct Make {
+    /// Such as sm_90 or gfx90a.
+    std::string architecture;
+    int max_scratch_bytes;
+    int clock_kilohertz;
+    int memory_clock_kilohertz;
+    /// Without concurrent access, the CPU could not work on its part of a split.
+    bool has_concurrent_managed_memory;
+    bool has_system_memory;
+};
+
+Make make_of(const Properties& properties, int device);
+
+/// Whether the address is in device memory, or in host memory that somebody has pinned.
+bool is_known_to_driver(const void* address);
+
+/// Host memory that a running kernel and the host see alike.
+Status allocate_mapped(void** pages, std::size_t bytes);
+Status free_mapped(void* pages);
+
+/// One call of a function that `find_function` gave.
+struct FunctionCall {
+    void* function;
+    unsigned blocks[3];
+    unsigned threads[3];
+    unsigned scratch_bytes;
+    void** arguments = nullptr;
+};
+
+// For the rest, `device` is current.
+
+Status launch_function(const FunctionCall& call, StreamHandle stream, int device);
+Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
+                    const FunctionCall& call, int device);
+/// Launches that are under way keep the old call.
+Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device);
+
+/// Some of a card's multiprocessors. Setting them apart changes no setting of the card.
+using PartitionHandle = struct Partition*;
+
+/// `units` is rounded up to a number that the card can set apart.
+Status make_partition(PartitionHandle* partition, int* units, int device);
+Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority, int device);
+void destroy_partition(PartitionHandle partition);
+
+}  // namespace tandem::detail::gpu

@@ -1,0 +1,20 @@
+# The compiled parts of the Python package. pyproject.toml installs them into its folder.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 2.10 CONFIG REQUIRED)
+
+pybind11_add_module(_core NO_EXTRAS src/classifier.cpp src/module.cpp)
+tandem_set_warnings(_core)
+target_link_libraries(_core PRIVATE Tandem::haar)
+# Another module may hold another version of the libraries that are linked in, the GPU's runtime above all.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+install(TARGETS _core tandem_cli LIBRARY DESTINATION . COMPONENT python RUNTIME DESTINATION bin COMPONENT python)
+
+# Each model carries its licence in a comment.
+find_path(TANDEM_MODELS haarcascades/haarcascade_frontalface_default.xml
+  PATHS ENV CONDA_PREFIX /usr/local /usr PATH_SUFFIXES share/opencv4 share/opencv
+  DOC "The folder that holds OpenCV's haarcascades and lbpcascades")
+if(NOT TANDEM_MODELS)
+  message(FATAL_ERROR "OpenCV's models were not found; install opencv-data, or set TANDEM_MODELS")
+endif()
+install(DIRECTORY "${TANDEM_MODELS}/haarcascades/" "${TANDEM_MODELS}/lbpcascades/" DESTINATION data COMPONENT python)
+install(FILES /usr/share/doc/opencv-data/copyright DESTINATION data RENAME LICENCES COMPONENT python OPTIONAL)

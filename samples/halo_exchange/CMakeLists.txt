@@ -1,0 +1,5 @@
+if(TARGET MPI::MPI_CXX)
+  tandem_add_program(sample_halo_exchange main.cpp plate.cpp)
+  tandem_compile_kernels(sample_halo_exchange plate.cpp)
+  target_link_libraries(sample_halo_exchange PRIVATE Tandem::tandem MPI::MPI_CXX)
+endif()
