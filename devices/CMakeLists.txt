@@ -11,7 +11,6 @@ tandem_add_library(devices
   src/cpu/cpu_info.cpp
   src/cpu/cpu_job.cpp
   src/cpu/crew.cpp
-  src/cpu/scratch.cpp
   src/cpu/worker_arena.cpp
   src/emulated/emulated_device.cpp
   src/gpu/architectures.cpp

@@ -21,7 +21,9 @@ lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=she
 
 set_up_for_building() { install_missing "${build_needs[@]}"; }
 set_up_for_testing() { install_missing "${build_needs[@]}" "${test_needs[@]}"; }
-set_up_for_linting() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${python_needs[@]}" "${lint_needs[@]}"; }
+set_up_for_linting() {
+    install_missing "${build_needs[@]}" "${test_needs[@]}" "${python_needs[@]}" "${hip_needs[@]}" "${lint_needs[@]}"
+}
 set_up_for_python() { install_missing "${build_needs[@]}" "${python_needs[@]}"; }
 set_up_for_hip() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${hip_needs[@]}"; }
 

@@ -76,9 +76,12 @@ Runtime::~Runtime() {
     if (engine_->is_inherited()) return;
     bool is_inside = false;
     detail::visit_running([&](const detail::Task& task) { is_inside |= &task.engine == engine_.get(); });
-    if (!is_inside) return engine_->shut_down();
-    // The task has called exit(), or was the last owner. It cannot wait for itself.
-    std::thread{[engine = engine_] { engine->shut_down(); }}.detach();
+    if (is_inside) {
+        // The task has called exit(), or was the last owner. It cannot wait for itself.
+        std::thread{[engine = engine_] { engine->shut_down(); }}.detach();
+    } else {
+        engine_->shut_down();
+    }
 }
 
 std::vector<DeviceInfo> Runtime::devices() const {

@@ -151,12 +151,12 @@ Examples results() {
     lab::Result result =
         lab::run("split", lab::one_kernel(1e6, 4096), {.platform = lab::Platform::load("k20"), .repeat = 2});
     for (lab::Series& series : result.figures.at(0).series) series.points.resize(1);
-    return {result.to_text()};
+    return {result.to_json()};
 }
 
 void use_result(std::string_view input) {
     const lab::Result result = lab::Result::parse(input);
-    expect_to_read_back(&lab::Result::parse, result.to_text());
+    expect_to_read_back(&lab::Result::parse, result.to_json());
     lab::to_html({&result, 1});
     lab::to_csv({&result, 1});
 }

@@ -23,6 +23,6 @@ endif()
 add_subdirectory(first_program)
 
 if(TARGET Tandem::lab)
-  add_executable(platforms platforms.cpp)
-  target_link_libraries(platforms PRIVATE Tandem::lab)
+  add_executable(experiment own_experiment/main.cpp)
+  target_link_libraries(experiment PRIVATE Tandem::lab)
 endif()

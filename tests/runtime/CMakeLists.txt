@@ -48,6 +48,7 @@ tandem_add_test(steady_state_test steady_state_test.cpp)
 
 tandem_add_test(process_test process_test.cpp process_kernels.cpp)
 tandem_compile_kernels(process_test process_kernels.cpp)
+target_link_libraries(process_test PRIVATE TBB::tbb)
 
 tandem_add_program(planted_race EXCLUDE_FROM_ALL planted_race.cpp)
 target_link_libraries(planted_race PRIVATE Tandem::tandem)

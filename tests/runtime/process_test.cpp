@@ -2,6 +2,7 @@
 
 #include "process_kernels.hpp"
 
+#include <oneapi/tbb/global_control.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <support/devices.hpp>
@@ -79,6 +80,8 @@ TEST_P(Process, ExitsWhileARuntimeThatIsNeverDestroyedIsAtWork) {
 
 TEST_P(Process, ExitsFromInsideATask) {
     expect_clean_end([] {
+        // oneTBB itself crashes if one of its threads calls exit(), so it gets none.
+        const tbb::global_control one_thread{tbb::global_control::max_allowed_parallelism, 1};
         static Runtime runtime{options()};
         static Queue queue{runtime};
         static Buffer<int> data{runtime, 100};
@@ -159,6 +162,9 @@ void live_as_child(std::optional<Estate>& estate) {
 }
 
 TEST_P(Process, ForksAChildThatIsRefusedItsParentsRuntimeAndCanMakeOne) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    GTEST_SKIP() << "the sanitizers do not allow threads after a fork";
+#endif
     for (int round = 0; round < 5; ++round) {
         std::optional<Estate> estate{options()};
         const pid_t child = fork();

@@ -41,6 +41,15 @@ TEST_F(Usage, WorkHintsMultiply) {
     EXPECT_THROW_SAYING(dispatch(Grid{9}, work(1e60), work(1e60)), UsageError, "work hint");
 }
 
+TEST_F(Usage, OptionsKeepTheTemporariesThatTheyWereGiven) {
+    const auto name = named(std::string(40, 'x'));
+    const auto policy = with_policy(one_device(cpu_device));
+    const auto earlier = after(queue.submit([] { throw Error("planted"); }), Event{});
+    dispatch(Grid{9}, name, policy);
+    EXPECT_THROW_SAYING(queue.submit([] {}, name, earlier).wait(), Error, std::string(40, 'x'));
+    queue.wait();
+}
+
 TEST_F(Usage, AQueueIsEnoughToMakeABuffer) {
     Buffer<int> temporary{queue, 100};
     queue.dispatch(Grid{100}, test::Iota{}, writes(temporary, each));

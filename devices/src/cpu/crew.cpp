@@ -32,8 +32,8 @@ thread_local CpuDevice::Frame* innermost_frame = nullptr;
 int most_workers(const CpuSettings& settings, int threads) {
     // A fork leaves oneTBB's threads behind, and it does not notice.
     if (fork_count() > 0) return 0;
-    // oneTBB leaves one core to the application, but always runs an enqueued task.
-    return std::clamp(settings.enqueue ? settings.arena_threads : pool_threads() - 1, 1, threads);
+    // oneTBB leaves one core to the application, and prints a warning if it is asked for that one too.
+    return std::min(settings.enqueue ? settings.arena_threads : pool_threads() - 1, threads);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ namespace tandem::detail {
 ///   is invited to a job through its Seat is that job's *guest*.
 /// - *Helpers* are waiting threads.
 /// - *Stand-ins* work in place of threads that sleep inside a job. oneTBB has a fixed number of threads, so without
-///   them a few sleeping tasks would stop all other work. After a fork they stand in for all workers.
+///   them a few sleeping tasks would stop all other work. On one core, or after a fork, they are all there is.
 class Crew : public std::enable_shared_from_this<Crew> {
 public:
     using Frame = CpuDevice::Frame;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/queues/range.hpp>
+#include <tandem/queues/thread_spare.hpp>
 
 #include <cstddef>
 #include <vector>
@@ -11,21 +12,24 @@ namespace tandem::detail {
 /// and a kernel that waits inside another gets memory of its own.
 class Scratch {
 public:
-    explicit Scratch(Index bytes);
-    ~Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
+    explicit Scratch(Index bytes) {
+        const auto lines = static_cast<std::size_t>(divide_up(bytes, sizeof(Line)));
+        if (lines_->size() < lines) *lines_ = std::vector<Line>(lines);
+    }
+    ~Scratch() {
+        if (lines_->size() * sizeof(Line) > max_kept_bytes) *lines_ = std::vector<Line>{};
+    }
 
-    std::byte* data() { return reinterpret_cast<std::byte*>(lines_.data()); }
+    std::byte* data() { return reinterpret_cast<std::byte*>(lines_->data()); }
 
 private:
     struct alignas(128) Line {
         std::byte bytes[128];
     };
 
-    static thread_local std::vector<Line> spare;
+    static constexpr std::size_t max_kept_bytes = 1 << 20;
 
-    std::vector<Line> lines_;
+    ThreadSpare<std::vector<Line>> lines_;
 };
 
 }  // namespace tandem::detail

@@ -3,7 +3,13 @@
 
 #include "cpu/worker_arena.hpp"
 
+#include <tandem/queues/forks.hpp>
+
 #include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): null unless the sanitizer is linked.
 extern "C" [[gnu::weak]] void __tsan_release(void* address);
@@ -12,14 +18,40 @@ extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
 
 namespace tandem::detail {
 
+namespace {
+
+// A thread counts itself and then reads the flag; the exit sets the flag and then reads the count.
+std::atomic<int> callers{0};
+std::atomic<bool> is_exiting{false};
+
+/// This runs before oneTBB's own static objects are destroyed, after which a call of it would crash.
+[[maybe_unused]] const int registration = std::atexit([] {
+    is_exiting = true;
+    while (callers != 0 && fork_count() == 0) std::this_thread::yield();
+});
+
+/// Lets the calling thread use oneTBB, unless the process is ending.
+struct Permit {
+    Permit() { ++callers; }
+    ~Permit() { --callers; }
+    explicit operator bool() const { return !is_exiting; }
+};
+
+}  // namespace
+
 struct WorkerArena::State : tbb::task_arena {
     using task_arena::task_arena;
 };
 
-WorkerArena::WorkerArena(int workers) : state_(std::make_unique<State>(workers, 0)) {}
-WorkerArena::~WorkerArena() = default;
+WorkerArena::WorkerArena(int workers) : state_(new State(workers, 0)) {}
+
+WorkerArena::~WorkerArena() {
+    if (const Permit permit; permit) delete state_;
+}
 
 void WorkerArena::enqueue(void (*function)(void*), void* context) {
+    const Permit permit;
+    if (!permit) return;
     if (__tsan_release != nullptr) __tsan_release(context);
     state_->enqueue([function, context] {
         if (__tsan_acquire != nullptr) __tsan_acquire(context);

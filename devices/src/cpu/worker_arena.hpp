@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 namespace tandem::detail {
 
 /// A oneTBB arena for workers. Its source is the only one that uses oneTBB's tasks.
@@ -9,13 +7,17 @@ class WorkerArena {
 public:
     explicit WorkerArena(int workers);
     ~WorkerArena();
+    WorkerArena(const WorkerArena&) = delete;
+    WorkerArena& operator=(const WorkerArena&) = delete;
 
-    /// Has `function(context)` called on one of oneTBB's threads. The arena may be destroyed during that call.
+    /// Has `function(context)` called on one of oneTBB's threads, unless the process is ending. The arena may be
+    /// destroyed during that call.
     void enqueue(void (*function)(void*), void* context);
 
 private:
     struct State;
-    std::unique_ptr<State> state_;
+    /// Owned, but left alone once the process is ending.
+    State* state_;
 };
 
 }  // namespace tandem::detail

@@ -1,5 +1,7 @@
 #include "engine/reductions.hpp"
 
+#include <tandem/queues/thread_spare.hpp>
+
 #include "engine/buffer_state.hpp"
 
 #include <algorithm>
@@ -20,7 +22,8 @@ void visit_reductions(Task& task, Function function) {
 
 /// In the order of the pieces, which a reproducible reduction depends on.
 void join_pieces(Run& run, int position, Reduction& reduction, Index bytes) {
-    thread_local std::vector<std::pair<Index, const std::byte*>> totals;
+    ThreadSpare<std::vector<std::pair<Index, const std::byte*>>> spare;
+    auto& totals = *spare;
     totals.clear();
     for (const auto& [binding, pile] : run.appended()) {
         for (std::size_t offset = 0; binding == position && offset < pile.bytes(); offset += sizeof(Index) + bytes) {

@@ -1,6 +1,7 @@
 #include "engine/waiting.hpp"
 
 #include <tandem/queues/backoff.hpp>
+#include <tandem/queues/thread_spare.hpp>
 
 #include "engine/dependencies.hpp"
 
@@ -66,7 +67,8 @@ void refuse_deadlock(const Task& task, WaitId wait, const std::vector<Task*>& ne
 /// Marks what `task` depends on as wanted by a new wait.
 WaitId claim_needed_tasks(const Engine::Lock& lock, Task& task) {
     if (task.serial == 0) return no_help;
-    thread_local std::vector<Task*> needed;
+    ThreadSpare<std::vector<Task*>> spare;
+    std::vector<Task*>& needed = *spare;
     const WaitId wait = lock.new_wait();
     find_needed_tasks(task, wait, needed);
     refuse_deadlock(task, wait, needed);

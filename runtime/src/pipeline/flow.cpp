@@ -1,6 +1,7 @@
 #include "pipeline/flow.hpp"
 
 #include <tandem/queues/error.hpp>
+#include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/task_options.hpp>
 
 #include <thread>
@@ -22,6 +23,7 @@ void sleep_until_zero(Runtime& runtime, const Signal& signal) {
 
 Flow::Flow(PipelinePlan plan)
     : runtime_(*plan.runtime),
+      engine_(runtime_.engine()),
       when_full_(plan.options.when_full),
       has_sink_(plan.has_sink),
       lineup_(plan),

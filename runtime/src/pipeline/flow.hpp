@@ -51,7 +51,7 @@ private:
     void watch_devices(Entry& entry, Lock& lock);
 
     Runtime& runtime_;
-    const std::shared_ptr<const Engine> engine_ = runtime_.engine();
+    const std::shared_ptr<const Engine> engine_;
     const WhenFull when_full_;
     const bool has_sink_;
 

@@ -37,7 +37,7 @@ struct GraphNodeOf : GraphNode {};
 /// For a task that is being recorded: start after these earlier nodes of the same graph.
 template <std::derived_from<GraphNode>... Nodes>
 auto after(const GraphNode& node, const Nodes&... more) {
-    return TaskOption{[&](detail::Submission& submission) {
+    return TaskOption{[=](detail::Submission& submission) {
         submission.add_dependency(node);
         (submission.add_dependency(more), ...);
     }};

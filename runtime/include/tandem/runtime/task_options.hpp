@@ -8,11 +8,22 @@
 #include <concepts>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <tuple>
 
 namespace tandem {
+namespace detail {
 
-/// What the functions below return. It refers to their arguments, so pass it on at once.
+template <class T>
+concept AnyEvent = std::same_as<std::remove_cvref_t<T>, Event>;
+template <class T>
+concept TemporaryString = std::same_as<T, std::string>;
+
+}  // namespace detail
+
+/// What the functions below return. It may be kept for later tasks, for as long as the variables, spans and string
+/// views that it was given live; temporaries are moved into it.
 template <class Function>
 struct TaskOption {
     Function apply;
@@ -21,9 +32,11 @@ template <class Function>
 TaskOption(Function) -> TaskOption<Function>;
 
 /// Start after these events, of any runtime. If one of them failed, the task is skipped.
-template <std::same_as<Event>... Events>
-auto after(const Events&... events) {
-    return TaskOption{[&](detail::Submission& submission) { (submission.add_dependency(events), ...); }};
+template <detail::AnyEvent... Events>
+auto after(Events&&... events) {
+    return TaskOption{[kept = std::tuple<Events...>{std::forward<Events>(events)...}](detail::Submission& submission) {
+        std::apply([&](const auto&... each) { (submission.add_dependency(each), ...); }, kept);
+    }};
 }
 
 inline auto after(std::span<const Event> events) {
@@ -48,8 +61,8 @@ inline auto on(DeviceSet devices) {
 }
 
 /// Share this dispatch by `policy`, not by the runtime's.
-inline auto with_policy(const std::shared_ptr<const Policy>& policy) {
-    return TaskOption{[&](detail::Submission& submission) { submission.set_policy(policy); }};
+inline auto with_policy(std::shared_ptr<const Policy> policy) {
+    return TaskOption{[policy = std::move(policy)](detail::Submission& submission) { submission.set_policy(policy); }};
 }
 
 /// How much work an item is, in any unit, for a kernel whose cost depends on its arguments. The default is 1,
@@ -67,6 +80,11 @@ inline auto reproducible() {
 /// What messages call the task, in place of its type's name. The text is copied.
 inline auto named(std::string_view name) {
     return TaskOption{[=](detail::Submission& submission) { submission.set_name(name); }};
+}
+
+template <detail::TemporaryString Text>
+auto named(Text&& name) {
+    return TaskOption{[kept = std::forward<Text>(name)](detail::Submission& submission) { submission.set_name(kept); }};
 }
 
 }  // namespace tandem
