@@ -1,5 +1,5 @@
 # Every C++ example in the docs must compile.
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/*.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 add_custom_command(OUTPUT examples.cpp
   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" -P "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake"
   DEPENDS extract.cmake ${pages} VERBATIM)

@@ -101,6 +101,17 @@ TEST(Movement, ResultsThatTheHostAlwaysReadsAreSentAheadAndSmallOnesNotCopiedAtA
     }
 }
 
+TEST(Movement, AnIntegratedDeviceWorksInTheHostsMemoryUnlessABufferIsMirrored) {
+    constexpr Index size = 1 << 20;
+    Runtime runtime{"emulated:integrated=1"};
+    for (const Placement placement : {Placement::automatic, Placement::mirrored}) {
+        Buffer<int> data{runtime, size, placement};
+        Queue{runtime}.dispatch(Grid{size}, test::Iota{}, writes(data, each));
+        EXPECT_EQ(values_of(data), test::counting(size));
+        EXPECT_EQ(moved(runtime).bytes_to_host, placement == Placement::mirrored ? 4 * size : 0);
+    }
+}
+
 TEST(Movement, ManagedAndSystemMemoryAreNeverCopiedAndNeedADeviceThatHasThem) {
     for (const Placement placement : {Placement::managed, Placement::system}) {
         Runtime runtime{"emulated:coherent=1,emulated"};

@@ -54,6 +54,10 @@ OwnedPartition confine(const GpuSettings& settings, DeviceInfo& info) {
     return OwnedPartition{partition};
 }
 
+struct alignas(4096) Page {
+    std::byte bytes[4096];
+};
+
 class GpuMark final : public StreamMark {
 public:
     /// The device of `stream` must be current.
@@ -81,6 +85,9 @@ public:
           card_{info(), number, partition_.get()} {
         const CurrentDevice current{card_.number};
         while (streams().size() < first_resident_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
+        // Some of AMD's drivers map pinned pages elsewhere. Such a GPU is refused now, and not by every dispatch.
+        const auto page = std::make_unique<Page>();
+        if (pin(page.get(), sizeof(Page))) unpin(page.get());
     }
 
     ~GpuDevice() override {

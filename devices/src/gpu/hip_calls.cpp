@@ -43,7 +43,7 @@ Make make_of(const Properties& properties, int device) {
             attribute(hipDeviceAttributePageableMemoryAccess, device) != 0};
 }
 
-// Before ROCm 6 the call fails for other memory; since then it gives no address on the device.
+// For other memory the call fails, or gives no address on the device.
 bool is_known_to_driver(const void* address) {
     hipPointerAttribute_t attributes{};
     const Status status = hipPointerGetAttributes(&attributes, address);

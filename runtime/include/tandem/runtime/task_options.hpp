@@ -35,7 +35,7 @@ TaskOption(Function) -> TaskOption<Function>;
 template <detail::AnyEvent... Events>
 auto after(Events&&... events) {
     return TaskOption{[kept = std::tuple<Events...>{std::forward<Events>(events)...}](detail::Submission& submission) {
-        std::apply([&](const auto&... each) { (submission.add_dependency(each), ...); }, kept);
+        std::apply([&](const auto&... event) { (submission.add_dependency(event), ...); }, kept);
     }};
 }
 
