@@ -29,7 +29,7 @@ if(TANDEM_GPU_BACKEND STREQUAL "none")
   return()
 endif()
 
-target_sources(tandem_devices PRIVATE
+set(gpu_sources
   src/gpu/${TANDEM_GPU_BACKEND}_calls.cpp
   src/gpu/card.cpp
   src/gpu/gpu_device.cpp
@@ -37,6 +37,7 @@ target_sources(tandem_devices PRIVATE
   src/gpu/gpu_stream.cpp
   src/gpu/kernel_calls.cpp
   src/gpu/resident_stream.cpp)
+target_sources(tandem_devices PRIVATE ${gpu_sources})
 list(JOIN TANDEM_KERNEL_ARCHS "," archs)
 set_source_files_properties(src/gpu/gpu_device.cpp PROPERTIES COMPILE_DEFINITIONS "TANDEM_KERNEL_ARCHS=\"${archs}\"")
 
@@ -49,4 +50,7 @@ if(TANDEM_GPU_BACKEND STREQUAL "hip")
   string(TOUPPER "${TANDEM_HIP_PLATFORM}" platform)
   target_compile_definitions(tandem_devices PUBLIC TANDEM_HIP=1 __HIP_PLATFORM_${platform}__=1)
   target_link_libraries(tandem_devices PUBLIC TandemHip::$<IF:$<STREQUAL:${platform},AMD>,runtime,headers>)
+  if(platform STREQUAL "NVIDIA")
+    tandem_compile_kernels(tandem_devices ${gpu_sources}) # HIP 5 declares its graphs only to nvcc
+  endif()
 endif()

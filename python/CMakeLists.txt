@@ -9,12 +9,20 @@ target_link_libraries(_core PRIVATE Tandem::haar)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 install(TARGETS _core tandem_cli LIBRARY DESTINATION . COMPONENT python RUNTIME DESTINATION bin COMPONENT python)
 
-# Each model carries its licence in a comment.
 find_path(TANDEM_MODELS haarcascades/haarcascade_frontalface_default.xml
   PATHS ENV CONDA_PREFIX /usr/local /usr PATH_SUFFIXES share/opencv4 share/opencv
   DOC "The folder that holds OpenCV's haarcascades and lbpcascades")
 if(NOT TANDEM_MODELS)
   message(FATAL_ERROR "OpenCV's models were not found; install opencv-data, or set TANDEM_MODELS")
 endif()
-install(DIRECTORY "${TANDEM_MODELS}/haarcascades/" "${TANDEM_MODELS}/lbpcascades/" DESTINATION data COMPONENT python)
-install(FILES /usr/share/doc/opencv-data/copyright DESTINATION data RENAME LICENCES COMPONENT python OPTIONAL)
+install(DIRECTORY "${TANDEM_MODELS}/haarcascades/" DESTINATION data COMPONENT python)
+install(DIRECTORY "${TANDEM_MODELS}/lbpcascades/" DESTINATION data COMPONENT python OPTIONAL)
+
+# Most models carry a licence in a comment. The others are under OpenCV's.
+find_file(TANDEM_MODELS_LICENCE NAMES copyright LICENSE NO_DEFAULT_PATH
+  PATHS "${TANDEM_MODELS}/../doc/opencv-data" "${TANDEM_MODELS}" "${TANDEM_MODELS}/.."
+  DOC "OpenCV's licence")
+if(NOT TANDEM_MODELS_LICENCE)
+  message(FATAL_ERROR "The licence of OpenCV's models was not found; set TANDEM_MODELS_LICENCE to OpenCV's LICENSE")
+endif()
+install(FILES "${TANDEM_MODELS_LICENCE}" DESTINATION data RENAME LICENCES COMPONENT python)

@@ -154,6 +154,7 @@ CLI::App& add_lab_run(CLI::App& lab, LabRun& command) {
     add_option(app, "--photo", command.options.photo, path, "The detector's frame (a bundled photo)");
     add_option(app, "--hold", command.options.hold_seconds, seconds, "How long to hold each power budget (10)");
     add_knobs(app, command.options.power);
+    simulated->excludes("--set-limits");
     add_option(app, "-o,--output", command.output, path, "Save the result as JSON, or as CSV if the name ends so");
     add_json_flag(app, command.style, "Print the result as JSON");
     return app;

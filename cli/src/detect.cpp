@@ -8,9 +8,10 @@
 #include "report.hpp"
 
 #include <tandem/haar/batch_detector.hpp>
+#include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
 
-#include <functional>
+#include <cstdlib>
 #include <utility>
 
 namespace tandem::cli {
@@ -31,9 +32,7 @@ public:
     Searcher(const Detect& command, std::span<const haar::Input> inputs) : command_(command), inputs_(inputs) {}
 
     void operator()(const NextInput& next, const Print& print) const {
-        std::filesystem::path trace = command_.trace;
-        if (!trace.empty() && own_rank())
-            trace.replace_extension(std::to_string(*own_rank()) + trace.extension().string());
+        const std::filesystem::path trace = trace_file();
         std::optional<InputGuard> guard;
         if (command_.draw || !trace.empty()) guard.emplace(inputs_, command_.cascade);
         if (!trace.empty()) guard->check("--trace", trace);
@@ -53,6 +52,17 @@ public:
     }
 
 private:
+    /// Each rank has its own. The variable is read here so that the inputs are guarded against it too.
+    std::filesystem::path trace_file() const {
+        const char* variable = std::getenv("TANDEM_TRACE");
+        std::filesystem::path file = command_.trace.empty() && variable != nullptr ? variable : command_.trace;
+        if (file.empty()) return file;
+        if (command_.draw && weakly_canonical(absolute(file)) == weakly_canonical(absolute(*command_.draw)))
+            throw UsageError("--trace would overwrite the file of --draw");
+        if (own_rank()) file.replace_extension(std::to_string(*own_rank()) + file.extension().string());
+        return file;
+    }
+
     void search_all(Runtime& runtime, const std::optional<Drawings>& drawings, const NextInput& next,
                     const Print& print) const {
         const haar::Cascade cascade = haar::Cascade::load(command_.cascade);

@@ -49,7 +49,6 @@ std::string file_name_of(const std::string& text) {
 }
 
 void export_all(const std::vector<lab::Result>& results, const fs::path& folder) {
-    fs::create_directories(folder);
     save(folder / "results.csv", lab::to_csv(results));
     for (std::size_t number = 0; number < results.size(); ++number) {
         const lab::Result& result = results[number];
@@ -89,6 +88,9 @@ ExitCode run(const LabRun& command) {
 ExitCode run(const LabReport& command) {
     check_output(command.output, command.results);
     check_output(command.output, command.platforms);
+    std::error_code error;
+    if (!command.export_folder.empty()) fs::create_directories(command.export_folder, error);
+    if (error) throw Error("cannot create the folder '" + command.export_folder.string() + "': " + error.message());
     std::vector<lab::Result> results;
     results.reserve(command.results.size());
     for (const fs::path& file : command.results) results.push_back(lab::Result::load(file));

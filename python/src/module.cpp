@@ -8,7 +8,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <unistd.h>
+
 #include <climits>
+#include <optional>
 
 namespace tandem::python {
 namespace {
@@ -16,7 +19,37 @@ namespace {
 namespace py = pybind11;
 
 using Pixels = py::array_t<std::uint8_t, 0>;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+/// Lets other Python threads run. If the interpreter is ending by the time that a daemon thread wants the GIL back,
+/// Python unwinds that thread, which a destructor cannot survive. So it sleeps until the process has gone.
+class GilRelease {
+public:
+    GilRelease() : state_(PyEval_SaveThread()) {}
+    ~GilRelease() { take_back(); }
+    GilRelease(const GilRelease&) = delete;
+    GilRelease& operator=(const GilRelease&) = delete;
+
+    /// Throws what a signal's handler raises, such as KeyboardInterrupt.
+    void check_signals() {
+        take_back();
+        std::optional<py::error_already_set> raised;
+        if (PyErr_CheckSignals() != 0) raised.emplace();
+        state_ = PyEval_SaveThread();
+        if (raised) throw py::error_already_set{std::move(*raised)};
+    }
+
+private:
+    void take_back() noexcept {
+        try {
+            PyEval_RestoreThread(state_);
+        } catch (...) {
+            while (true) pause();
+        }
+    }
+
+    PyThreadState* state_;
+};
+
+using WithoutGil = py::call_guard<GilRelease>;
 
 haar::ImageView view_of(const Pixels& pixels) {
     const py::ssize_t channels = pixels.ndim() == 3 ? pixels.shape(2) : 0;
@@ -51,7 +84,7 @@ py::tuple detect(Classifier& classifier, const Pixels& pixels, const haar::Detec
     const haar::ImageView image = view_of(pixels);
     haar::DetectResult result;
     {
-        const py::gil_scoped_release others_may_run;
+        const GilRelease others_may_run;
         result = classifier.detect(image, options);
     }
     return arrays_of(result);
@@ -68,11 +101,8 @@ py::list detect_all(Classifier& classifier, const py::tuple& items, const haar::
     }
     std::vector<haar::PictureResult> results;
     {
-        const py::gil_scoped_release others_may_run;
-        results = classifier.detect_all(pictures, options, [] {
-            const py::gil_scoped_acquire own_turn;
-            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-        });
+        GilRelease others_may_run;
+        results = classifier.detect_all(pictures, options, [&] { others_may_run.check_signals(); });
     }
     py::list list;
     for (const haar::PictureResult& result : results) {

@@ -83,5 +83,11 @@ TEST_F(DrawOption, StillReportsTheBoxesIfThePictureCannotBeWritten) {
     EXPECT_THAT(lines_of(outcome.errors), ElementsAre(StartsWith("tandem: absent/boxes.png: cannot create the file")));
 }
 
+TEST_F(DrawOption, IsNotOverwrittenByATraceAndNorIsAnInput) {
+    expect_refusal({"detect", "face.jpg", "--draw", "out.png", "--trace", "./out.png"}, 2, "overwrite");
+    variables.emplace_back("TANDEM_TRACE=face.jpg");
+    expect_refusal({"detect", "face.jpg"}, 2, "overwrite");
+}
+
 }  // namespace
 }  // namespace tandem::cli

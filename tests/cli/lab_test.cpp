@@ -41,6 +41,8 @@ TEST_F(LabCommand, SimulatesARecordedProgramOnAUsersPlatform) {
         output_of({"lab", "run", "split", "--platform", "mine.json", "--workload", "work.json", "-o", "a.json"}),
         AllOf(HasSubstr("<b>mine</b>\\x1b"), HasSubstr("haar search")));
     output_of({"lab", "run", "split", "--platform", "v100", "--workload", "work.json", "-o", "b.json"});
+    const json sweep = json::parse(test::content_of(folder / "b.json"))["figures"][0]["series"][0]["points"];
+    EXPECT_GT(sweep.front()["samples"][0].get<double>(), 1.2 * sweep.back()["samples"][0].get<double>());
     EXPECT_EQ(output_of({"lab", "report", "a.json", "b.json", "-o", "page.html", "--export", "data"}), "");
     EXPECT_THAT(test::content_of(folder / "page.html"), AllOf(HasSubstr("&#60;b&#62;mine"), HasSubstr("Tesla V100")));
     EXPECT_THAT(folder.names("data"),
@@ -48,6 +50,12 @@ TEST_F(LabCommand, SimulatesARecordedProgramOnAUsersPlatform) {
 }
 
 TEST_F(LabCommand, NamesWhatIsWrong) {
+    folder.write("tiny.pgm", "P5 2 2 255 abcd");
+    expect_refusal(
+        {"lab", "run", "power", "--platform", "llano", "--photo", "tiny.pgm", "--hold", "0.1", "--repeat", "1"}, 1,
+        "runs no kernel");
+    expect_refusal({"lab", "run", "power", "--platform", "k20", "--set-limits"}, 2, "excludes");
+    expect_refusal({"lab", "report", "-o", "page.html", "--export", "face.jpg"}, 1, "cannot create the folder");
     expect_refusal({"lab"}, 2, "list, run, report or platform");
     expect_refusal({"lab", "run", "speed"}, 2, "no experiment 'speed'");
     expect_refusal({"lab", "run", "split", "--devices", "cpu", "--platform", "k20"}, 2, "excludes");

@@ -23,7 +23,8 @@ protected:
     }
 
     Outcome on_ranks(const Arguments& arguments) {
-        launcher = {TANDEM_MPIEXEC, "-n", std::to_string(GetParam())};
+        // The shell stays between the two, as a user's script would.
+        launcher = {TANDEM_MPIEXEC, "-n", std::to_string(GetParam()), "sh", "-c", R"("$@"; exit)", "sh"};
         Outcome outcome = tandem(arguments);
         launcher.clear();
         return outcome;

@@ -8,7 +8,9 @@ namespace {
 
 TEST(Architectures, OfAmdMustMatchExactly) {
     EXPECT_NO_THROW(require_code_for("gfx90c", "gfx90a:xnack-,gfx90c,gfx1030"));
-    EXPECT_NO_THROW(require_code_for("gfx90a", "gfx90a:xnack-"));
+    EXPECT_NO_THROW(require_code_for("gfx90a:sramecc+:xnack-", "gfx90a:xnack-"));
+    EXPECT_NO_THROW(require_code_for("gfx90a:sramecc+:xnack-", "gfx90a"));
+    EXPECT_THROW(require_code_for("gfx90a:sramecc+:xnack-", "gfx90a:xnack+"), Error);
     EXPECT_THROW_SAYING(require_code_for("gfx1031", "gfx90a,gfx1030"), Error,
                         "no code for gfx1031, only for gfx90a,gfx1030; build it with -DTANDEM_GPU_ARCHS=gfx1031");
 }

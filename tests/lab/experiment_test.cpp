@@ -1,6 +1,8 @@
 #include "made_up.hpp"
 
+#include <support/devices.hpp>
 #include <support/errors.hpp>
+#include <support/scratch_folder.hpp>
 
 namespace tandem::lab {
 namespace {
@@ -90,6 +92,23 @@ TEST(Experiments, NameWhatBoundsAKernel) {
     narrow.steps[1].items = 64;
     EXPECT_EQ(bounds(narrow), std::pair(Bound::arithmetic, Bound::too_little_work));
 }
+
+class MeasuredStages : public ::testing::TestWithParam<std::pair<const char*, Way>> {};
+
+TEST_P(MeasuredStages, HaveEveryCutAndSayHowTheyWereGot) {
+    const auto [devices, way] = GetParam();
+    SKIP_WITHOUT_DEVICES(devices);
+    const test::ScratchFolder folder;
+    const auto photo = folder.write("photo.pgm", "P5 40 40 255 " + std::string(800, 'a') + std::string(800, '\xf0'));
+    const Result result = run("haar-stages", {.devices = devices, .repeat = 1, .photo = photo});
+    EXPECT_EQ(result.way, way);
+    EXPECT_EQ(figure_about(result, "by stages").series.at(0).points.size(), 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, MeasuredStages,
+                         ::testing::Values(std::pair{"cpu,emulated", Way::measured},
+                                           std::pair{"cpu,gpu0:units=2", Way::stand_in}),
+                         [](const auto& instance) { return test::as_test_name(instance.param.first); });
 
 class OwnExperiments : public ::testing::TestWithParam<Experiment> {};
 

@@ -121,6 +121,19 @@ def test_a_child_of_fork_can_search(faces, gray):
     assert child.exitcode == 0
 
 
+def test_the_interpreter_ends_while_a_daemon_thread_searches():
+    script = """
+import threading, time, numpy, tandem
+faces = tandem.CascadeClassifier("frontalface_default")
+def search():
+    while True:
+        faces.detectMultiScale(numpy.zeros((30, 30), numpy.uint8))
+threading.Thread(target=search, daemon=True).start()
+time.sleep(0.1)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
+
+
 def test_a_batch_takes_arrays_and_files(faces, photo, gray):
     with pytest.warns(RuntimeWarning, match=r"missing\.png"):
         boxes = faces.detectMultiScaleBatch(iter([photo, "missing.png", gray[400:], Path("photo.jpg"), gray]))

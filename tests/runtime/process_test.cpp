@@ -67,6 +67,26 @@ TEST_P(Process, FinishesThePendingWorkOfAStaticRuntime) {
         "200");
 }
 
+/// Constructed before anything in the library.
+struct LastWords {
+    std::optional<Runtime> runtime;
+
+    ~LastWords() {
+        if (!runtime) return;
+        Queue queue{*runtime};
+        std::fputs(queue.submit([] {}).wait_for(60s) ? "ran" : "stuck", stderr);
+    }
+} last_words;
+
+TEST_P(Process, HasWorkersForTheDestructorOfAGlobalObject) {
+    expect_clean_end(
+        [] {
+            last_words.runtime.emplace(options());
+            std::this_thread::sleep_for(20ms);
+        },
+        "ran");
+}
+
 TEST_P(Process, ExitsWhileARuntimeThatIsNeverDestroyedIsAtWork) {
     expect_clean_end([] {
         Runtime runtime{{.devices = GetParam(), .on_unobserved_failure = [](const std::string&) {}}};

@@ -45,7 +45,8 @@ TEST_F(Usage, OptionsKeepTheTemporariesThatTheyWereGiven) {
     const auto name = named(std::string(40, 'x'));
     const auto policy = with_policy(one_device(cpu_device));
     const auto earlier = after(queue.submit([] { throw Error("planted"); }), Event{});
-    dispatch(Grid{9}, name, policy);
+    const auto others = after(std::vector{queue.submit([] {})});
+    dispatch(Grid{9}, name, policy, others);
     EXPECT_THROW_SAYING(queue.submit([] {}, name, earlier).wait(), Error, std::string(40, 'x'));
     queue.wait();
 }

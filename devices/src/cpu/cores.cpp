@@ -21,6 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The rank on the node and the number of those, from Open MPI and from MPICH.
+constexpr std::pair<const char*, const char*> share_variables[] = {
+    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"}, {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}};
 constexpr int unlimited = std::numeric_limits<int>::max();
 
 /// Empty if the system does not tell.
@@ -32,6 +35,19 @@ std::vector<int> cores_of(pid_t process) {
         if (CPU_ISSET(core, &mask)) cores.push_back(core);
     }
     return cores;
+}
+
+/// The nearest ancestor that is no rank itself, as a script or profiler around this program is.
+pid_t launcher() {
+    for (pid_t process = getppid();;) {
+        const fs::path folder = "/proc/" + std::to_string(process);
+        const std::string variables = detail::sysfs::text(folder / "environ").value_or("");
+        const std::string status = detail::sysfs::text(folder / "status").value_or("");
+        const std::size_t parent = status.find("\nPPid:");
+        const auto is_set = [&](const auto& names) { return variables.find(names.first) != std::string::npos; };
+        if (std::ranges::none_of(share_variables, is_set) || parent == std::string::npos) return process;
+        process = static_cast<pid_t>(std::strtol(&status[status.find(':', parent) + 1], nullptr, 10));
+    }
 }
 
 fs::path sysfs_root() {
@@ -73,8 +89,7 @@ Range part_of(Index count, const NodeShare& share) {
 }  // namespace
 
 NodeShare NodeShare::of_this_process() {
-    for (const auto& [rank_name, ranks_name] : {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-                                                {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}}) {
+    for (const auto& [rank_name, ranks_name] : share_variables) {
         const auto number = [](const char* name) {
             const char* text = std::getenv(name);
             return text != nullptr ? static_cast<int>(std::clamp(std::strtol(text, nullptr, 10), -1L, 1L << 20)) : -1;
@@ -88,12 +103,15 @@ NodeShare NodeShare::of_this_process() {
 void NodeShare::take_cores() const {
     const bool was_launched = ranks > 1 || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr;
     const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-    constexpr const char* choices[] = {
-        "OMPI_MCA_hwloc_base_binding_policy",    "OMPI_MCA_rmaps_base_mapping_policy",
-        "OMPI_MCA_hwloc_base_cpu_list",          "OMPI_MCA_orte_rankfile",
-        "PRTE_MCA_hwloc_default_binding_policy", "PRTE_MCA_rmaps_default_mapping_policy"};
-    std::vector<int> cores = cores_of(getppid());
-    if (!was_launched || cores.empty() || std::ranges::any_of(choices, is_set)) return;
+    constexpr const char* choices[] = {"OMPI_MCA_hwloc_base_binding_policy",   "OMPI_MCA_hwloc_base_bind_to_core",
+                                       "OMPI_MCA_hwloc_base_bind_to_socket",   "OMPI_MCA_hwloc_base_cpu_list",
+                                       "OMPI_MCA_hwloc_base_cpu_set",          "OMPI_MCA_orte_rankfile",
+                                       "OMPI_MCA_rmaps_base_cpus_per_rank",    "OMPI_MCA_rmaps_base_mapping_policy",
+                                       "OMPI_MCA_rmaps_ppr_n_persocket",       "PRTE_MCA_hwloc_default_binding_policy",
+                                       "PRTE_MCA_rmaps_default_mapping_policy"};
+    if (!was_launched || std::ranges::any_of(choices, is_set)) return;
+    const std::vector<int> cores = cores_of(launcher());
+    if (cores.empty()) return;
 
     // The threads of one core, and the cores of one package, go to the same rank.
     std::vector<std::tuple<double, double, int>> places;
@@ -121,7 +139,7 @@ int available_cores() {
     const auto count = [](pid_t process) { return std::ssize(cores_of(process)); };
     Index cores = part_of(quota_cores(), share).size();
     if (const Index own = count(getpid()); own > 0) cores = std::min(cores, own);
-    if (share.ranks > 1) cores = std::min(cores, part_of(std::max(count(getppid()), count(0)), share).size());
+    if (share.ranks > 1) cores = std::min(cores, part_of(std::max(count(launcher()), count(0)), share).size());
     // The parent's threads may have held oneTBB's locks.
     if (fork_count() == 0 || cores > CPU_SETSIZE) cores = std::min<Index>(cores, pool_threads());
     return static_cast<int>(cores);

@@ -24,11 +24,13 @@ namespace {
 std::atomic<int> callers{0};
 std::atomic<bool> is_exiting{false};
 
-/// This runs before oneTBB's own static objects are destroyed, after which a call of it would crash.
-[[maybe_unused]] const int registration = std::atexit([] {
-    is_exiting = true;
-    while (callers != 0 && fork_count() == 0) std::this_thread::yield();
-});
+/// The handler runs after the application's static objects are destroyed, and before oneTBB's are.
+[[gnu::constructor(101)]] void watch_for_exit() {
+    std::atexit([] {
+        is_exiting = true;
+        while (callers != 0 && fork_count() == 0) std::this_thread::yield();
+    });
+}
 
 /// Lets the calling thread use oneTBB, unless the process is ending.
 struct Permit {

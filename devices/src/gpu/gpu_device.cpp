@@ -1,4 +1,5 @@
 #include <tandem/devices/gpu/gpu_device.hpp>
+#include <tandem/queues/forks.hpp>
 
 #include "gpu/gpu_stream.hpp"
 #include "gpu/resident_stream.hpp"
@@ -173,6 +174,9 @@ private:
 }  // namespace gpu
 
 int count_gpus() {
+    // The driver's threads stay behind in the parent, perhaps with its locks.
+    static const int first_caller = fork_count();
+    if (first_caller != fork_count()) throw Error("this process is a fork of one that had started the GPU driver");
     int driver_version = 0;
     gpu::ignore(TANDEM_GPU_API(DriverGetVersion)(&driver_version));
     if (driver_version == 0) throw Error("no GPU driver is installed");

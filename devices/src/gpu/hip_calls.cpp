@@ -13,8 +13,7 @@ std::string architecture_of(const Properties& properties) {
 #if defined(__HIP_PLATFORM_NVIDIA__)
     return "sm_" + std::to_string(properties.major * 10 + properties.minor);
 #else
-    const std::string with_features = properties.gcnArchName;  // Such as gfx90a:sramecc+:xnack-.
-    return with_features.substr(0, with_features.find(':'));
+    return properties.gcnArchName;
 #endif
 }
 

@@ -17,7 +17,7 @@ using Properties = cudaDeviceProp;
 
 /// What the two tell of a card in different ways.
 struct Make {
-    /// Such as sm_90 or gfx90a.
+    /// Such as sm_90 or gfx90a:sramecc+:xnack-.
     std::string architecture;
     int max_scratch_bytes;
     int clock_kilohertz;

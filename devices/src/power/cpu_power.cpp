@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <sstream>
 #include <utility>
 
@@ -33,6 +34,7 @@ std::vector<fs::path> find_policies(const fs::path& root) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return policies;
     std::erase_if(policies, [&](const fs::path& policy) {
+        if (!sysfs::text(policy / "scaling_max_freq")) return true;  // Its cores are offline.
         const std::optional<std::string> listed = sysfs::text(policy / "affected_cpus");
         std::istringstream cores{listed.value_or("")};
         for (unsigned core = 0; cores >> core;) {
@@ -43,14 +45,11 @@ std::vector<fs::path> find_policies(const fs::path& root) {
     return policies;
 }
 
-std::optional<double> mean_hertz(const std::vector<fs::path>& policies, const char* attribute) {
-    double sum = 0;
-    for (const fs::path& policy : policies) {
-        const std::optional<double> hertz = sysfs::number(policy / attribute, kilohertz);
-        if (!hertz) return std::nullopt;
-        sum += *hertz;
-    }
-    return sum > 0 ? std::optional{sum / static_cast<double>(policies.size())} : std::nullopt;
+/// Cores may differ. The fastest stand for all, since the ones that work are those that count.
+std::optional<double> most_hertz(const std::vector<fs::path>& policies, const char* attribute) {
+    std::optional<double> most;
+    for (const fs::path& policy : policies) most = std::max(most, sysfs::number(policy / attribute, kilohertz));
+    return most > 0.0 ? most : std::nullopt;
 }
 
 class CpuSensor final : public Sensor {
@@ -74,7 +73,7 @@ public:
         reading.source = packages_.empty() ? "cpufreq" : policies_.empty() ? "RAPL" : "RAPL and cpufreq";
         reading.missing = missing_;
         reading.scope = EnergyScope::cpu_package;
-        reading.highest_clock_hertz = mean_hertz(policies_, "cpuinfo_max_freq");
+        reading.highest_clock_hertz = most_hertz(policies_, "cpuinfo_max_freq");
         if (!policies_.empty()) reading.governor = sysfs::text(policies_.front() / "scaling_governor").value_or("");
         for (const Package& package : packages_) {
             if (const auto limit = sysfs::number(package.zone / "constraint_0_power_limit_uw", micro))
@@ -82,11 +81,9 @@ public:
         }
     }
 
-    // The cores that work are the ones that count, and those have the highest clock.
     void read_clock(DevicePower& reading) override {
-        for (const fs::path& policy : policies_)
-            reading.clock_hertz = std::max(reading.clock_hertz, sysfs::number(policy / "scaling_cur_freq", kilohertz));
-        reading.allowed_clock_hertz = mean_hertz(policies_, "scaling_max_freq");
+        reading.clock_hertz = most_hertz(policies_, "scaling_cur_freq");
+        reading.allowed_clock_hertz = most_hertz(policies_, "scaling_max_freq");
     }
 
     void read_energy(DevicePower& reading) override {
@@ -126,16 +123,20 @@ public:
     explicit CpufreqKnob(const fs::path& root) : folder_(cpufreq_folder(root)), policies_(find_policies(root)) {}
 
     std::vector<double> levels() override {
-        const std::optional<double> lowest = mean_hertz(policies_, "cpuinfo_min_freq");
+        const std::optional<double> lowest = most_hertz(policies_, "cpuinfo_min_freq");
         // An administrator's own ceiling stands.
-        const std::optional<double> highest = mean_hertz(policies_, "scaling_max_freq");
+        const std::optional<double> highest = most_hertz(policies_, "scaling_max_freq");
         if (!lowest || !highest) throw Error("there is no cpufreq");
         return even_levels(std::min(*lowest, *highest), *highest);
     }
 
     void set(double level) override {
-        for (const fs::path& policy : policies_)
-            sysfs::write(policy / "scaling_max_freq", std::to_string(std::llround(level / kilohertz)));
+        for (const fs::path& policy : policies_) {
+            const fs::path file = policy / "scaling_max_freq";
+            const double ceiling =
+                ceilings_.try_emplace(policy, sysfs::number(file, kilohertz).value_or(level)).first->second;
+            sysfs::write(file, std::to_string(std::llround(std::min(level, ceiling) / kilohertz)));
+        }
     }
 
     std::string save() override {
@@ -147,15 +148,23 @@ public:
 
     void restore(const std::string& state) override {
         std::istringstream lines{state};
+        std::exception_ptr failure;
         for (std::string policy, value; lines >> policy >> value;) {
             const fs::path file = folder_ / fs::path{policy}.filename() / "scaling_max_freq";
-            if (sysfs::text(file) != value) sysfs::write(file, value);
+            try {
+                if (sysfs::text(file) != value) sysfs::write(file, value);
+            } catch (const Error&) {
+                if (!failure) failure = std::current_exception();
+            }
         }
+        if (failure) std::rethrow_exception(failure);
     }
 
 private:
     fs::path folder_;
     std::vector<fs::path> policies_;
+    /// As each policy had it before the first change.
+    std::map<fs::path, double> ceilings_;
 };
 
 }  // namespace

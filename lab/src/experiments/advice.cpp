@@ -6,6 +6,7 @@
 namespace tandem::lab {
 namespace {
 
+constexpr double least_gain = 1.001;
 constexpr std::size_t most_kernels = 8;
 /// A kernel that would gain this much from a larger grid alone is bound by that, whatever else would help.
 constexpr double least_gain_of_more_work = 1.5;
@@ -66,7 +67,8 @@ void advise(Session& session, const Entry& entry) {
             advice.bound = advice.gains.back() >= least_gain_of_more_work
                                ? Bound::too_little_work
                                : static_cast<Bound>(std::ranges::max_element(advice.gains) - advice.gains.begin());
-            session.result.advice.push_back(std::move(advice));
+            // The job does not wait for this kernel, so nothing in it is a bound.
+            if (std::ranges::max(advice.gains) >= least_gain) session.result.advice.push_back(std::move(advice));
         }
     }
 }

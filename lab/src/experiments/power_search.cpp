@@ -1,5 +1,6 @@
 // The planner beside an exhaustive search, in a simulation where clocks may be set.
 
+#include <tandem/queues/error.hpp>
 #include <tandem/scheduler/governor.hpp>
 
 #include "experiments/session.hpp"
@@ -155,6 +156,8 @@ void compare_with_search(Session& session, const Entry& entry) {
     session.announce("an exhaustive search");
     const Platform& platform = session.testbed.platform();
     const Workload recorded = session.testbed.recording_of(entry).run;
+    if (std::ranges::count(recorded.steps, Step::Kind::kernel, &Step::kind) == 0)
+        throw Error("the job '" + entry.specimen->subject.name + "' runs no kernel");
     double factor = 1;
     // A small dispatch is mostly overhead, so the first guess falls short.
     for (int round = 0; round < 2; ++round)

@@ -18,7 +18,7 @@ public:
     Result describe() const override {
         Result result = blank_result(Way::simulated);
         result.machine = platform_.name;
-        result.governor = "highest clock";
+        result.governor = options_.power.may_set_clocks ? "the planner" : "highest clock";
         result.devices.push_back({"cpu", platform_.cpu.model, static_cast<int>(platform_.cpu.units.number)});
         for (const Gpu& gpu : platform_.gpus) {
             for (int count = 0; count < gpu.count; ++count)

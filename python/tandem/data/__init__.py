@@ -1,4 +1,4 @@
-"""OpenCV's stock Haar and LBP models. Each file carries its licence."""
+"""OpenCV's stock Haar and LBP models. Their licences are in their comments, and in the file LICENCES."""
 
 import os
 from pathlib import Path

@@ -101,7 +101,9 @@ Workload::Access Recorder::describe(const Task& task, const TaskAccess& access) 
 
 void Recorder::note_end(const Task& task) {
     Workload::Step* step = step_of(task);
+    const bool has_directed = directors_.erase(task.step) > 0;
     if (step == nullptr || task.failure) return;
+    if (has_directed && task.kind == TaskKind::host_task) step->seconds = 0;
     for (const TaskAccess& access : task.accesses) step->accesses.push_back(describe(task, access));
     if (task.kind == TaskKind::host_task) step->kind = Kind::host_task;
     if (task.kind == TaskKind::host_turn) step->kind = Kind::host_access;

@@ -7,6 +7,7 @@
 #include "engine/task.hpp"
 
 #include <map>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -24,9 +25,13 @@ public:
     void note_chunk(const Task& task, double seconds);
     void note_end(const Task& task);
 
-    /// A thread outside any task starts to wait for `task`, and goes on.
+    /// A thread starts to wait for `task`, and goes on.
     void note_wait(const Task& task);
     void note_resumption() { host_time_ = now_seconds(); }
+
+    /// A task that waits is part of the host's program: its time shows between the steps that it submits, not in its
+    /// own.
+    void note_director(const Task& task) { directors_.insert(task.step); }
 
     /// The steps since the last call. Those that have not ended, or have failed, only order the others.
     Workload take(const CostModel& costs);
@@ -53,6 +58,7 @@ private:
     std::optional<double> host_time_;
     std::map<std::tuple<const KernelCode*, std::string, SizeClass>, int> kernel_numbers_;
     std::vector<Times> times_;
+    std::set<Index> directors_;
 };
 
 }  // namespace tandem::detail

@@ -119,8 +119,13 @@ void await_after(Task& task, Level level, Prepare prepare) {
         prepare(lock);
         wait = claim_needed_tasks(lock, task);
         manner = manner_for(task);
-        if (CpuDevice::current_frame() == nullptr) recorder = lock.executor().ledger().recorder();
-        if (recorder != nullptr) recorder->note_wait(task);
+        recorder = lock.executor().ledger().recorder();
+        if (recorder != nullptr) {
+            recorder->note_wait(task);
+            visit_running([&](const Task& running) {
+                if (&running.engine == &task.engine) recorder->note_director(running);
+            });
+        }
     } catch (...) {
         task.engine.cpu().recruit();
         throw;

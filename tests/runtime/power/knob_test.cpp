@@ -40,6 +40,20 @@ TEST_F(Knobs, StayAsTheyAreUnlessAskedFor) {
     EXPECT_FALSE(std::filesystem::exists(machine.folder() / "journal"));
 }
 
+TEST_F(Knobs, KeepEachCoresOwnCeilingAndPutBackThoseThatTheyCan) {
+    const std::string policies = "sys/devices/system/cpu/cpufreq/";
+    machine.set(policies + "policy1/scaling_max_freq", "500000");
+    machine.set(policies + "policy2/scaling_max_freq", "3000000");
+    machine.set(policies + "policy3/offline", "");
+    {
+        Runtime runtime{frugal(true)};
+        work_until(runtime, [&] { return machine.differs(policies + "policy2/scaling_max_freq", "3000000"); });
+        EXPECT_FALSE(machine.differs(policies + "policy1/scaling_max_freq", "500000"));
+        std::filesystem::rename(machine.folder() / policies / "policy1", machine.folder() / "gone");
+    }
+    EXPECT_FALSE(machine.differs(policies + "policy2/scaling_max_freq", "3000000"));
+}
+
 TEST_F(Knobs, ArePutBackWhenTheRuntimeEnds) {
     {
         Runtime runtime{frugal(true)};

@@ -11,14 +11,16 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 namespace tandem {
 namespace detail {
 
 template <class T>
 concept AnyEvent = std::same_as<std::remove_cvref_t<T>, Event>;
-template <class T>
-concept TemporaryString = std::same_as<T, std::string>;
+/// For a forwarding reference.
+template <class Deduced, class T>
+concept Temporary = std::same_as<Deduced, T>;
 
 }  // namespace detail
 
@@ -42,6 +44,13 @@ auto after(Events&&... events) {
 inline auto after(std::span<const Event> events) {
     return TaskOption{[=](detail::Submission& submission) {
         for (const Event& event : events) submission.add_dependency(event);
+    }};
+}
+
+template <detail::Temporary<std::vector<Event>> Events>
+auto after(Events&& events) {
+    return TaskOption{[kept = std::forward<Events>(events)](detail::Submission& submission) {
+        for (const Event& event : kept) submission.add_dependency(event);
     }};
 }
 
@@ -82,7 +91,7 @@ inline auto named(std::string_view name) {
     return TaskOption{[=](detail::Submission& submission) { submission.set_name(name); }};
 }
 
-template <detail::TemporaryString Text>
+template <detail::Temporary<std::string> Text>
 auto named(Text&& name) {
     return TaskOption{[kept = std::forward<Text>(name)](detail::Submission& submission) { submission.set_name(kept); }};
 }

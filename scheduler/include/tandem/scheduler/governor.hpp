@@ -61,8 +61,6 @@ public:
     /// For a split that has succeeded.
     void note_end(const CostModel::Subject& subject, const Split& split, DeviceSet sharing_memory, double now) const;
 
-    const PowerModel& model() const { return model_; }
-
 private:
     class Search;
 

@@ -11,7 +11,10 @@
 #if TANDEM_GPU_COMPILER
 
 #include <tandem/devices/gpu/vendor.hpp>
+#include <tandem/queues/error.hpp>
 #include <tandem/queues/range.hpp>
+
+#include <climits>
 
 #if defined(__HIP__)
 #include <iostream>  // rocPRIM 5 uses it without saying so.
@@ -101,6 +104,7 @@ gpu::Status radix_sort(void* memory, std::size_t& bytes, const T* in, T* out, In
 template <class T, class Compare>
 gpu::Status merge_sort(void* memory, std::size_t& bytes, const T* in, T* out, Index size, const Compare& compare,
                        gpu::StreamHandle stream) {
+    if (size > UINT_MAX) throw Error("rocPRIM cannot sort 2^32 elements or more with this comparison");
     return rocprim::merge_sort(memory, bytes, in, out, size, compare, stream);
 }
 
