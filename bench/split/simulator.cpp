@@ -1,8 +1,8 @@
 // Does the lab's simulator predict this machine? Each sample is recorded once, with a fixed split, and then both run
-// and simulated on the CPU alone, on the accelerator alone, and on both with the adaptive policy. The platform's
-// figures come from the lab's probes, which have no kernel in common with the samples.
+// and simulated on the CPU alone, on the accelerator alone, and on both with the adaptive policy. The platform is
+// measured first, by the lab's probes, which have no kernel in common with the samples.
 //
-// Usage: simulator_bench PLATFORM [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
+// Usage: simulator_bench [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
 
 #include <tandem/lab/simulator.hpp>
 
@@ -23,6 +23,11 @@ constexpr double tolerance = 0.2;
 struct Mix {
     const char* name;
     std::shared_ptr<const Policy> policy;
+};
+
+struct Score {
+    int close = 0;
+    int all = 0;
 };
 
 void run_once(Program& program) {
@@ -68,12 +73,13 @@ double predict(const lab::Platform& platform, const Workload& recording, const M
     return 1e6 * simulator.run(recording).seconds;
 }
 
-void run_all(const lab::Platform& platform, const std::string& devices, const std::string& name_part, int scale) {
+void run_all(const std::string& devices, const std::string& name_part, int scale) {
+    const lab::Platform platform = lab::Platform::measure(devices);
     const Mix mixes[] = {{"CPU", fixed_ratio({1, 0})}, {"GPU", fixed_ratio({0, 1})}, {"both", adaptive()}};
     std::printf("%-26s", "microseconds");
     for (const Mix& mix : mixes) std::printf(" %9s %9s %6s", mix.name, "simulated", "error");
-    int close = 0;
-    int all = 0;
+    Score brief;
+    Score longer;
     for (const Sample& sample : all_samples(scale)) {
         if (sample.name.find(name_part) == std::string::npos) continue;
         const Workload recording = record(devices, sample);
@@ -82,12 +88,14 @@ void run_all(const lab::Platform& platform, const std::string& devices, const st
             const double measured = measure(devices, sample, mix);
             const double error = predict(platform, recording, mix) / measured - 1;
             std::printf(" %9.1f %9.1f %+5.0f%%", measured, measured * (1 + error), 100 * error);
-            close += std::abs(error) <= tolerance ? 1 : 0;
-            ++all;
+            Score& score = measured < 1000 ? brief : longer;
+            score.close += std::abs(error) <= tolerance ? 1 : 0;
+            ++score.all;
         }
         std::fflush(stdout);
     }
-    std::printf("\n%d of %d are within %.0f%%.\n", close, all, 100 * tolerance);
+    std::printf("\nWithin %.0f%%: %d of the %d of 1 ms or more, and %d of the %d briefer ones.\n", 100 * tolerance,
+                longer.close, longer.all, brief.close, brief.all);
 }
 
 }  // namespace
@@ -98,8 +106,8 @@ int main(int count, char** arguments) {
         const auto argument = [&](int position, const char* fallback) {
             return position < count ? arguments[position] : fallback;
         };
-        tandem::bench::run_all(tandem::lab::Platform::load(argument(1, "")), argument(2, "cpu,gpu0"), argument(3, ""),
-                               std::clamp(std::stoi(argument(4, "1")), 1, 32));
+        tandem::bench::run_all(argument(1, "cpu,gpu0"), argument(2, ""),
+                               std::clamp(std::stoi(argument(3, "1")), 1, 32));
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "simulator_bench: %s\n", error.what());

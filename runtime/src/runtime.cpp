@@ -102,6 +102,10 @@ const Policy& Runtime::policy() const {
     return engine_->policy();
 }
 
+const Objective& Runtime::objective() const {
+    return engine_->objective();
+}
+
 std::vector<KernelStats> Runtime::stats() const {
     return detail::Engine::Lock{*engine_}.executor().ledger().stats();
 }

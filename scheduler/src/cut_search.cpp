@@ -149,11 +149,13 @@ std::optional<int> CutSearch::next_candidate() const {
 
     const auto first = round_.upper_bound(no_cut);
     const auto cheapest = std::ranges::min_element(first, round_.end(), {}, &Costs::value_type::second);
-    if (cheapest->second > hopeless_factor * best_cost()) return std::nullopt;
+    const std::optional<int> last = doubts_no_cut_ && best_ != no_cut ? std::optional{no_cut} : std::nullopt;
+    if (cheapest->second > hopeless_factor * best_cost()) return last;
     // The late cuts differ by less than the noise, which must not stop the descent.
     const auto ties = [&](const Costs::value_type& cut) { return cut.second <= tie_factor * cheapest->second; };
     if (const std::optional<int> cut = untried_beside(round_, std::find_if(first, cheapest, ties))) return cut;
-    return untried_beside(round_, cheapest);
+    const std::optional<int> cut = untried_beside(round_, cheapest);
+    return cut ? cut : last;
 }
 
 void CutSearch::observe_best(double cost, double work) {
@@ -200,6 +202,7 @@ void CutSearch::judge_trial() {
         }
     }
     round_[trial_->cut] = costs.median();
+    doubts_no_cut_ &= trial_->cut != no_cut;
     trial_.reset();
 }
 

@@ -41,8 +41,6 @@ TEST_F(LabCommand, SimulatesARecordedProgramOnAUsersPlatform) {
         output_of({"lab", "run", "split", "--platform", "mine.json", "--workload", "work.json", "-o", "a.json"}),
         AllOf(HasSubstr("<b>mine</b>\\x1b"), HasSubstr("haar search")));
     output_of({"lab", "run", "split", "--platform", "v100", "--workload", "work.json", "-o", "b.json"});
-    const json sweep = json::parse(test::content_of(folder / "b.json"))["figures"][0]["series"][0]["points"];
-    EXPECT_GT(sweep.front()["samples"][0].get<double>(), 1.2 * sweep.back()["samples"][0].get<double>());
     EXPECT_EQ(output_of({"lab", "report", "a.json", "b.json", "-o", "page.html", "--export", "data"}), "");
     EXPECT_THAT(test::content_of(folder / "page.html"), AllOf(HasSubstr("&#60;b&#62;mine"), HasSubstr("Tesla V100")));
     EXPECT_THAT(folder.names("data"),

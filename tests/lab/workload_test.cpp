@@ -20,6 +20,19 @@ std::vector<Kind> kinds_of(const Workload& workload) {
     return kinds;
 }
 
+TEST(Recording, TellTheWorkOfATaskThatWaitsOnlyOnce) {
+    using Kind = Workload::Step::Kind;
+    Runtime runtime{{.devices = "cpu:threads=1", .records = true}};
+    Queue queue{runtime};
+    // With one thread the kernel cannot end before the task waits for it.
+    queue.submit([&] { queue.dispatch(Grid{1000}, [](Item<1>) {}).wait(); }).wait();
+    queue.wait();
+    const std::vector<Workload::Step> steps = runtime.take_workload().steps;
+    EXPECT_EQ(steps.at(0).kind, Kind::host_task);
+    EXPECT_EQ(steps.at(0).seconds, 0);
+    EXPECT_EQ(std::ranges::count(steps, Kind::kernel, &Workload::Step::kind), 1);
+}
+
 TEST(Recording, HoldsTasksFootprintsWaitsAndTheHostsOwnTime) {
     Runtime runtime{{.devices = "cpu", .records = true}};
     Queue queue{runtime};

@@ -93,6 +93,15 @@ public:
     std::vector<int> cuts;
 };
 
+TEST(CutSearch, ReturnsToASplitThatWasStillBeingLearntWhenItLost) {
+    Bench bench{{.gpu_alone = 1, .cpu_alone = 3, .gpu_decay = 0.3}};
+    bench.disturbance = [&](int cut) { return cut == no_cut && bench.cuts.size() < 20 ? 2 : 1; };
+    bench.run(20);
+    EXPECT_NE(bench.search.best(), no_cut);
+    bench.run(150);
+    EXPECT_EQ(bench.search.best(), no_cut);
+}
+
 TEST(CutSearch, AHandfulOfRunsHasNoTrial) {
     Bench bench{apu};
     bench.run(8);

@@ -17,6 +17,14 @@ std::string architecture_of(const Properties& properties) {
 #endif
 }
 
+int max_scratch_bytes(const Properties& properties, [[maybe_unused]] int device) {
+    auto bytes = static_cast<int>(properties.sharedMemPerBlock);
+#if defined(__HIP_PLATFORM_NVIDIA__)
+    cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);  // HIP 5 does not pass it on.
+#endif
+    return bytes;
+}
+
 dim3 as_extents(const unsigned (&extents)[3]) {
     return {extents[0], extents[1], extents[2]};
 }
@@ -35,7 +43,7 @@ hipKernelNodeParams node_parameters(const FunctionCall& call) {
 
 Make make_of(const Properties& properties, int device) {
     return {architecture_of(properties),
-            static_cast<int>(properties.sharedMemPerBlock),
+            max_scratch_bytes(properties, device),
             properties.clockRate,
             properties.memoryClockRate,
             attribute(hipDeviceAttributeConcurrentManagedAccess, device) != 0,

@@ -171,7 +171,7 @@ void compare_with_search(Session& session, const Entry& entry) {
     Figure planner{name + ": the planner against a search",
                    Figure::Kind::lines,
                    {"run"},
-                   {"part of the best that the search found", "%"},
+                   {"part of the best", "%"},
                    "all devices"};
     std::vector<std::string> reached;
     for (const Objective& goal : goals) {

@@ -232,8 +232,7 @@ bool Engine::admit_next() {
     admit(*static_cast<Task*>(packet.record), packet);
     intake_.admitted();
     executor_.run_scheduled();
-    // Planning and launching were not the host's own time.
-    if (Recorder* recorder = executor_.ledger().recorder()) recorder->note_resumption();
+
     return true;
 }
 

@@ -82,6 +82,7 @@ public:
 
     /// The search for the devices that there are now. Null if there is nothing to cut between.
     std::shared_ptr<TimedSearch> search() {
+        if (detail::weighs_power(runtime_.objective())) return nullptr;  // The search knows only time.
         DeviceSet devices;
         for (const DeviceInfo& device : runtime_.started_devices()) devices.insert(device.id);
 

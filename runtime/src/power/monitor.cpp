@@ -15,7 +15,7 @@ constexpr auto clock_period = 20ms;
 /// A counter is read this often while its next update is due, since the time of that update is not known otherwise.
 constexpr auto update_period = 10ms;
 constexpr int most_unchanged_readings = 20;
-constexpr double linger_seconds = 1;
+constexpr double linger_seconds = 0.2;
 /// Often enough to see each time that an energy counter wraps around.
 constexpr auto dormant_period = 60s;
 /// A smaller change of a clock is noise.

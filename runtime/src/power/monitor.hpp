@@ -16,7 +16,7 @@ class Engine;
 class Planner;
 
 /// The thread that reads sensors and turns knobs, so that no dispatch waits for them. It starts when the planner first
-/// has a use for it, and sleeps once the runtime has been idle for a second.
+/// has a use for it, and sleeps once the runtime has been idle for a moment.
 class PowerMonitor {
 public:
     /// What the planner would like a device to be set to.

@@ -39,6 +39,12 @@ TEST(StageCut, NeedsBothTheCpuAndAnAccelerator) {
     }
 }
 
+TEST(StageCut, LeavesOtherObjectivesThanTimeToThePlanner) {
+    Runtime runtime{{.devices = "cpu,emulated", .objective = least_energy}};
+    StageCut stage_cut{runtime, 10};
+    EXPECT_THAT(run_some(stage_cut, 50), Each(std::nullopt));
+}
+
 TEST(StageCut, StopsCuttingOnceTheAcceleratorIsLost) {
     Runtime runtime{"cpu,emulated:fault=1"};
     StageCut stage_cut{runtime, 10};

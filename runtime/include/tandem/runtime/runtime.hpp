@@ -102,6 +102,9 @@ public:
     /// The policy of the dispatches that name none.
     const Policy& policy() const;
 
+    /// The objective of the queues that name none.
+    const Objective& objective() const;
+
     /// What each kernel has done where, and why, by name. It counts the chunks that have completed.
     std::vector<KernelStats> stats() const;
 

@@ -100,6 +100,8 @@ private:
     std::map<int, double> round_;
     std::optional<Trial> trial_;
     bool has_drifted_ = false;
+    /// `no_cut` was measured only in the first runs, while the split was still being learnt.
+    bool doubts_no_cut_ = true;
     /// Ordinary runs since the round ended, and the rounds in a row that have found nothing new.
     int rested_runs_ = 0;
     int idle_rounds_ = 0;

@@ -101,7 +101,7 @@ inline int prepare_function(const void* function, [[maybe_unused]] int max_scrat
     TANDEM_GPU_API(FuncAttributes) attributes{};
     Status status = TANDEM_GPU_API(FuncGetAttributes)(&attributes, function);
     if (status != TANDEM_GPU_API(Success)) return status;
-#if !TANDEM_HIP  // CUDA gives a kernel more than 48 KiB of scratch memory only on request.
+#if !defined(__HIP__)  // NVIDIA gives a kernel more than 48 KiB of scratch memory only on request.
     status = TANDEM_GPU_API(FuncSetAttribute)(function, TANDEM_GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
                                               max_scratch_bytes - static_cast<int>(attributes.sharedSizeBytes));
 #endif
