@@ -21,7 +21,6 @@ std::vector<Kind> kinds_of(const Workload& workload) {
 }
 
 TEST(Recording, TellTheWorkOfATaskThatWaitsOnlyOnce) {
-    using Kind = Workload::Step::Kind;
     Runtime runtime{{.devices = "cpu:threads=1", .records = true}};
     Queue queue{runtime};
     // With one thread the kernel cannot end before the task waits for it.

@@ -350,6 +350,7 @@ void Crew::stop() {
         lock.unlock();
         backoff.pause();
     }
+    if (workers_.total > 0) WorkerArena::note_late_release(this);
     std::vector<std::thread> threads = std::move(stand_in_threads_);
     lock.unlock();
     for (std::thread& thread : threads) thread.join();

@@ -14,6 +14,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): null unless the sanitizer is linked.
 extern "C" [[gnu::weak]] void __tsan_release(void* address);
 extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+extern "C" [[gnu::weak]] void __lsan_ignore_object(const void* address);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace tandem::detail {
@@ -48,7 +49,15 @@ struct WorkerArena::State : tbb::task_arena {
 WorkerArena::WorkerArena(int workers) : state_(new State(workers, 0)) {}
 
 WorkerArena::~WorkerArena() {
-    if (const Permit permit; permit) delete state_;
+    if (const Permit permit; permit) {
+        delete state_;
+    } else {
+        note_late_release(state_);
+    }
+}
+
+void WorkerArena::note_late_release(const void* object) {
+    if (__lsan_ignore_object != nullptr) __lsan_ignore_object(object);
 }
 
 void WorkerArena::enqueue(void (*function)(void*), void* context) {

@@ -14,6 +14,9 @@ public:
     /// destroyed during that call.
     void enqueue(void (*function)(void*), void* context);
 
+    /// Tells a leak checker of an object that a worker is yet to free, which the end of the process may forestall.
+    static void note_late_release(const void* object);
+
 private:
     struct State;
     /// Owned, but left alone once the process is ending.
