@@ -22,6 +22,7 @@ public:
         if (starpu_init(&settings) != 0) throw std::runtime_error("StarPU did not start");
         starpu_codelet_init(&codelet_);
         codelet_.cpu_funcs[0] = [](void** buffers, void* /*argument*/) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU hands addresses over as integers.
             ++*reinterpret_cast<long*>(STARPU_VARIABLE_GET_PTR(buffers[0]));
         };
         codelet_.nbuffers = 1;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 #include <string_view>
 
 namespace tandem::cli {
@@ -80,16 +81,25 @@ constexpr Syntax<double> seconds{"SECONDS", "a number above 0", parse_amount};
 constexpr Syntax<Objective::Goal> goal{"GOAL", "time, energy or energy-delay", parse_goal};
 constexpr const char* devices_help = "Such as cpu:threads=4,gpu0 (TANDEM_DEVICES, or all)";
 
+/// `store` gets the option's value as it was typed.
+CLI::Option* add_text_option(CLI::App& app, const std::string& name,
+                             const std::function<void(const std::string&)>& store, const char* help) {
+    const auto store_each = [store](const CLI::results_t& texts) {
+        std::ranges::for_each(texts, store);
+        return true;
+    };
+    return app.add_option(name, CLI::callback_t{store_each}, help);
+}
+
 template <class Target, typename Value>
 CLI::Option* add_option(CLI::App& app, const std::string& name, Target& target, Syntax<Value> syntax,
                         const char* help) {
     const auto store = [name, &target, syntax](const std::string& text) {
-        const std::optional<Value> value = syntax.parse(text);
+        std::optional<Value> value = syntax.parse(text);
         if (!value) throw UsageError(name + " takes " + syntax.expectation + ", not '" + text + "'");
-        target = *value;
+        target = Value{*std::move(value)};
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function inside CLI11.
-    return app.add_option_function<std::string>(name, store, help)->type_name(syntax.placeholder)->take_last();
+    return add_text_option(app, name, store, help)->type_name(syntax.placeholder)->take_last();
 }
 
 void add_json_flag(CLI::App& app, OutputStyle& style, const char* help) {
@@ -116,8 +126,7 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     // As a list option, CLI11 would take a name in brackets for a list. So this one holds only the first input, and
     // add_further_files collects the rest.
     const auto store_first = [&command](const std::string& input) { command.inputs.emplace_back(input); };
-    app.add_option_function<std::string>("INPUT...", store_first,
-                                         "Pictures, folders of them, or - for Y4M video from a pipe")
+    add_text_option(app, "INPUT...", store_first, "Pictures, folders of them, or - for Y4M video from a pipe")
         ->type_name("");
     app.allow_extras();
 
@@ -164,10 +173,10 @@ CLI::App& add_lab_report(CLI::App& lab, LabReport& command) {
     CLI::App& app =
         *lab.add_subcommand("report", "Write a page of charts. With no result or platform, measure this machine");
     const auto store_first = [&command](const std::string& file) { command.results.emplace_back(file); };
-    app.add_option_function<std::string>("RESULT...", store_first, "Files of tandem lab run")->type_name("");
+    add_text_option(app, "RESULT...", store_first, "Files of tandem lab run")->type_name("");
     app.allow_extras();
     const auto add_platform = [&command](const std::string& name) { command.platforms.emplace_back(name); };
-    app.add_option_function<std::string>("--platform", add_platform, "Simulate every experiment on it; may be repeated")
+    add_text_option(app, "--platform", add_platform, "Simulate every experiment on it; may be repeated")
         ->type_name(platform.placeholder)
         ->trigger_on_parse();
     add_option(app, "-o,--output", command.output, path, "The HTML file")->required();

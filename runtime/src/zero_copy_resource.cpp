@@ -4,6 +4,7 @@
 #include "engine/engine.hpp"
 
 #include <new>
+#include <tuple>
 #include <unordered_map>
 
 namespace tandem {
@@ -19,7 +20,14 @@ public:
     // Pages are pinned as they are allocated, so every device must be there by then.
     explicit Pages(std::shared_ptr<detail::Engine> engine) : engine_(std::move(engine)) { engine_->await_devices(); }
 
+    ~Pages() override {
+        // In a child of fork the blocks cannot go back to the pools.
+        if (engine_->is_inherited()) std::ignore = blocks_.release();
+    }
+
 private:
+    using Blocks = std::unordered_map<void*, detail::Block>;
+
     void* do_allocate(std::size_t bytes, std::size_t alignment) override {
         if (alignment > max_alignment || bytes > std::size_t{1} << 62) throw std::bad_alloc{};
         const detail::Engine::Lock lock{*engine_};
@@ -28,7 +36,7 @@ private:
             detail::Block block = allocator.on_host(static_cast<Index>(bytes));
             for (const DeviceId device : lock.devices().working().without(cpu_device)) allocator.pin(block, device);
             void* address = block.data();
-            blocks_.emplace(address, std::move(block));
+            blocks_->emplace(address, std::move(block));
             return address;
         } catch (const Error&) {
             throw std::bad_alloc{};
@@ -36,20 +44,16 @@ private:
     }
 
     void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-        if (engine_->is_inherited()) {
-            // Left alive, since it cannot go back to the pools.
-            static_cast<void>(new auto(blocks_.extract(memory)));
-            return;
-        }
+        if (engine_->is_inherited()) return;
         const detail::Engine::Lock lock{*engine_};
-        blocks_.erase(memory);
+        blocks_->erase(memory);
     }
 
     bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
     std::shared_ptr<detail::Engine> engine_;
     /// Under the engine's lock.
-    std::unordered_map<void*, detail::Block> blocks_;
+    std::unique_ptr<Blocks> blocks_ = std::make_unique<Blocks>();
 };
 
 ZeroCopyResource::ZeroCopyResource(Runtime& runtime)

@@ -2,7 +2,9 @@
 
 #include <tandem/lab.hpp>
 
+#include <algorithm>
 #include <iostream>
+#include <memory>
 
 namespace lab = tandem::lab;
 

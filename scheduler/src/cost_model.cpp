@@ -191,7 +191,8 @@ void CostModel::describe(const Subject& subject, Candidate& candidate) const {
 void CostModel::describe(const Subject& subject, Situation& situation) {
     // One slow split must not rule out the second, which would correct it.
     const Estimate& factor = subject.experience->split_factor;
-    situation.split_factor = factor.samples().size() > 1 ? *factor.value() : assumed_split_factor;
+    const std::optional<double> learnt = factor.samples().size() > 1 ? factor.value() : std::nullopt;
+    situation.split_factor = learnt.value_or(assumed_split_factor);
     situation.seconds_since_split = subject.experience->seconds_since_split;
 }
 

@@ -41,7 +41,7 @@ TEST(Platforms, OfVersion1WithOnlyWhatIsRequiredOpen) {
 TEST(Platforms, ThatAreWrongAreRefusedWithThePlace) {
     const json sound = json::parse(round_platform().to_text());
     const std::tuple<const char*, json, const char*> cases[] = {
-        {"/format", "other", "lacks \"format\": \"tandem-platform\""},
+        {"/format", "other", R"(lacks "format": "tandem-platform")"},
         {"/version", 2, "version is 2, and this Tandem reads up to 1"},
         {"/name", 5, "name is 5, but must be text"},
         {"/cpu/gflops", -1, "cpu.gflops is -1, but must be a number from"},

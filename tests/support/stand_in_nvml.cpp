@@ -46,7 +46,7 @@ int nvmlSystemGetDriverVersion(char* version, unsigned size) {
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** card) {
-    *card = card;
+    *card = static_cast<void*>(card);
     return std::string_view{address} == "0000:03:00.0" ? 0 : not_found;
 }
 

@@ -55,10 +55,10 @@ Workload isolate(const Workload& workload, Index factor) {
 /// Judges runs under one budget. A run that draws more is stretched by pauses until it does not.
 class Judge {
 public:
-    explicit Judge(const Platform& platform) : idle_watts_{platform.cpu.idle_watts.number} {
+    explicit Judge(const Platform& platform) : cpu_idle_watts_{platform.cpu.idle_watts.number} {
         double busy_watts = platform.cpu.busy_watts.number;
         for (const Gpu& gpu : platform.gpus) {
-            idle_watts_[1] += gpu.count * gpu.idle_watts.number;
+            gpus_idle_watts_ += gpu.count * gpu.idle_watts.number;
             busy_watts += gpu.count * gpu.busy_watts.number;
         }
         watts_ = platform.shared_limit_watts.number > 0 ? platform.shared_limit_watts.number
@@ -76,16 +76,16 @@ public:
 
     /// With half of what the budget leaves above idle for the CPU, and half for the GPUs.
     double seconds_with_even_power(const SimulatedRun& run) const {
-        const double cpu_joules = run.devices.front().joules - idle_watts_[0] * run.seconds;
+        const double cpu_joules = run.devices.front().joules - cpu_idle_watts_ * run.seconds;
         const double gpu_joules = run.joules() - idle() * run.seconds - cpu_joules;
         return std::max(run.seconds, 2 * std::max(cpu_joules, gpu_joules) / (watts_ - idle()));
     }
 
 private:
-    double idle() const { return idle_watts_[0] + idle_watts_[1]; }
+    double idle() const { return cpu_idle_watts_ + gpus_idle_watts_; }
 
-    /// Of the CPU, and of all GPUs.
-    double idle_watts_[2];
+    double cpu_idle_watts_;
+    double gpus_idle_watts_ = 0;
     double watts_;
 };
 

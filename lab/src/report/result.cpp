@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <numbers>
 
 namespace tandem::lab {
 namespace {
@@ -127,7 +128,7 @@ Summary summarize(std::span<const double> samples) {
     std::ranges::sort(sorted);
     const std::size_t count = sorted.size();
     const auto coins = static_cast<double>(count);
-    double log_chance = -coins * std::log(2.0);  // Of exactly `skipped` heads.
+    double log_chance = -coins * std::numbers::ln2;  // Of exactly `skipped` heads.
     double tail = std::exp(log_chance);
     std::size_t skipped = 0;
     for (; 2 * (skipped + 1) < count; ++skipped) {

@@ -98,8 +98,8 @@ Dispatch::Dispatch(World& world, const Workload& workload, const Workload::Step&
                    std::optional<DeviceId> chained_on, bool has_followers)
     : world_(world),
       step_(step),
-      costs_{infer_cost(workload, step, world.hardware.platform(), DeviceKind::cpu),
-             infer_cost(workload, step, world.hardware.platform(), DeviceKind::gpu)},
+      cpu_cost_{infer_cost(workload, step, world.hardware.platform(), DeviceKind::cpu)},
+      gpu_cost_{infer_cost(workload, step, world.hardware.platform(), DeviceKind::gpu)},
       chained_on_(chained_on),
       is_governed_(weighs_power(world.options.objective)),
       sharing_memory_(DeviceSet::all()),
@@ -221,7 +221,7 @@ void Dispatch::start_chunk(std::size_t slot, Range slices) {
             world_.buffers[access.buffer].fetch(footprint(index, slices), home(index, device), hardware, relief_,
                                                 activity.after);
     }
-    const Demand all = demand_of(costs_[device == cpu_device ? 0 : 1], step_, shape, hardware, relief_);
+    const Demand all = demand_of(device == cpu_device ? cpu_cost_ : gpu_cost_, step_, shape, hardware, relief_);
     activity.demand = {all.arithmetic_seconds / count, all.transfer_seconds / count, all.host_bytes / count};
     if (device != cpu_device && relief_ != Bound::overhead)
         activity.not_before =

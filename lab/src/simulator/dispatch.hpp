@@ -72,7 +72,8 @@ private:
     World& world_;
     const Workload::Step& step_;
     /// On the CPU, and on a GPU.
-    KernelCost costs_[2];
+    KernelCost cpu_cost_;
+    KernelCost gpu_cost_;
     std::optional<Bound> relief_;
     std::optional<DeviceId> chained_on_;
     bool is_governed_;

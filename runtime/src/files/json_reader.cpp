@@ -71,7 +71,7 @@ JsonValue JsonValue::parse(std::string_view text, std::string_view format, int n
     }
     JsonValue root{std::make_shared<Node>(Node{json, ""})};
     if (!json->is_object() || json->value("format", Json{}) != format)
-        throw Error("it lacks \"format\": \"" + std::string{format} + "\"");
+        throw Error(R"(it lacks "format": ")" + std::string{format} + "\"");
     const Index version = root["version"].whole_number(1, 1'000'000);
     if (version > newest_version) {
         throw Error("its format version is " + std::to_string(version) + ", and this Tandem reads up to " +

@@ -29,8 +29,9 @@ public:
 
     std::optional<double> value() const {
         if (count_ == 0) return std::nullopt;
-        const auto [low, high] = std::minmax(samples_[0], samples_[count_ > 1 ? 1 : 0]);
-        return count_ < 3 ? low : std::clamp(samples_[2], low, high);
+        if (count_ == 1) return samples_[0];
+        const double low = std::min(samples_[0], samples_[1]);
+        return count_ == 2 ? low : std::clamp(samples_[2], low, std::max(samples_[0], samples_[1]));
     }
 
     /// Oldest first.
