@@ -37,6 +37,13 @@ double simulate(const Platform& platform, const Recording& recording, const Simu
     return std::max(seconds, 1e-9);
 }
 
+Bound bound_of(const Advice& advice) {
+    const auto most = std::ranges::max_element(advice.gains);
+    // Where no relief gains anything, the kernel is too brief for the job to wait for it.
+    if (*most < least_gain || advice.gains.back() >= least_gain_of_more_work) return Bound::too_little_work;
+    return static_cast<Bound>(most - advice.gains.begin());
+}
+
 void note_source(Result& result, const Workload& workload) {
     const auto gpu = std::ranges::find(workload.devices, DeviceKind::gpu, &Workload::Device::kind);
     const std::string note =
@@ -64,11 +71,8 @@ void advise(Session& session, const Entry& entry) {
                 options.relief = {kernel, static_cast<Bound>(bound)};
                 advice.gains[bound] = seconds / simulate(platform, recording, options);
             }
-            advice.bound = advice.gains.back() >= least_gain_of_more_work
-                               ? Bound::too_little_work
-                               : static_cast<Bound>(std::ranges::max_element(advice.gains) - advice.gains.begin());
-            // The job does not wait for this kernel, so nothing in it is a bound.
-            if (std::ranges::max(advice.gains) >= least_gain) session.result.advice.push_back(std::move(advice));
+            advice.bound = bound_of(advice);
+            session.result.advice.push_back(std::move(advice));
         }
     }
 }
