@@ -31,7 +31,6 @@ def described(result):
     [
         ("detectMultiScale", {}),
         ("detectMultiScale2", {}),
-        ("detectMultiScale3", {}),
         ("detectMultiScale3", {"outputRejectLevels": True}),
     ],
 )
@@ -54,6 +53,14 @@ def test_random_calls(photo, gray, model, method, extra):
         assert described(getattr(ours, method)(image, **arguments)) == expected, arguments
         boxes += len(expected[1])
     assert boxes > 0
+
+
+def test_boxes_come_alone_without_reject_levels(gray):
+    """OpenCV's own `detectMultiScale3` fails an assertion if it finds anything this way."""
+    ours, theirs = pair(MODELS[0])
+    boxes, levels, weights = ours.detectMultiScale3(gray, 1.3, 0)
+    assert described(boxes) == described(theirs.detectMultiScale(gray, 1.3, 0))
+    assert levels == weights == ()
 
 
 @pytest.mark.parametrize(
