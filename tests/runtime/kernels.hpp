@@ -20,7 +20,7 @@ using Append = Access<Appender<T>>;
 struct AnyOption {
     AnyOption() : apply([](auto&) {}) {}
     template <class Function>
-    AnyOption(TaskOption<Function> option) : apply(option.apply) {}
+    AnyOption(const TaskOption<Function>& option) : apply(option.apply) {}
 
     std::function<void(detail::Submission&)> apply;
 };
