@@ -18,7 +18,7 @@ std::vector<std::string> lines_of(const std::string& text) {
     return lines;
 }
 
-CommandTest::CommandTest() {
+CommandTest::CommandTest() : program(TANDEM_COMMAND) {
     fs::copy_file(TANDEM_SAMPLE_PHOTO, folder / "face.jpg");
     folder.write("blank.pgm", "P5 40 30 255\n" + std::string(40 * 30, 'x'));
 }

@@ -40,7 +40,8 @@ protected:
     test::ScratchFolder folder;
     /// The words before the program, such as those of mpirun.
     Arguments launcher;
-    std::string program = TANDEM_COMMAND;
+    /// At first, the `tandem` command.
+    std::string program;
     /// The value of TANDEM_DEVICES.
     std::string devices_variable = "cpu";
     /// Others, as NAME=VALUE. By default the command finds no sensor.
