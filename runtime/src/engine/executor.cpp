@@ -318,8 +318,7 @@ void Executor::finish(Task& task) {
         if (--successor->unfinished_predecessors == 0 || was_holding) schedule(*successor);
     }
     task.serial = 0;
-    task.successors.clear();
-    task.predecessors.clear();
+    task.drop_edges();
     for (TaskAccess& access : task.accesses) access.uncounted.reset();
     count_running(task, -1);
     if (task.queue != nullptr) intake_.finished(task);

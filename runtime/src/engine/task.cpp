@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace tandem::detail {
+namespace {
+
+/// Sooner or later each record serves a barrier or a bundle, so a pool that kept their long lists would go on growing.
+template <class T>
+void clear_for_reuse(std::vector<T>& list) {
+    constexpr std::size_t most_kept_elements = 8;
+    if (list.capacity() > most_kept_elements) list = std::vector<T>{};
+    list.clear();
+}
+
+}  // namespace
 
 void TaskSet::insert(TaskRef task) {
     if (!tasks_.empty() && tasks_.back() == task) return;
@@ -50,9 +61,14 @@ void Task::drop_inputs() {
     follows = {};
     shared_body.reset();
     reductions.clear();
-    errands.clear();
+    clear_for_reuse(errands);
     policy.reset();
     gate.reset();
+}
+
+void Task::drop_edges() {
+    clear_for_reuse(successors);
+    clear_for_reuse(predecessors);
 }
 
 void Task::make_blank() {

@@ -243,7 +243,7 @@ struct TaskState {
     void* turn_data = nullptr;
 };
 
-/// The pooled record that a packet points to. Its vectors keep their memory from one use to the next.
+/// The pooled record that a packet points to. Its vectors keep some memory from one use to the next.
 struct Task : TaskCore, TaskSpecification, TaskState {
     struct Edge {
         Task* successor;
@@ -266,6 +266,8 @@ struct Task : TaskCore, TaskSpecification, TaskState {
 
     /// Drops what the task was given. Not under the engine's lock, since this may free a buffer.
     void drop_inputs();
+    /// Once it has finished. Under the engine's lock.
+    void drop_edges();
     /// For the pool, after the last release.
     void make_blank();
     bool is_urgent() const;
