@@ -13,6 +13,7 @@ option(TANDEM_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TANDEM_INSTALL "Let cmake --install install Tandem" ${PROJECT_IS_TOP_LEVEL})
 set(TANDEM_MPI auto CACHE STRING "Whether the command and a sample use MPI: auto, ON or OFF")
 option(TANDEM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(TANDEM_JOIN_SOURCES "Compile each folder as one unit; without, a change to one file builds sooner" ON)
 set(TANDEM_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
     "Photos and models that are not part of the project; what needs them is skipped without them")
 

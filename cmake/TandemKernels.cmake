@@ -38,7 +38,7 @@ function(_tandem_compile_with_hipcc target)
 endfunction()
 
 function(_tandem_compile_with_nvcc target)
-  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA SKIP_UNITY_BUILD_INCLUSION ON)
   set(options --extended-lambda --expt-relaxed-constexpr)
   if("cuda_std_20" IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
     target_compile_features(${target} PRIVATE cuda_std_20)

@@ -14,6 +14,23 @@ function(tandem_set_warnings target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host}>" "$<$<COMPILE_LANGUAGE:CUDA>:${gpu}>")
 endfunction()
 
+# Compiles the target's sources of each folder as one unit, which parses their headers once and inlines across them.
+# So their private names must differ. A source with options of its own, or with SKIP_UNITY_BUILD_INCLUSION, stays apart.
+function(tandem_join_sources target)
+  if(NOT TANDEM_JOIN_SOURCES)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${name}")
+  endforeach()
+  # g++ takes an included source for a header, in which an unnamed namespace would be a mistake.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>")
+endfunction()
+
 # tandem_add_library(<name> <source>...): the library of the current folder, as tandem_<name> and Tandem::<name>.
 function(tandem_add_library name)
   set(target tandem_${name})
@@ -30,6 +47,7 @@ function(tandem_add_library name)
     PRIVATE src)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
   tandem_set_warnings(${target})
+  tandem_join_sources(${target})
   # The source stays compatible between releases, but the binary interface does not.
   set_target_properties(${target} PROPERTIES SOVERSION ${PROJECT_VERSION})
   tandem_install(${target} EXPORT TandemTargets)

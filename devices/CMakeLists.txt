@@ -38,6 +38,7 @@ set(gpu_sources
   src/gpu/kernel_calls.cpp
   src/gpu/resident_stream.cpp)
 target_sources(tandem_devices PRIVATE ${gpu_sources})
+tandem_join_sources(tandem_devices)
 list(JOIN TANDEM_KERNEL_ARCHS "," archs)
 set_source_files_properties(src/gpu/gpu_device.cpp PROPERTIES COMPILE_DEFINITIONS "TANDEM_KERNEL_ARCHS=\"${archs}\"")
 

@@ -23,6 +23,8 @@ tandem_add_library(haar
   src/searchers.cpp
   src/workspace.cpp)
 tandem_compile_kernels(tandem_haar src/dispatch_search.cpp)
+# Highway includes these once for each instruction set.
+set_source_files_properties(src/cpu/simd_search.cpp src/cpu/stream_copy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(tandem_haar PUBLIC Tandem::runtime PRIVATE hwy::hwy pugixml::pugixml)
 
 # Nothing reads errno after rounding, so that takes one instruction, not a call.

@@ -6,10 +6,12 @@ add_subdirectory(support)
 # tandem_add_test(<target> <source>...): a GoogleTest program, each of whose tests CTest runs with a time-out.
 function(tandem_add_test target)
   tandem_add_program(${target} ${ARGN})
-  # Optimising assertions takes longer than running them. Kernels are in other files, and keep the build's own level.
-  set(assertions ${ARGN})
-  list(FILTER assertions INCLUDE REGEX "_test\\.cpp$")
-  set_property(SOURCE ${assertions} APPEND PROPERTY COMPILE_OPTIONS "$<IF:$<CONFIG:Release>,-O1,-O0>")
+  tandem_join_sources(${target})
+  # Optimising assertions takes longer than running them. Kernels are in other files, and are optimised.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:$<IF:$<CONFIG:Release>,-O1,-O0>>")
+  set(others ${ARGN})
+  list(FILTER others EXCLUDE REGEX "_test\\.cpp$")
+  set_property(SOURCE ${others} APPEND PROPERTY COMPILE_OPTIONS "$<IF:$<CONFIG:Release>,-O3,-O1>")
   target_link_libraries(${target} PRIVATE tandem_test_support GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 120 LABELS ${target})
 endfunction()

@@ -15,7 +15,7 @@ constexpr double tie_factor = 1.03;
 /// A cut that is slower than the best choice by this factor is not worth measuring well.
 constexpr double hopeless_factor = 4;
 /// Once the best choice has changed its cost by this factor, what is known of the others is stale too.
-constexpr double drift_factor = 1.25;
+constexpr double stale_factor = 1.25;
 
 /// Trials may lose this part of the time, and run ahead of that by the time of so many runs for each in flight.
 constexpr double trial_time_share = 0.03;
@@ -167,7 +167,7 @@ void CutSearch::observe_best(double cost, double work) {
     if (round_.empty()) return;
 
     const double judged_cost = round_.at(best_);
-    has_drifted_ |= usual_cost > drift_factor * judged_cost || judged_cost > drift_factor * usual_cost;
+    has_drifted_ |= usual_cost > stale_factor * judged_cost || judged_cost > stale_factor * usual_cost;
     // Even a stale round is finished, or noise could keep every round from getting to the early cuts.
     if (trial_ || next_candidate()) return;
     if (has_drifted_ || ++rested_runs_ >= shortest_rest_runs << idle_rounds_) forget_round();

@@ -14,7 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double micro = 1e-6;
 constexpr const char* mode_file = "power_dpm_force_performance_level";
 
 fs::path find_monitor(const fs::path& folder) {
@@ -46,7 +45,7 @@ public:
         reading.scope = is_integrated_ ? EnergyScope::whole_chip : EnergyScope::gpu_board;
         if (const auto levels = read_levels(folder_); !levels.empty())
             reading.highest_clock_hertz = levels.rbegin()->first;
-        reading.limit_watts = sysfs::number(monitor_ / "power1_cap", micro);
+        reading.limit_watts = sysfs::number(monitor_ / "power1_cap", sysfs::micro);
         reading.governor = sysfs::text(folder_ / mode_file).value_or("");
     }
 
@@ -56,8 +55,8 @@ public:
     }
 
     void read_energy(DevicePower& reading) override {
-        reading.watts = sysfs::number(monitor_ / "power1_input", micro);
-        if (!reading.watts) reading.watts = sysfs::number(monitor_ / "power1_average", micro);
+        reading.watts = sysfs::number(monitor_ / "power1_input", sysfs::micro);
+        if (!reading.watts) reading.watts = sysfs::number(monitor_ / "power1_average", sysfs::micro);
         if (!reading.watts) return;
         const double now = now_seconds();
         if (last_watts_) joules_ += *last_watts_ * (now - last_time_);
@@ -114,12 +113,12 @@ public:
     explicit AmdgpuLimit(const fs::path& folder) : monitor_(find_monitor(folder)) {}
 
     std::vector<double> levels() override {
-        const std::optional<double> present = sysfs::number(monitor_ / "power1_cap", micro);
+        const std::optional<double> present = sysfs::number(monitor_ / "power1_cap", sysfs::micro);
         if (!present) throw Error("there is no power1_cap");
-        return {std::min(sysfs::number(monitor_ / "power1_cap_min", micro).value_or(0), *present), *present};
+        return {std::min(sysfs::number(monitor_ / "power1_cap_min", sysfs::micro).value_or(0), *present), *present};
     }
 
-    void set(double level) override { restore(std::to_string(std::llround(level / micro))); }
+    void set(double level) override { restore(std::to_string(std::llround(level / sysfs::micro))); }
     std::string save() override { return sysfs::required_text(monitor_ / "power1_cap"); }
 
     void restore(const std::string& state) override {

@@ -20,7 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kilohertz = 1e3;
-constexpr double micro = 1e-6;
 /// RAPL's counters move about once a millisecond, so a shorter span gives no usable power.
 constexpr double least_power_seconds = 10e-3;
 
@@ -58,10 +57,10 @@ public:
         // Core and uncore are parts of a package, and intel-rapl-mmio shows the same packages again.
         for (const fs::path& zone : sysfs::entries(root / "class/powercap", "intel-rapl:")) {
             if (!sysfs::text(zone / "name").value_or("").starts_with("package")) continue;
-            const std::optional<double> joules = sysfs::number(zone / "energy_uj", micro);
+            const std::optional<double> joules = sysfs::number(zone / "energy_uj", sysfs::micro);
             if (!joules) missing_ = "RAPL's energy_uj can be read only by root";
             packages_.push_back(
-                {zone, sysfs::number(zone / "max_energy_range_uj", micro).value_or(0), joules.value_or(0)});
+                {zone, sysfs::number(zone / "max_energy_range_uj", sysfs::micro).value_or(0), joules.value_or(0)});
         }
         if (packages_.empty()) missing_ = "there is no RAPL";
         if (!missing_.empty()) packages_.clear();
@@ -76,7 +75,7 @@ public:
         reading.highest_clock_hertz = most_hertz(policies_, "cpuinfo_max_freq");
         if (!policies_.empty()) reading.governor = sysfs::text(policies_.front() / "scaling_governor").value_or("");
         for (const Package& package : packages_) {
-            if (const auto limit = sysfs::number(package.zone / "constraint_0_power_limit_uw", micro))
+            if (const auto limit = sysfs::number(package.zone / "constraint_0_power_limit_uw", sysfs::micro))
                 reading.limit_watts = reading.limit_watts.value_or(0) + *limit;
         }
     }
@@ -89,7 +88,7 @@ public:
     void read_energy(DevicePower& reading) override {
         if (packages_.empty()) return;
         for (Package& package : packages_) {
-            const double counter = sysfs::number(package.zone / "energy_uj", micro).value_or(package.counter);
+            const double counter = sysfs::number(package.zone / "energy_uj", sysfs::micro).value_or(package.counter);
             joules_ += counter - package.counter + (counter < package.counter ? package.range : 0);
             package.counter = counter;
         }

@@ -30,7 +30,7 @@ fs::path place(const fs::path& given, const char* variable, const fs::path& othe
     return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-fs::path sysfs(const PowerOptions& options) {
+fs::path sysfs_root(const PowerOptions& options) {
     return place(options.sysfs, "TANDEM_SYSFS", "/sys");
 }
 
@@ -40,7 +40,7 @@ fs::path nvml_library(const PowerOptions& options) {
 
 fs::path pci_folder(const PowerOptions& options, const std::string& address) {
     if (address.empty()) throw Error("it is no PCI device");
-    return sysfs(options) / "bus/pci/devices" / address;
+    return sysfs_root(options) / "bus/pci/devices" / address;
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ fs::path journal_folder(const PowerOptions& options) {
 }
 
 std::unique_ptr<Sensor> open_sensor(const DeviceInfo& device, const PowerOptions& options) {
-    if (device.kind == DeviceKind::cpu) return open_cpu_sensor(sysfs(options));
+    if (device.kind == DeviceKind::cpu) return open_cpu_sensor(sysfs_root(options));
     const fs::path folder = pci_folder(options, device.pci_address);
     return is_amdgpu(folder) ? open_amdgpu_sensor(folder, device.integrated)
                              : open_nvml_sensor(nvml_library(options), device.pci_address);
@@ -63,7 +63,7 @@ std::string knob_name(const DeviceInfo& device, KnobKind kind) {
 }
 
 std::unique_ptr<Knob> open_knob(const std::string& name, const PowerOptions& options) {
-    if (name == "cpu-clock") return open_cpufreq_knob(sysfs(options));
+    if (name == "cpu-clock") return open_cpufreq_knob(sysfs_root(options));
     if (name == "cpu-limit" || !(name.ends_with("-clock") || name.ends_with("-limit")))
         throw Error("there is no such setting");
     const KnobKind kind = name.ends_with("-clock") ? KnobKind::clock : KnobKind::limit;

@@ -8,7 +8,7 @@
 namespace tandem::lab {
 namespace {
 
-constexpr Experiment all[] = {
+constexpr Experiment catalogue[] = {
     {"memory", "Bandwidth and latency of each kind of memory, from each side", false},
     {"overhead",
      "Serial, accelerated and overhead parts, zero-copy against copying, and the size from which a GPU pays", true},
@@ -22,10 +22,10 @@ constexpr int most_repeats = 100'000;
 constexpr double longest_hold_seconds = 86'400;
 
 Result run_on(std::string_view name, std::vector<Specimen> specimens, const Options& options) {
-    const Experiment* experiment = std::ranges::find(all, name, &Experiment::name);
-    if (experiment == std::end(all)) {
+    const Experiment* experiment = std::ranges::find(catalogue, name, &Experiment::name);
+    if (experiment == std::end(catalogue)) {
         std::vector<std::string> names;
-        for (const Experiment& known : all) names.emplace_back(known.name);
+        for (const Experiment& known : catalogue) names.emplace_back(known.name);
         throw UsageError("there is no experiment '" + std::string{name} + "'; they are " + listed(names));
     }
     if (!specimens.empty() && !experiment->takes_subject)
@@ -38,14 +38,14 @@ Result run_on(std::string_view name, std::vector<Specimen> specimens, const Opti
         options.platform ? make_simulated_testbed(options) : make_real_testbed(options);
     Session session{options, *testbed, std::move(specimens), testbed->describe()};
     session.result.experiment = name;
-    runners[experiment - all](session);
+    runners[experiment - catalogue](session);
     return std::move(session.result);
 }
 
 }  // namespace
 
 std::span<const Experiment> experiments() {
-    return all;
+    return catalogue;
 }
 
 Result run(std::string_view experiment, const Options& options) {

@@ -18,9 +18,9 @@ constexpr auto linger_time = 50us;
 /// thread notices starts at most about this much later.
 constexpr auto doze_time = 100us;
 /// It polls a long kernel at this part of the time that has passed, within the limits below.
-constexpr int poll_divisor = 8;
-constexpr Clock::duration shortest_poll = 50us;
-constexpr Clock::duration longest_poll = 1ms;
+constexpr int sleep_divisor = 8;
+constexpr Clock::duration shortest_polling_sleep = 50us;
+constexpr Clock::duration longest_polling_sleep = 1ms;
 
 }  // namespace
 
@@ -56,7 +56,7 @@ void Dispatcher::run() {
         } else if (quiet < doze_time || engine_.has_news()) {
             doorbell.doze(doze_time);
         } else if (engine_.is_polling()) {
-            doorbell.sleep(std::clamp(quiet / poll_divisor, shortest_poll, longest_poll),
+            doorbell.sleep(std::clamp(quiet / sleep_divisor, shortest_polling_sleep, longest_polling_sleep),
                            [&] { return engine_.has_news(); });
         } else {
             doorbell.sleep(Doorbell::forever, [&] { return engine_.has_news() || engine_.is_polling(); });
