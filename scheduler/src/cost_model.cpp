@@ -212,12 +212,13 @@ void CostModel::account_for_chains(std::span<Candidate> candidates, std::optiona
 }
 
 void CostModel::note_start(const Subject& subject, const Split& split) const {
-    // A slow trial must not earn the time for the next one.
+    // A slow trial must not earn the time for the next one, nor a queue its whole length for each dispatch in it.
     double earned_seconds = split.planned_seconds();
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
-        if (candidate.shared_seconds)
-            earned_seconds = std::min(earned_seconds, candidate.seconds_for(1, *candidate.shared_seconds));
+        if (!candidate.shared_seconds) continue;
+        const double seconds = candidate.seconds_for(1, *candidate.shared_seconds) - candidate.wait_seconds;
+        earned_seconds = std::min(earned_seconds, seconds);
     }
     const auto advance = [&](double& seconds_since, bool is_now) {
         seconds_since = is_now ? 0 : seconds_since + earned_seconds;

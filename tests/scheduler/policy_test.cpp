@@ -117,6 +117,15 @@ TEST(Adaptive, TriesAnUnusedDeviceAgainAtBoundedCost) {
     }
 }
 
+TEST(Adaptive, TriesNoMoreOftenBehindALongQueue) {
+    VirtualMachine machine{{0.04, 0.0001}};
+    machine.seconds_after(5);
+    machine.adjust = [](Candidate& candidate) { candidate.wait_seconds = 0.005; };
+    double total = 0;
+    for (int run = 0; run < 10'000; ++run) total += machine.run().seconds;
+    EXPECT_LT(total, 1.03 * 10'000 * (0.0001 + VirtualMachine::accelerator_overhead_seconds));
+}
+
 TEST(Adaptive, SendsWholeTasksWhereTheyEndFirstCountingQueuesAndData) {
     VirtualMachine machine{{0.002, 0.001, 0.003}};
     machine.divisible = false;
