@@ -32,6 +32,7 @@ Range Footprint::of(const Chunk& chunk, const Shape& shape) const {
         case Kind::rows: break;
     }
     if (chunk.size() == 0 || all.empty()) return {};
+    if (kind_ == Kind::each && chunk.grid.dimensions == 1 && halo_ == 0) return chunk.slices.intersection(all);
     const Index stride = stride_of(kind_, chunk.grid, shape);
     const Range slices{0, shape.size() / stride};
     const Index radius = std::min(halo_, slices.last);
@@ -53,12 +54,13 @@ const char* Footprint::misfit(const Shape& grid, const Shape& shape) const {
         const Range elements = call_(captures_, {grid, {0, grid.slices()}});
         return elements.size() >= 0 ? nullptr : "its function gives a range that ends before it starts";
     }
+    if (kind_ == Kind::each && grid.dimensions == 1)
+        return grid.size() <= shape.size() ? nullptr : "the grid is larger than the buffer";
 
     const Shape indexed = detail::indexing_shape(grid, shape);
     if (indexed.dimensions == 1 && grid.dimensions > 1) return "the buffer's size is no multiple of the grid's slices";
     if (kind_ == Kind::rows)
         return grid.slices() <= indexed.slices() ? nullptr : "the grid has more rows than the buffer";
-    if (grid.dimensions == 1) return grid.size() <= shape.size() ? nullptr : "the grid is larger than the buffer";
     if (indexed.dimensions != grid.dimensions) return "the grid and the buffer differ in their dimensions";
     for (int dimension = 0; dimension < grid.dimensions; ++dimension) {
         if (grid[dimension] > indexed[dimension]) return "the grid is larger than the buffer";

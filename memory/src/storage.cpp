@@ -13,9 +13,12 @@ bool conflict(const Touch& one, const Touch& other) {
 
 void Activities::note(const Touch& touch, Fence fence) {
     // A stream runs in order, so its newest fence stands for the earlier ones: a chain of kernels keeps one entry.
-    std::erase_if(entries_, [&](const Entry& entry) {
-        return is_over(entry.fence) || (entry.fence.stream == fence.stream && entry.touch == touch);
-    });
+    for (Entry& entry : entries_) {
+        if (entry.fence.stream != fence.stream || entry.touch != touch) continue;
+        entry.fence = fence;
+        return;
+    }
+    std::erase_if(entries_, [](const Entry& entry) { return is_over(entry.fence); });
     entries_.push_back({touch, fence});
 }
 
@@ -27,7 +30,8 @@ bool Activities::can_order(const Touch& touch, DeviceId device) const {
 
 void Activities::order(const Touch& touch, Stream& stream) const {
     for (const Entry& entry : entries_) {
-        if (conflict(entry.touch, touch) && !is_over(entry.fence)) stream.wait(entry.fence);
+        if (entry.fence.stream != &stream && conflict(entry.touch, touch) && !is_over(entry.fence))
+            stream.wait(entry.fence);
     }
 }
 
@@ -64,9 +68,10 @@ void Storage::remove_holder(Range range, Space space) {
 }
 
 Window* Storage::window_for(DeviceId device, Range range) {
-    const auto found = std::ranges::find_if(
-        windows, [&](const Window& window) { return window.device == device && window.bytes.contains(range); });
-    return found != windows.end() ? &*found : nullptr;
+    for (Window& window : windows) {
+        if (window.device == device && window.bytes.contains(range)) return &window;
+    }
+    return nullptr;
 }
 
 }  // namespace tandem::detail

@@ -17,12 +17,29 @@ Touch touch_of(const Use& use) {
 
 bool Memory::acquire(std::span<Use> uses, const Site& site) {
     allocator_.age(site.device);
-    // The windows that are there are claimed first, so that making room for one use does not evict another's.
+    if (!claim_windows(uses, site.device) && !make_valid(uses, site)) return false;
+    if (site.kernel_stream == nullptr) return true;
+    for (const Use& use : uses) use.storage->activities.order(touch_of(use), *site.kernel_stream);
+    return true;
+}
+
+/// Keeps the windows that are there from being evicted to make room for another use. True if each use has one that is
+/// valid, as in iterative work; its address is then set.
+bool Memory::claim_windows(std::span<Use> uses, DeviceId device) {
     ++acquisitions_;
+    bool are_valid = true;
     for (Use& use : uses) {
-        use.space = use.from_host ? host_space : home_of(*use.storage, site.device);
-        if (Window* window = use.storage->window_for(use.space, use.bytes)) window->last_used = acquisitions_;
+        use.space = use.from_host ? host_space : home_of(*use.storage, device);
+        Window* window = use.storage->window_for(use.space, use.bytes);
+        if (window != nullptr) window->last_used = acquisitions_;
+        are_valid = are_valid && window != nullptr && !use.bytes.empty() &&
+                    (use.mode == AccessMode::write || use.storage->is_valid(use.bytes, use.space));
+        if (are_valid) use.address = window->address_of(use.bytes.first);
     }
+    return are_valid;
+}
+
+bool Memory::make_valid(std::span<Use> uses, const Site& site) {
     // All windows come before any address, since making room can also move one.
     for (Use& use : uses) {
         if (use.space == host_space || use.bytes.empty()) continue;
@@ -37,7 +54,6 @@ bool Memory::acquire(std::span<Use> uses, const Site& site) {
         use.address = nullptr;
         if (use.bytes.empty()) continue;
         use.space == host_space ? serve_from_host(use, site) : serve_from_device(use, site);
-        if (site.kernel_stream != nullptr) use.storage->activities.order(touch_of(use), *site.kernel_stream);
     }
     return true;
 }

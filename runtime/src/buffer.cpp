@@ -75,7 +75,7 @@ HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode,
     task.kind = TaskKind::host_turn;
     task.turn_holder = std::this_thread::get_id();
     task.devices = DeviceSet{device};
-    task.accesses.push_back({buffer, mode, elements ? Footprint{*elements} : whole});
+    task.accesses.emplace_back(buffer, mode, elements ? Footprint{*elements} : whole);
 
     HostTurn turn{handle};  // Made before the wait, so that it withdraws the task if that throws.
     admit_and_await(task, {.grid = {1, 1, 1}}, Level::under_way);

@@ -22,22 +22,27 @@ Gate& gate_of(Task& task, PacketType type) {
     return *task.gate;
 }
 
-/// Why `access` cannot be added to `task`, or null.
-const char* objection_to(const TaskAccess& access, const Task& task) {
-    if (access.buffer->engine.get() != &task.engine) return "it belongs to another runtime";
-    if (access.mode != AccessMode::read && access.footprint.has_halo()) return "a halo can only be read";
-    if (access.mode == AccessMode::reduce && access.buffer->shape.size() != 1)
-        return "a reduction needs a buffer of one element";
-    if (task.items_per_element > 0 && access.footprint.follows_chunk())
+/// Why `task` cannot have one more access like this, or null.
+const char* objection_to(const BufferState& buffer, AccessMode mode, const Footprint& footprint, const Task& task) {
+    if (buffer.engine.get() != &task.engine) return "it belongs to another runtime";
+    if (mode != AccessMode::read && footprint.has_halo()) return "a halo can only be read";
+    if (mode == AccessMode::reduce && buffer.shape.size() != 1) return "a reduction needs a buffer of one element";
+    if (task.items_per_element > 0 && footprint.follows_chunk())
         return "a task that drains a list has no grid for a footprint to follow";
     for (const TaskAccess& other : task.accesses) {
-        if (other.buffer == access.buffer && (access.mode == AccessMode::reduce || other.mode == AccessMode::reduce))
+        if (other.buffer.get() != &buffer) continue;
+        if (mode == AccessMode::reduce || other.mode == AccessMode::reduce)
             return "a task cannot use a buffer that it reduces into in any other way";
-        const bool either_appends = access.mode == AccessMode::append || other.mode == AccessMode::append;
-        if (other.buffer == access.buffer && either_appends)
+        if (mode == AccessMode::append || other.mode == AccessMode::append)
             return "a task cannot use a list that it appends to in any other way";
     }
     return nullptr;
+}
+
+[[noreturn]] void refuse_next_access(const Task& task, const char* objection) {
+    const std::size_t hidden = task.items_per_element > 0 && task.accesses.size() >= 2 ? 2 : 0;
+    throw UsageError("access " + std::to_string(task.accesses.size() + 1 - hidden) + " of " + task.description() +
+                     " is refused: " + objection);
 }
 
 /// Takes the packets out of a full ring. If a barrier holds it, a thread outside any task waits for that barrier.
@@ -109,9 +114,10 @@ void Submission::set_work_list(const BufferHandle& list, int workgroup_size, Ind
     set_grid(takes_group ? Grid{0}.workgroup(workgroup_size).scratch(scratch_bytes).geometry() : Geometry{},
              list.grid_source());
     task_->items_per_element = takes_group ? workgroup_size : 1;
-    add({list.state(), AccessMode::read, whole});
-    add({std::make_shared<BufferState>(state.engine, 0, state.element_bytes, state.storage.placement, true),
-         AccessMode::append, whole, most_per_element});
+    add(list.state(), AccessMode::read, whole);
+    add(std::make_shared<BufferState>(state.engine, 0, state.element_bytes, state.storage.placement, true),
+        AccessMode::append, whole)
+        .most_per_item = most_per_element;
 }
 
 void Submission::set_grid(const Geometry& geometry, GridSource* source) {
@@ -124,28 +130,21 @@ void Submission::add_access(const BufferHandle& buffer, AccessMode mode, const F
                             Index most_per_item) {
     // A host task has no items for a footprint to follow.
     const bool is_whole = task_->kind == TaskKind::host_task && footprint.kind() != Footprint::Kind::range;
-    add({buffer.state(), mode, is_whole ? whole : footprint, most_per_item});
+    add(buffer.state(), mode, is_whole ? whole : footprint).most_per_item = most_per_item;
 }
 
 void Submission::add_reduction(const BufferHandle& buffer, const Reduction& reduction) {
-    add({buffer.state(), AccessMode::reduce, whole});
-    task_->accesses.back().reduction = static_cast<int>(task_->reductions.size());
+    add(buffer.state(), AccessMode::reduce, whole).reduction = static_cast<int>(task_->reductions.size());
     task_->reductions.push_back(reduction);
 }
 
-void Submission::add(TaskAccess access) {
-    const char* objection = objection_to(access, *task_);
-    if (objection == nullptr && !access.buffer->is_list) {
-        objection = access.footprint.misfit(packet_.geometry().grid, access.buffer->shape);
-    }
-    if (objection != nullptr) {
-        const std::size_t hidden = task_->items_per_element > 0 && task_->accesses.size() >= 2 ? 2 : 0;
-        throw UsageError("access " + std::to_string(task_->accesses.size() + 1 - hidden) + " of " +
-                         task_->description() + " is refused: " + objection);
-    }
+TaskAccess& Submission::add(const std::shared_ptr<BufferState>& buffer, AccessMode mode, const Footprint& footprint) {
+    const char* objection = objection_to(*buffer, mode, footprint, *task_);
+    if (objection == nullptr && !buffer->is_list) objection = footprint.misfit(packet_.geometry().grid, buffer->shape);
+    if (objection != nullptr) refuse_next_access(*task_, objection);
     task_->fits_train = true;
-    if (access.buffer->is_list || access.mode == AccessMode::reduce) open_record();
-    task_->accesses.push_back(std::move(access));
+    if (buffer->is_list || mode == AccessMode::reduce) open_record();
+    return task_->accesses.emplace_back(buffer, mode, footprint);
 }
 
 void Submission::refuse_in_graph(const char* what) const {
@@ -215,11 +214,11 @@ void Submission::set_name(std::string_view name) {
 Task& Submission::finish_record() {
     if (grid_source_ != nullptr) {
         const AccessMode mode = task_->items_per_element > 0 ? AccessMode::update : AccessMode::read;
-        TaskAccess length{static_cast<BufferState*>(grid_source_)->shared_from_this(), mode, whole};
-        if (const char* objection = objection_to(length, *task_)) {
+        auto& list = static_cast<BufferState&>(*grid_source_);
+        if (const char* objection = objection_to(list, mode, whole, *task_)) {
             throw UsageError("the list in the grid of " + task_->description() + " is refused: " + objection);
         }
-        task_->accesses.push_back(std::move(length));
+        task_->accesses.emplace_back(list.shared_from_this(), mode, whole);
         task_->grid_from_list = true;
     }
     return *task_;

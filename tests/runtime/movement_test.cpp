@@ -42,6 +42,36 @@ TEST(Movement, IterativeWorkOverTwoKernelsMovesOnlyHalos) {
     EXPECT_EQ(moved(runtime).bytes_to_host - before.bytes_to_host, 10 * side * 4);
 }
 
+TEST(Movement, ALargeUploadIsWeighedAgainstAllTheKernelsThatAreQueued) {
+    constexpr int kernels = 10;
+    /// Its first call holds the runtime up, so that the others' packets gather.
+    struct Gatherer final : Policy {
+        const char* share(const Situation& situation, std::span<double> weights) const override {
+            reuses.push_back(situation.candidates.back().reuse);
+            gathered.wait(Condition::equal, 0);
+            weights.front() = 1;
+            return "";
+        }
+        bool rebalances() const override { return false; }
+
+        Signal gathered{1};
+        mutable std::vector<double> reuses;
+    };
+    const auto policy = std::make_shared<Gatherer>();
+    Runtime runtime{{.devices = "cpu,emulated", .policy = policy}};
+    Queue queue{runtime};
+    Buffer<int> large{runtime, 1 << 20};
+    large.write()[0] = 1;
+    queue.dispatch(Grid{1}, [](Item<1>) {});
+    for (int count = 0; count < kernels; ++count) {
+        queue.dispatch(
+            Grid{large.size()}, [](Item<1> i, View<int> data) { ++data[i]; }, updates(large, each));
+    }
+    policy->gathered.store(0);
+    queue.wait();
+    EXPECT_DOUBLE_EQ(policy->reuses.at(1), kernels);
+}
+
 TEST(Movement, DataLargerThanTheDeviceStreamsThroughIt) {
     constexpr Index n = 50'000;
     Runtime runtime{"emulated:capacity=32K"};

@@ -231,8 +231,7 @@ bool Engine::admit_next() {
     if (!intake_.take(packet)) return false;
     admit(*static_cast<Task*>(packet.record), packet);
     intake_.admitted();
-    executor_.run_scheduled();
-
+    if (!executor_.wants_foresight()) executor_.run_scheduled();
     return true;
 }
 

@@ -60,6 +60,7 @@ void Executor::admit(Task& task, const Packet& packet) {
     if (task.kind == TaskKind::kernel) {
         for (const TaskAccess& access : task.accesses) ++access.buffer->queued_kernels;
         if (prefetches_ && task.unfinished_predecessors > 0 && !task.grid_from_list && !task.fused_on) prefetch(task);
+        if (task.unfinished_predecessors == 0) wants_foresight_ |= planner_.hinges_on_reuse(task);
     }
     schedule(task);
 }
@@ -150,6 +151,7 @@ void Executor::schedule(Task& task) {
 }
 
 void Executor::run_scheduled() {
+    wants_foresight_ = false;
     while (!scheduled_.empty()) {
         stepping_.swap(scheduled_);
         for (Task* task : stepping_) step(*task);

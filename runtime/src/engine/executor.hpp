@@ -49,6 +49,8 @@ public:
     void body_destroyed(Task& task) { schedule(task); }
     void end_host_turn(Task& task);
 
+    /// A kernel is scheduled whose plan depends on the work behind it, so the waiting packets should be admitted first.
+    bool wants_foresight() const { return wants_foresight_; }
     void run_scheduled();
     /// Lets the splits that are running move work between their devices.
     void review();
@@ -104,6 +106,7 @@ private:
     std::uint64_t last_serial_ = 0;
     /// The tasks that wait at a gate or have started, host turns apart.
     Index active_ = 0;
+    bool wants_foresight_ = false;
     bool refusing_ = false;
 };
 

@@ -24,6 +24,9 @@ constexpr double longest_overhead_seconds = 50e-6;
 /// Checked mode cuts a dispatch into this many chunks, since a wrong footprint shows only at a chunk's edge.
 constexpr double checked_chunks = 64;
 
+/// Moving this much takes longer than admitting a turn's packets.
+constexpr Index least_costly_bytes = Index{4} << 20;
+
 /// About what it takes to spread a job over threads that are awake, and to gather them again.
 constexpr double fork_seconds = 15e-6;
 
@@ -285,12 +288,25 @@ void Planner::note_end(Task& task) {
     }
 }
 
-void Planner::prefetch(Task& task) {
-    const auto is_ready_input = [](const TaskAccess& access) {
-        return access.reads_values() && !access.awaits_writer && !access.buffer->is_list;
+bool Planner::may_need_upload(const TaskAccess& access) const {
+    const BufferState& buffer = *access.buffer;
+    if (!access.reads_values() || access.awaits_writer || buffer.is_list) return false;
+    return std::ranges::any_of(devices_.accelerators(), [&](const auto& device) {
+        return !buffer.storage.is_valid(buffer.bytes_of(access.ordered_elements), device->id());
+    });
+}
+
+bool Planner::hinges_on_reuse(const Task& task) const {
+    const auto is_costly = [&](const TaskAccess& access) {
+        return access.buffer->storage.bytes >= least_costly_bytes && may_need_upload(access);
     };
+    return std::ranges::any_of(task.accesses, is_costly) && devices_.listed().contains(cpu_device);
+}
+
+void Planner::prefetch(Task& task) {
+    const auto is_worth_fetching = [&](const TaskAccess& access) { return may_need_upload(access); };
     const Shape& grid = task.geometry.grid;
-    if (devices_.accelerators().empty() || grid.size() == 0 || std::ranges::none_of(task.accesses, is_ready_input))
+    if (devices_.accelerators().empty() || grid.size() == 0 || std::ranges::none_of(task.accesses, is_worth_fetching))
         return;
     find_candidates(task);
     find_subject(task);
@@ -307,7 +323,7 @@ void Planner::prefetch(Task& task) {
         const Range slices =
             candidates_.size() == 1 ? all : all.intersection({slice_at(last.first_share), slice_at(last.last_share)});
         for (const TaskAccess& access : task.accesses) {
-            if (slices.empty() || !is_ready_input(access) || access.from_host) continue;
+            if (slices.empty() || !is_worth_fetching(access) || access.from_host) continue;
             BufferState& buffer = *access.buffer;
             memory_.prefetch(buffer.storage, buffer.bytes_of(access.footprint.of({grid, slices}, buffer.shape)),
                              device);

@@ -54,6 +54,9 @@ public:
     /// When the first of the busy accelerators should be done, or 0.
     double due_time() const;
 
+    /// Whether the task's best device may depend on how many more kernels will use its data.
+    bool hinges_on_reuse(const Task& task) const;
+
     /// Starts to copy the finished inputs of a task that has to wait, to where its kernel ran the last time.
     void prefetch(Task& task);
 
@@ -81,6 +84,7 @@ private:
     DeviceSet sharing_memory(const Task& task) const;
     void add_load(DeviceId device, double now, double seconds);
     DeviceSet allowed_devices(const Task& task) const;
+    bool may_need_upload(const TaskAccess& access) const;
 
     void find_candidates(const Task& task);
     [[noreturn]] void refuse(const Task& task) const;

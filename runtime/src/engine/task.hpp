@@ -112,6 +112,9 @@ private:
 };
 
 struct TaskAccess {
+    TaskAccess(std::shared_ptr<BufferState> accessed, AccessMode how, const Footprint& elements)
+        : buffer(std::move(accessed)), mode(how), footprint(elements) {}
+
     std::shared_ptr<BufferState> buffer;
     AccessMode mode;
     Footprint footprint;

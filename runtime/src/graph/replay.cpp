@@ -57,9 +57,10 @@ void GraphState::fuse(Part& part) {
             const auto [entry, is_first] = positions.try_emplace(slot, static_cast<int>(part.accesses.size()));
             const bool overwrites = !access.reads_values() && access.footprint.is_dense(node.geometry.grid, shape) &&
                                     std::ranges::count(node.accesses, slot, &SlotAccess::slot) == 1;
-            if (is_first)
-                part.accesses.push_back(
-                    {slot, {nullptr, overwrites ? AccessMode::write : AccessMode::read, elements, 0, elements}});
+            if (is_first) {
+                part.accesses.push_back({slot, {nullptr, overwrites ? AccessMode::write : AccessMode::read, elements}});
+                part.accesses.back().access.ordered_elements = elements;
+            }
             // The old values are not needed as long as all stays within what the first access overwrote.
             TaskAccess& all = part.accesses[entry->second].access;
             const bool needs_values = all.mode != AccessMode::write || !all.ordered_elements.contains(elements);

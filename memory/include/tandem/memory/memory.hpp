@@ -86,6 +86,9 @@ private:
         DeviceSet holders;
     };
 
+    bool claim_windows(std::span<Use> uses, DeviceId device);
+    bool make_valid(std::span<Use> uses, const Site& site);
+
     /// The runs of `use` that are not valid in its space. Valid until the next call.
     const std::vector<Run>& missing_runs(const Use& use);
 

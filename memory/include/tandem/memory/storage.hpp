@@ -97,6 +97,13 @@ struct Storage {
     /// How many bytes of `range` would have to be copied to `space`.
     Index missing_bytes(Range range, Space space) const;
 
+    /// Whether `space` holds all of `range`.
+    bool is_valid(Range range, Space space) const {
+        bool holds_all = true;
+        holders.visit(range, [&](Range, DeviceSet spaces) { holds_all &= spaces.contains(space); });
+        return holds_all;
+    }
+
     /// The window on `device` that contains `range`, or null.
     Window* window_for(DeviceId device, Range range);
 

@@ -22,6 +22,7 @@ namespace detail {
 
 class BufferHandle;
 class GraphState;
+struct BufferState;
 struct QueueState;
 struct Reduction;
 struct TaskAccess;
@@ -79,7 +80,7 @@ public:
     Geometry geometry() const { return packet_.geometry(); }
 
 private:
-    void add(TaskAccess access);
+    TaskAccess& add(const std::shared_ptr<BufferState>& buffer, AccessMode mode, const Footprint& footprint);
     void refuse_in_graph(const char* what) const;
     void* body_memory(std::size_t bytes, std::size_t alignment);
     void body_constructed(const KernelCode& code, void (*destroy)(void*));
