@@ -54,7 +54,7 @@ int detector_stage_count() {
     return default_cascade().stage_count();
 }
 
-Subject detector(const std::filesystem::path& photo, std::optional<int> gpu_stages, std::optional<int>* last_cut) {
+Subject detector(const std::filesystem::path& photo, std::optional<int> gpu_stages, CutLog* log) {
     const auto frame = std::make_shared<const Image>(frame_of(photo));
     const Cascade cascade = default_cascade();
     Runtime reference{"cpu"};
@@ -64,7 +64,7 @@ Subject detector(const std::filesystem::path& photo, std::optional<int> gpu_stag
         const auto found = std::make_shared<DetectResult>();
         const auto run = [=] {
             *found = searcher->detect(frame->view(), {.gpu_stages = gpu_stages});
-            if (last_cut != nullptr) *last_cut = found->gpu_stages;
+            if (log != nullptr) log->push_back(found->gpu_stages);
         };
         return Job{{}, run, [=] { return found->detections == expected; }};
     };

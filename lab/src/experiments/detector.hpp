@@ -7,8 +7,11 @@ namespace tandem::lab {
 
 bool has_detector();
 
-/// Each run leaves the cut that it made in `last_cut`, unless that is null.
-Subject detector(const std::filesystem::path& photo, std::optional<int> gpu_stages, std::optional<int>* last_cut);
+/// The cut that each run made.
+using CutLog = std::vector<std::optional<int>>;
+
+/// `log` may be null.
+Subject detector(const std::filesystem::path& photo, std::optional<int> gpu_stages, CutLog* log);
 
 int detector_stage_count();
 

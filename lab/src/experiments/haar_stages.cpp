@@ -13,8 +13,8 @@ namespace {
 
 using Step = Workload::Step;
 
-/// The search for a cut starts after eight frames, and tries a few.
-constexpr int cut_search_runs = 40;
+/// A search's first round, in which every third frame tries another cut, is over by then.
+constexpr int cut_search_runs = 100;
 /// As the detector has them for a frame of 1920 x 1080.
 constexpr int slabs_of_a_cut = 4;
 constexpr Index bands = 240;
@@ -73,22 +73,29 @@ Workload frame_workload(const StageCosts& costs, std::optional<int> cut) {
 }
 
 /// The runtime's own search for a cut, in virtual time.
-Times simulate_choice(const Session& session, const StageCosts& costs, std::optional<int>& chosen) {
+Times simulate_choice(const Session& session, const StageCosts& costs, CutLog& cuts) {
     Simulator simulator{session.testbed.platform()};
     detail::CutSearch search{costs.seconds.rbegin()->first};
-    const auto as_cut = [](int cut) { return cut != detail::CutSearch::no_cut ? std::optional{cut} : std::nullopt; };
     Times times;
     double now = 0;
     for (int run = -cut_search_runs; run < session.options.repeat; ++run) {
         const detail::CutSearch::Run begun = search.begin(1, now);
-        const SimulatedRun frame = simulator.run(frame_workload(costs, as_cut(begun.cut)));
+        cuts.push_back(begun.cut != detail::CutSearch::no_cut ? std::optional{begun.cut} : std::nullopt);
+        const SimulatedRun frame = simulator.run(frame_workload(costs, cuts.back()));
         search.end(begun, now += frame.seconds);
         if (run < 0) continue;
         times.seconds.push_back(frame.seconds);
         times.gpu_share += (1 - frame.devices.front().share) / session.options.repeat;
     }
-    chosen = as_cut(search.best());
     return times;
+}
+
+/// Of the frames after the warm-up, since any one of them may be a trial.
+std::optional<int> usual_cut(const CutLog& cuts) {
+    const auto timed = std::span{cuts}.subspan(cut_search_runs);
+    std::map<std::optional<int>, int> counts;
+    for (const std::optional<int> cut : timed) ++counts[cut];
+    return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 Figure stage_figure(const std::vector<int>& cuts, std::span<const Times> by_cut, std::span<const Times> by_share,
@@ -131,7 +138,7 @@ void run_haar_stages(Session& session) {
     }
     session.announce("the detector");
     std::optional<StageCosts> costs;
-    std::optional<int> last_cut;  // The entry that chooses for itself runs last.
+    CutLog own_cuts;
     if (session.result.way == Way::simulated) {
         std::vector<int> counts = cuts;
         counts.push_back(detector_stage_count());
@@ -141,9 +148,9 @@ void run_haar_stages(Session& session) {
             "The cost of each stage is that of Tandem's own kernels, which keep a GPU's lanes busy in the late "
             "stages.");
     }
-    const auto specimen_for = [&](std::optional<int> cut) {
+    const auto specimen_for = [&](std::optional<int> cut, CutLog* log = nullptr) {
         return costs ? Specimen{{"detector", {costs->pixels}}, frame_workload(*costs, cut)}
-                     : Specimen{detector(session.options.photo, cut, &last_cut)};
+                     : Specimen{detector(session.options.photo, cut, log)};
     };
     std::vector<Specimen> specimens{specimen_for({})};
     for (const int cut : cuts) specimens.push_back(specimen_for(cut));
@@ -151,13 +158,14 @@ void run_haar_stages(Session& session) {
     std::vector<Entry> entries = share_sweep(specimens.front());
     const std::size_t shares = entries.size();
     for (const Specimen& specimen : std::span{specimens}.subspan(1)) entries.push_back({&specimen});
-    if (!costs) entries.push_back({.specimen = &specimens.front(), .extra_warm_up_runs = cut_search_runs});
+    const Specimen choosing = specimen_for({}, &own_cuts);
+    if (!costs) entries.push_back({.specimen = &choosing, .extra_warm_up_runs = cut_search_runs});
     std::vector<Times> all = session.testbed.time(entries);
-    if (costs) all.push_back(simulate_choice(session, *costs, last_cut));
+    if (costs) all.push_back(simulate_choice(session, *costs, own_cuts));
 
     const std::span<const Times> by_share = std::span{all}.first(shares);
     session.result.figures = {
-        stage_figure(cuts, std::span{all}.subspan(shares, cuts.size()), by_share, all.back(), last_cut),
+        stage_figure(cuts, std::span{all}.subspan(shares, cuts.size()), by_share, all.back(), usual_cut(own_cuts)),
         share_figure("detector: time by share of the tiles", by_share, all.back())};
     advise(session, {&specimens.front()});
 }

@@ -15,8 +15,7 @@ bool has_detector() {
     return false;
 }
 
-Subject detector(const std::filesystem::path& /*photo*/, std::optional<int> /*gpu_stages*/,
-                 std::optional<int>* /*last_cut*/) {
+Subject detector(const std::filesystem::path& /*photo*/, std::optional<int> /*gpu_stages*/, CutLog* /*log*/) {
     refuse();
 }
 
