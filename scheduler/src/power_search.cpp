@@ -26,6 +26,8 @@ constexpr double probe_seconds = 3 * Governor::reading_seconds;
 constexpr double probe_height = 0.35;
 /// Copies may overlap better than they are reckoned to, which only a run on that device alone can show.
 constexpr double hoped_overlap = 0.9;
+/// Any other mix that has not run must promise to be this much faster, or ties would have each tried in turn.
+constexpr double least_promise = 1.01;
 /// Once in so many runs, the devices that plans leave out and the settings that were refused get another chance.
 constexpr int runs_between_trials = 200;
 
@@ -251,7 +253,7 @@ void Governor::Search::try_uses() {
     const bool is_paced = std::ranges::any_of(parts_, [](const Part& part) { return part.use > 0 && part.use < 1; });
     const bool awaits_copies = std::ranges::any_of(
         parts_, [](const Part& part) { return part.use > 0 && part.compute_seconds < 0.5 / part.rate; });
-    const double untried = is_alone && awaits_copies ? hoped_overlap : 1;
+    const double untried = is_alone && awaits_copies ? hoped_overlap : least_promise;
     const double factor = is_paced ? 1 : dispatch_.subject.experience->mixes.factor(used, untried);
     keep_if_best(factor * work / rate + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
 }

@@ -21,6 +21,12 @@ TEST(Simulator, BoundsAKernelByArithmeticOrByMemory) {
     EXPECT_NEAR(seconds_on({1}, one_kernel(1e9, gigabyte), Placement::zero_copy), 1.0 / 5, 1e-4);
 }
 
+TEST(Simulator, ChargesEachDispatchItsLaunchOnTheCpuToo) {
+    Platform platform = round_platform();
+    platform.cpu.launch_us = {5};
+    EXPECT_NEAR(last_of(1, Simulator{platform, {.devices = {0}}}, one_kernel(100e3, 8)).seconds, 1e-6 + 5e-6, 1e-8);
+}
+
 TEST(Simulator, OverlapsCopiesInBothDirections) {
     const double seconds = seconds_on({1}, one_kernel(1e9, gigabyte));
     EXPECT_GT(seconds, 1.0 / 10);

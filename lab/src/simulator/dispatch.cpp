@@ -223,9 +223,9 @@ void Dispatch::start_chunk(std::size_t slot, Range slices) {
     }
     const Demand all = demand_of(device == cpu_device ? cpu_cost_ : gpu_cost_, step_, shape, hardware, relief_);
     activity.demand = {all.arithmetic_seconds / count, all.transfer_seconds / count, all.host_bytes / count};
-    if (device != cpu_device && relief_ != Bound::overhead)
-        activity.not_before =
-            hardware.now() + hardware.gpu(device).launch_us.number * 1e-6 * (device == chained_on_ ? chained_part : 1);
+    if (relief_ != Bound::overhead)
+        activity.not_before = hardware.now() + hardware.processor(device).launch_us.number * 1e-6 *
+                                                   (device == chained_on_ ? chained_part : 1);
     if (is_governed_) world_.governor.begin_chunk(device, split_.operation(slot), hardware.now());
 
     Chunk& chunk = chunks_.emplace_back(Chunk{slot, slices, hardware.start(std::move(activity)), nullptr});

@@ -60,6 +60,7 @@ void measure_processor(Runtime& runtime, const DeviceInfo& device, bool with_pow
     processor.gflops = measured(probes.gflops(device.id));
     processor.memory_gb_per_second = measured(own.read);
     processor.memory_latency_ns = measured(own.latency);
+    processor.launch_us = measured(probes.launch(device.id, false));
 }
 
 Gpu measure_gpu(Runtime& runtime, const DeviceInfo& device, bool with_power) {
@@ -72,7 +73,6 @@ Gpu measure_gpu(Runtime& runtime, const DeviceInfo& device, bool with_power) {
     gpu.host_latency_ns = measured(host.latency);
     gpu.link_gb_per_second =
         measured((median(probes.copies(device.id, false)) + median(probes.copies(device.id, true))) / 2);
-    gpu.launch_us = measured(probes.launch(device.id, false));
     gpu.copy_latency_us = measured(median(probes.launch(device.id, true)) - gpu.launch_us.number);
     return gpu;
 }

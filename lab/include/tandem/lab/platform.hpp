@@ -35,6 +35,8 @@ struct Processor {
     /// Rising.
     std::vector<ClockState> clocks = {{1000, 1}};
     Origin clocks_origin = Origin::assumed;
+    /// From dispatching a kernel of one item to hearing of its end.
+    Value launch_us = {};
 };
 
 struct Gpu : Processor {
@@ -48,8 +50,6 @@ struct Gpu : Processor {
     /// Copies, in each direction.
     Value link_gb_per_second = {1};
     Value copy_latency_us = {};
-    /// From launching a kernel to hearing of its end.
-    Value launch_us = {};
 };
 
 /// A machine for the simulator.
