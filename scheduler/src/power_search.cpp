@@ -238,6 +238,7 @@ void Governor::Search::try_uses() {
     }
     const double crowding = std::max(shared_rate * dispatch_.subject.work / roofline_.shared_limit(), 1.0);
     double rate = 0;
+    double unpaced_rate = 0;
     double work = 1;
     double latest_start = 0;
     for (std::size_t slot = 0; slot < parts_.size(); ++slot) {
@@ -245,16 +246,18 @@ void Governor::Search::try_uses() {
         const bool is_crowded = dispatch_.sharing_memory.contains(candidate(slot).device);
         const double own = parts_[slot].rate * parts_[slot].use / (is_crowded ? crowding : 1);
         rate += own;
+        unpaced_rate += own / parts_[slot].use;
         work += own * start_seconds(slot);
         latest_start = std::max(latest_start, start_seconds(slot));
     }
     const bool is_alone = used == DeviceSet{*used.begin()};
     if (!is_alone && latest_start >= work / rate) return;
-    const bool is_paced = std::ranges::any_of(parts_, [](const Part& part) { return part.use > 0 && part.use < 1; });
     const bool awaits_copies = std::ranges::any_of(
         parts_, [](const Part& part) { return part.use > 0 && part.compute_seconds < 0.5 / part.rate; });
     const double untried = is_alone && awaits_copies ? hoped_overlap : least_promise;
-    const double factor = is_paced ? 1 : dispatch_.subject.experience->mixes.factor(used, untried);
+    // Pauses hide what a mix loses, but do not make it faster than it is without them.
+    const double unpaced = dispatch_.subject.experience->mixes.factor(used, untried) * rate / unpaced_rate;
+    const double factor = rate < unpaced_rate ? std::max(unpaced, 1.0) : unpaced;
     keep_if_best(factor * work / rate + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
 }
 

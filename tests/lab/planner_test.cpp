@@ -33,8 +33,8 @@ TEST_P(Planner, Reaches97PercentOfAnExhaustiveSearchWithinEightRuns) {
 INSTANTIATE_TEST_SUITE_P(On, Planner,
                          ::testing::Values(Case{"llano", 1000}, Case{"llano", 20}, Case{"llano", 1},
                                            Case{"kaveri", 1000}, Case{"kaveri", 20}, Case{"kaveri", 1},
-                                           Case{"k20", 10'000}, Case{"k20", 100}, Case{"v100", 10'000}, Case{"p100", 3},
-                                           Case{"vega10", 300}, Case{"node8", 100'000}),
+                                           Case{"k20", 10'000}, Case{"k20", 100}, Case{"v100", 10'000}, Case{"v100", 1},
+                                           Case{"p100", 3}, Case{"vega10", 300}, Case{"node8", 100'000}),
                          [](const auto& instance) {
                              return instance.param.platform +
                                     ("_" + std::to_string(static_cast<int>(instance.param.operations_per_byte)));
