@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <malloc.h>
+
 #include <cstdlib>
 #include <new>
 
@@ -52,6 +54,24 @@ TEST(SteadyState, SubmittingAllocatesNothing) {
     // Each record must have served as a task with accesses once, which takes a few batches.
     int batches = 0;
     while (submit_batch() > 0) ASSERT_LT(++batches, 20);
+}
+
+TEST(SteadyState, ARecordKeepsNoLongListForItsNextUse) {
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    Buffer<float> data{runtime, 1};
+    // The writer has a list of all readers, and their number moves it from record to record.
+    const auto read_and_write = [&](int readers) {
+        HostAccess<float> hold = data.write();
+        for (int task = 0; task < readers; ++task) queue.submit([] {}, reads(data), named("reader"));
+        queue.submit([] {}, updates(data), named("writer"));
+        hold.release();
+        queue.wait();
+    };
+    read_and_write(2000);  // The pool then has all the records that it will need.
+    const std::size_t bytes_before = mallinfo2().uordblks;
+    for (int readers = 200; readers < 400; ++readers) read_and_write(readers);
+    EXPECT_LT(mallinfo2().uordblks, bytes_before + (1 << 20)) << "the lists come to over 2 MiB";
 }
 
 }  // namespace
