@@ -31,7 +31,7 @@ TEST(Platforms, OfVersion1WithOnlyWhatIsRequiredOpen) {
                                                           R"({
         "format": "tandem-platform", "version": 1, "name": "mine", "host_gb_per_second": 30,
         "cpu": {"model": "c", "units": 6, "gflops": {"measured": 2.5e2}, "memory_gb_per_second": 25, "memory_latency_ns": 70,
-                "idle_watts": 3, "busy_watts": 28, "clocks": [[3000, 1.1]]},
+                "launch_us": 0, "idle_watts": 3, "busy_watts": 28, "clocks": [[3000, 1.1]]},
         "gpus": []})"));
     EXPECT_THAT(platform.cpu.units, ::testing::FieldsAre(6, Origin::assumed));
     EXPECT_THAT(platform.cpu.gflops, ::testing::FieldsAre(250, Origin::measured));
@@ -59,6 +59,9 @@ TEST(Platforms, ThatAreWrongAreRefusedWithThePlace) {
         changed[json::json_pointer{place}] = value;
         EXPECT_THROW_SAYING(Platform::parse(changed.dump()), Error, message);
     }
+    json incomplete = sound;
+    incomplete["cpu"].erase("launch_us");
+    EXPECT_THROW_SAYING(Platform::parse(incomplete.dump()), Error, "cpu lacks \"launch_us\"");
     EXPECT_THROW_SAYING(Platform::parse("{\n\"format\": }"), Error, "line 2");
     EXPECT_THROW_SAYING(Platform::parse(std::string(100'000, '[')), Error, "nested too deeply");
     EXPECT_THROW_SAYING(Platform::load("lano"), Error, "the platforms are h200, k20");

@@ -36,9 +36,9 @@ constexpr Field<Processor> processor_fields[] = {{"units", &Processor::units, 1,
                                                  {"gflops", &Processor::gflops, 1e-3, 1e9},
                                                  {"memory_gb_per_second", &Processor::memory_gb_per_second, 1e-3, 1e6},
                                                  {"memory_latency_ns", &Processor::memory_latency_ns, 0, 1e6},
+                                                 {"launch_us", &Processor::launch_us, 0, 1e6},
                                                  {"idle_watts", &Processor::idle_watts, 0, 1e5},
                                                  {"busy_watts", &Processor::busy_watts, 1e-3, 1e5}};
-constexpr Field<Processor> launch_field{"launch_us", &Processor::launch_us, 0, 1e6};
 constexpr Field<Gpu> gpu_fields[] = {{"host_gb_per_second", &Gpu::host_gb_per_second, 1e-3, 1e6},
                                      {"host_latency_ns", &Gpu::host_latency_ns, 0, 1e6},
                                      {"link_gb_per_second", &Gpu::link_gb_per_second, 1e-3, 1e6},
@@ -85,7 +85,6 @@ Gpu read_gpu(const JsonValue& json, int most) {
                      "link_gb_per_second", "copy_latency_us"});
     Gpu gpu;
     read_processor(json, gpu);
-    read_field<Processor>(json, launch_field, gpu);
     for (const auto& field : gpu_fields) read_field(json, field, gpu);
     if (const auto count = json.find("count")) gpu.count = static_cast<int>(count->whole_number(1, most));
     if (const auto integrated = json.find("integrated")) gpu.integrated = integrated->flag();
@@ -110,7 +109,6 @@ std::string line(const std::string& indent, const Field<Owner>& field, const Own
 std::string open_processor(const std::string& indent, const Processor& processor) {
     std::string text = "{\n" + indent + "\"model\": " + json_string(processor.model);
     for (const auto& field : processor_fields) text += line(indent, field, processor);
-    text += line(indent, launch_field, processor);
     std::string states;
     for (const auto& [megahertz, volts] : processor.clocks)
         states += (states.empty() ? "[" : ", [") + exact(megahertz) + ", " + exact(volts) + "]";
@@ -154,7 +152,6 @@ Platform Platform::parse(std::string_view text) {
     json["cpu"].allow_only({"model", "units", "gflops", "memory_gb_per_second", "memory_latency_ns", "launch_us",
                             "idle_watts", "busy_watts", "clocks"});
     read_processor(json["cpu"], platform.cpu);
-    if (json["cpu"].find(launch_field.key)) read_field(json["cpu"], launch_field, platform.cpu);
 
     int room = DeviceSet::capacity - 1;
     double idle_watts = platform.cpu.idle_watts.number;
