@@ -1,6 +1,7 @@
 // Samples over two-dimensional grids.
 
 #include "program.hpp"
+#include "tiled_product.hpp"
 
 #include <algorithm>
 
@@ -51,29 +52,7 @@ struct JacobiStep {
     }
 };
 
-/// For square matrices whose side is a multiple of the tile.
-struct MatrixProduct {
-    static constexpr int tile = 16;
-    static constexpr int max_workgroup_size = tile * tile;
-
-    TANDEM_KERNEL void operator()(Group<2>& group, View<const float> a, View<const float> b, View<float> c) const {
-        auto* tile_a = group.scratch<float>(tile * tile);
-        auto* tile_b = group.scratch<float>(tile * tile);
-        PerItem<float> sum;
-        group.for_each_item([&](GroupItem<2> item) { sum[item] = 0; });
-        for (Index first = 0; first < a.extent(0); first += tile) {
-            group.for_each_item([&](GroupItem<2> item) {
-                tile_a[item.rank()] = a(first + item.local(0), item[1]);
-                tile_b[item.rank()] = b(item[0], first + item.local(1));
-            });
-            group.for_each_item([&](GroupItem<2> item) {
-                for (int k = 0; k < tile; ++k)
-                    sum[item] += tile_a[item.local(1) * tile + k] * tile_b[k * tile + item.local(0)];
-            });
-        }
-        group.for_each_item([&](GroupItem<2> item) { c[item] = sum[item]; });
-    }
-
+struct MatrixProduct : TiledProduct<float, 16> {
     void cpu(const Chunk& chunk, View<const float> a, View<const float> b, View<float> c) const {
         const Index side = a.extent(0);
         std::fill_n(&c(0, chunk[1].first), chunk.size(), 0.0F);

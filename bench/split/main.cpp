@@ -4,7 +4,7 @@
 // Usage: split_bench [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
 
 #include "../duel.hpp"
-#include "program.hpp"
+#include "command.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -155,11 +155,10 @@ private:
     std::vector<double> expected_;
 };
 
-void run_all(const std::string& devices, const std::string& name_part, int scale) {
+void run_all(const std::string& devices, const std::vector<Sample>& samples) {
     std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
                 "adaptive", "of best", "gain", "oneTBB", "CUDA", "both", "its share, and why");
-    for (const Sample& sample : all_samples(scale)) {
-        if (sample.name.find(name_part) == std::string::npos) continue;
+    for (const Sample& sample : samples) {
         Contest contest{devices, sample};
         contest.hold(learning_runs, "");
         if (sample.name != "chain k=16 zero-copy") continue;
@@ -172,15 +171,5 @@ void run_all(const std::string& devices, const std::string& name_part, int scale
 }  // namespace tandem::bench
 
 int main(int count, char** arguments) {
-    try {
-        const auto argument = [&](int position, const char* fallback) {
-            return position < count ? arguments[position] : fallback;
-        };
-        tandem::bench::run_all(argument(1, "cpu,gpu0"), argument(2, ""),
-                               std::clamp(std::stoi(argument(3, "1")), 1, 32));
-        return 0;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "split_bench: %s\n", error.what());
-        return 1;
-    }
+    return tandem::bench::run_command("split_bench", {arguments, arguments + count}, tandem::bench::run_all);
 }

@@ -7,9 +7,8 @@
 #include <tandem/lab/simulator.hpp>
 
 #include "../duel.hpp"
-#include "program.hpp"
+#include "command.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -73,15 +72,14 @@ double predict(const lab::Platform& platform, const Workload& recording, const M
     return 1e6 * simulator.run(recording).seconds;
 }
 
-void run_all(const std::string& devices, const std::string& name_part, int scale) {
+void run_all(const std::string& devices, const std::vector<Sample>& samples) {
     const lab::Platform platform = lab::Platform::measure(devices);
     const Mix mixes[] = {{"CPU", fixed_ratio({1, 0})}, {"GPU", fixed_ratio({0, 1})}, {"both", adaptive()}};
     std::printf("%-26s", "microseconds");
     for (const Mix& mix : mixes) std::printf(" %9s %9s %6s", mix.name, "simulated", "error");
     Score brief;
     Score longer;
-    for (const Sample& sample : all_samples(scale)) {
-        if (sample.name.find(name_part) == std::string::npos) continue;
+    for (const Sample& sample : samples) {
         const Workload recording = record(devices, sample);
         std::printf("\n%-26s", sample.name.c_str());
         for (const Mix& mix : mixes) {
@@ -102,15 +100,5 @@ void run_all(const std::string& devices, const std::string& name_part, int scale
 }  // namespace tandem::bench
 
 int main(int count, char** arguments) {
-    try {
-        const auto argument = [&](int position, const char* fallback) {
-            return position < count ? arguments[position] : fallback;
-        };
-        tandem::bench::run_all(argument(1, "cpu,gpu0"), argument(2, ""),
-                               std::clamp(std::stoi(argument(3, "1")), 1, 32));
-        return 0;
-    } catch (const std::exception& error) {
-        std::fprintf(stderr, "simulator_bench: %s\n", error.what());
-        return 1;
-    }
+    return tandem::bench::run_command("simulator_bench", {arguments, arguments + count}, tandem::bench::run_all);
 }

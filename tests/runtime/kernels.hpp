@@ -4,6 +4,8 @@
 
 #include <tandem/tandem.hpp>
 
+#include "../../bench/split/tiled_product.hpp"
+
 #include <cstdint>
 #include <functional>
 
@@ -159,29 +161,7 @@ struct GroupSums {
     }
 };
 
-/// The product of two square matrices, through square tiles in scratch memory.
-struct TiledProduct {
-    static constexpr int tile = 8;
-    static constexpr int max_workgroup_size = tile * tile;
-
-    TANDEM_KERNEL void operator()(Group<2>& group, View<const int> a, View<const int> b, View<int> c) const {
-        int* tile_a = group.scratch<int>(tile * tile);
-        int* tile_b = group.scratch<int>(tile * tile);
-        PerItem<int> sum;
-        group.for_each_item([&](GroupItem<2> item) { sum[item] = 0; });
-        for (Index first = 0; first < a.extent(0); first += tile) {
-            group.for_each_item([&](GroupItem<2> item) {
-                tile_a[item.rank()] = a(first + item.local(0), item[1]);
-                tile_b[item.rank()] = b(item[0], first + item.local(1));
-            });
-            group.for_each_item([&](GroupItem<2> item) {
-                for (int k = 0; k < tile; ++k)
-                    sum[item] += tile_a[item.local(1) * tile + k] * tile_b[k * tile + item.local(0)];
-            });
-        }
-        group.for_each_item([&](GroupItem<2> item) { c[item] = sum[item]; });
-    }
-};
+using TiledProduct = bench::TiledProduct<int, 8>;
 
 /// What one lane saw.
 struct LaneReport {
