@@ -9,6 +9,7 @@
 #include <atomic>
 #include <bit>
 #include <concepts>
+#include <functional>
 #include <type_traits>
 
 namespace tandem {
@@ -31,6 +32,17 @@ template <class As, class T>
 TANDEM_INLINE As* address_as(T& target) {
     return reinterpret_cast<As*>(&target);
 }
+
+#if !TANDEM_ON_GPU
+template <class T, class Compare>
+TANDEM_INLINE T store_if(T& target, T value, Compare is_better) {
+    const std::atomic_ref word{target};
+    T seen = word.load(std::memory_order_relaxed);
+    while (is_better(value, seen) && !word.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+    }
+    return seen;
+}
+#endif
 
 }  // namespace detail
 
@@ -90,11 +102,7 @@ TANDEM_INLINE T atomic_min(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
     return static_cast<T>(atomicMin(detail::address_as<detail::GpuOrdered<T>>(target), value));
 #else
-    const std::atomic_ref word{target};
-    T seen = word.load(std::memory_order_relaxed);
-    while (value < seen && !word.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
-    }
-    return seen;
+    return detail::store_if(target, value, std::less{});
 #endif
 }
 
@@ -103,11 +111,7 @@ TANDEM_INLINE T atomic_max(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
     return static_cast<T>(atomicMax(detail::address_as<detail::GpuOrdered<T>>(target), value));
 #else
-    const std::atomic_ref word{target};
-    T seen = word.load(std::memory_order_relaxed);
-    while (value > seen && !word.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
-    }
-    return seen;
+    return detail::store_if(target, value, std::greater{});
 #endif
 }
 
