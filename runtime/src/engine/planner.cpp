@@ -300,7 +300,7 @@ bool Planner::hinges_on_reuse(const Task& task) const {
     const auto is_costly = [&](const TaskAccess& access) {
         return access.buffer->storage.bytes >= least_costly_bytes && may_need_upload(access);
     };
-    return std::ranges::any_of(task.accesses, is_costly) && devices_.listed().contains(cpu_device);
+    return devices_.listed().contains(cpu_device) && std::ranges::any_of(task.accesses, is_costly);
 }
 
 void Planner::prefetch(Task& task) {
