@@ -15,6 +15,7 @@ tandem_add_library(runtime
   src/engine/dependencies.cpp
   src/engine/device_table.cpp
   src/engine/dispatcher.cpp
+  src/engine/ending.cpp
   src/engine/engine.cpp
   src/engine/errands.cpp
   src/engine/executor.cpp

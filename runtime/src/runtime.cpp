@@ -1,13 +1,12 @@
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
 
+#include "engine/ending.hpp"
 #include "engine/engine.hpp"
-#include "engine/waiting.hpp"
 
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <thread>
 
 namespace tandem {
 namespace {
@@ -73,15 +72,7 @@ Runtime::Runtime(RuntimeOptions options) {
 Runtime::Runtime(std::string_view devices) : Runtime(RuntimeOptions{.devices = std::string{devices}}) {}
 
 Runtime::~Runtime() {
-    if (engine_->is_inherited()) return;
-    bool is_inside = false;
-    detail::visit_running([&](const detail::Task& task) { is_inside |= &task.engine == engine_.get(); });
-    if (is_inside) {
-        // The task has called exit(), or was the last owner. It cannot wait for itself.
-        std::thread{[engine = engine_] { engine->shut_down(); }}.detach();
-    } else {
-        engine_->shut_down();
-    }
+    if (!engine_->is_inherited()) detail::end_engine(engine_);
 }
 
 std::vector<DeviceInfo> Runtime::devices() const {

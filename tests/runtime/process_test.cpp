@@ -123,6 +123,26 @@ TEST_P(Process, GoesOnIfATaskWasTheLastOwnerOfItsRuntime) {
     });
 }
 
+TEST_P(Process, FinishesThePendingWorkOfARuntimeThatATaskDestroyed) {
+    expect_clean_end(
+        [] {
+            auto runtime = std::make_shared<Runtime>(options());
+            Queue queue{*runtime};
+            Signal gate{1};
+            queue.barrier_and({gate});
+            const Event destroyed = queue.submit([runtime = std::move(runtime)] {});
+            queue.barrier_and({destroyed});
+            queue.submit([] {
+                std::this_thread::sleep_for(100ms);
+                std::fputs("ran", stderr);
+            });
+            gate.store(0);
+            destroyed.wait();
+            std::exit(0);  // Before the queue's destructor can wait.
+        },
+        "ran");
+}
+
 TEST_P(Process, UsesUnderOnePercentOfACoreWhileItsRuntimeIsIdle) {
     Runtime runtime{options()};
     Queue queue{runtime};

@@ -84,8 +84,8 @@ public:
     explicit Runtime(RuntimeOptions options);
     explicit Runtime(std::string_view devices = {});
 
-    /// Waits for all work, except inside one of this runtime's tasks: the work then ends in the background. Work that
-    /// is still held back by a host access fails.
+    /// Waits for all work, except inside one of this runtime's tasks: the work then ends in the background, and
+    /// `exit` waits for it. Work that is still held back by a host access fails.
     ~Runtime();
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
