@@ -1,6 +1,6 @@
 tandem_add_library(memory
   src/allocator.cpp
-  src/footprint.cpp
+  src/footprint_rule.cpp
   src/memory.cpp
   src/pool.cpp
   src/storage.cpp

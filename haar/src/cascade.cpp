@@ -1,5 +1,6 @@
 #include <tandem/haar/cascade.hpp>
 
+#include "cascade_data.hpp"
 #include "limits.hpp"
 #include "model/read_model.hpp"
 
@@ -79,9 +80,9 @@ std::string read_text(const fs::path& file) {
     return text;
 }
 
-std::shared_ptr<const Model> read_named_model(std::string_view text, const std::string& name) {
+Model read_named_model(std::string_view text, const std::string& name) {
     try {
-        return std::make_shared<const Model>(read_model(text));
+        return read_model(text);
     } catch (const Error& error) {
         throw Error(name + " is not a usable cascade: " + error.what());
     }
@@ -89,15 +90,15 @@ std::shared_ptr<const Model> read_named_model(std::string_view text, const std::
 
 }  // namespace
 
-Cascade::Cascade(std::shared_ptr<const Model> model) : model_(std::move(model)) {}
+Cascade::Cascade(Data data) : data_(std::make_shared<const Data>(std::move(data))) {}
 
 Cascade Cascade::load(const fs::path& name_or_file) {
     const fs::path file = find_model(name_or_file);
-    return Cascade{read_named_model(read_text(file), in_quotes(file))};
+    return Cascade{Data{read_named_model(read_text(file), in_quotes(file))}};
 }
 
 Cascade Cascade::parse(std::string_view xml) {
-    return Cascade{read_named_model(xml, "the text")};
+    return Cascade{Data{read_named_model(xml, "the text")}};
 }
 
 Cascade Cascade::first_stages(int count) const {
@@ -105,22 +106,22 @@ Cascade Cascade::first_stages(int count) const {
         throw UsageError("a cascade of " + std::to_string(stage_count()) + " stages cannot be cut to " +
                          std::to_string(count));
     }
-    auto cut = std::make_shared<Model>(*model_);
-    cut->stages.resize(count);
-    cut->nodes.resize(cut->stages.back().end_node);
-    return Cascade{std::move(cut)};
+    Model cut = data_->model;
+    cut.stages.resize(count);
+    cut.nodes.resize(cut.stages.back().end_node);
+    return Cascade{Data{std::move(cut)}};
 }
 
 FeatureType Cascade::feature_type() const {
-    return model_->feature_type;
+    return data_->model.feature_type;
 }
 
 Size Cascade::window() const {
-    return model_->window;
+    return data_->model.window;
 }
 
 int Cascade::stage_count() const {
-    return static_cast<int>(model_->stages.size());
+    return static_cast<int>(data_->model.stages.size());
 }
 
 }  // namespace tandem::haar

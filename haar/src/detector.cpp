@@ -1,5 +1,6 @@
 #include <tandem/haar/detector.hpp>
 
+#include "cascade_data.hpp"
 #include "cpu/simd_search.hpp"
 #include "gray.hpp"
 #include "model/quick_model.hpp"
@@ -108,7 +109,7 @@ void validate(const DetectOptions& options) {
 }
 
 Detector::Detector(Runtime& runtime, const Cascade& cascade)
-    : search_(std::make_unique<Search>(runtime, *cascade.model_)) {}
+    : search_(std::make_unique<Search>(runtime, cascade.data_->model)) {}
 Detector::Detector(Detector&&) noexcept = default;
 Detector& Detector::operator=(Detector&&) noexcept = default;
 Detector::~Detector() = default;

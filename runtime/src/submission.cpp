@@ -23,7 +23,7 @@ Gate& gate_of(Task& task, PacketType type) {
 }
 
 /// Why `task` cannot have one more access like this, or null.
-const char* objection_to(const BufferState& buffer, AccessMode mode, const Footprint& footprint, const Task& task) {
+const char* objection_to(const BufferState& buffer, AccessMode mode, const FootprintRule& footprint, const Task& task) {
     if (buffer.engine.get() != &task.engine) return "it belongs to another runtime";
     if (mode != AccessMode::read && footprint.has_halo()) return "a halo can only be read";
     if (mode == AccessMode::reduce && buffer.shape.size() != 1) return "a reduction needs a buffer of one element";
@@ -129,7 +129,7 @@ void Submission::set_grid(const Geometry& geometry, GridSource* source) {
 void Submission::add_access(const BufferHandle& buffer, AccessMode mode, const Footprint& footprint,
                             Index most_per_item) {
     // A host task has no items for a footprint to follow.
-    const bool is_whole = task_->kind == TaskKind::host_task && footprint.kind() != Footprint::Kind::range;
+    const bool is_whole = task_->kind == TaskKind::host_task && footprint.rule().kind() != FootprintKind::range;
     add(buffer.state(), mode, is_whole ? whole : footprint).most_per_item = most_per_item;
 }
 
@@ -139,8 +139,9 @@ void Submission::add_reduction(const BufferHandle& buffer, const Reduction& redu
 }
 
 TaskAccess& Submission::add(const std::shared_ptr<BufferState>& buffer, AccessMode mode, const Footprint& footprint) {
-    const char* objection = objection_to(*buffer, mode, footprint, *task_);
-    if (objection == nullptr && !buffer->is_list) objection = footprint.misfit(packet_.geometry().grid, buffer->shape);
+    const FootprintRule& rule = footprint.rule();
+    const char* objection = objection_to(*buffer, mode, rule, *task_);
+    if (objection == nullptr && !buffer->is_list) objection = rule.misfit(packet_.geometry().grid, buffer->shape);
     if (objection != nullptr) refuse_next_access(*task_, objection);
     task_->fits_train = true;
     if (buffer->is_list || mode == AccessMode::reduce) open_record();
@@ -215,7 +216,7 @@ Task& Submission::finish_record() {
     if (grid_source_ != nullptr) {
         const AccessMode mode = task_->items_per_element > 0 ? AccessMode::update : AccessMode::read;
         auto& list = static_cast<BufferState&>(*grid_source_);
-        if (const char* objection = objection_to(list, mode, whole, *task_)) {
+        if (const char* objection = objection_to(list, mode, whole.rule(), *task_)) {
             throw UsageError("the list in the grid of " + task_->description() + " is refused: " + objection);
         }
         task_->accesses.emplace_back(list.shared_from_this(), mode, whole);

@@ -12,11 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace tandem {
-
-class GridSource {};
-
-namespace detail {
+namespace tandem::detail {
 
 /// Stands for all the elements of a list, however many it will have.
 inline constexpr Range all_elements = RangeMap<DeviceSet>::everything;
@@ -82,5 +78,4 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     int recorded_as = -1;
 };
 
-}  // namespace detail
-}  // namespace tandem
+}  // namespace tandem::detail

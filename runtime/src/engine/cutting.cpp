@@ -57,7 +57,7 @@ bool is_divisible(const Task& task) {
 
 bool can_be_weighed(const Task& task) {
     return std::ranges::any_of(
-        task.accesses, [](const TaskAccess& access) { return access.footprint.kind() == Footprint::Kind::function; });
+        task.accesses, [](const TaskAccess& access) { return access.footprint.kind() == FootprintKind::function; });
 }
 
 Scale::Scale(const Task& task)

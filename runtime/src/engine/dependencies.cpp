@@ -80,7 +80,7 @@ void order_after(TaskRef earlier, Task& task) {
 Range ordered_elements(const Task& task, const TaskAccess& access) {
     const BufferState& buffer = *access.buffer;
     if (buffer.is_list) return all_elements;
-    if (task.grid_from_list && access.footprint.kind() != Footprint::Kind::range) return {0, buffer.shape.size()};
+    if (task.grid_from_list && access.footprint.kind() != FootprintKind::range) return {0, buffer.shape.size()};
     const Shape& grid = task.geometry.grid;
     return access.footprint.of({grid, {0, grid.slices()}}, buffer.shape);
 }

@@ -55,7 +55,7 @@ bool choose_serving(Task& task) {
         const Storage& storage = buffer.storage;
         // Only with `each` is it likely that an element crosses the link just once.
         access.from_host = storage.placement == Placement::automatic && !buffer.is_list &&
-                           access.footprint.kind() == Footprint::Kind::each && !access.footprint.has_halo() &&
+                           access.footprint.kind() == FootprintKind::each && !access.footprint.has_halo() &&
                            buffer.reuse.suits_zero_copy(storage.bytes, access.mode != AccessMode::read);
         any |=
             access.from_host || (storage.placement != Placement::automatic && storage.placement != Placement::mirrored);

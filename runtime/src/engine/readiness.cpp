@@ -39,9 +39,9 @@ bool can_run_uncounted(const Task& task) {
     return std::ranges::all_of(task.accesses, [&](const TaskAccess& access) {
         if (!access.uncounted) return true;
         const bool spans_grid = task.grid_from_list && access.buffer == task.accesses.back().buffer;
-        const Footprint::Kind kind = access.footprint.kind();
+        const FootprintKind kind = access.footprint.kind();
         return task.code->native == nullptr && access.mode == AccessMode::read && task.geometry.grid.dimensions == 1 &&
-               (kind == Footprint::Kind::whole || (spans_grid && kind == Footprint::Kind::each));
+               (kind == FootprintKind::whole || (spans_grid && kind == FootprintKind::each));
     });
 }
 

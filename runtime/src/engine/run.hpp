@@ -29,7 +29,7 @@ struct Segment {
 };
 
 /// One chunk of a task on one device, from the plan to its end. Pooled, like a task.
-struct Run final : CpuJob, RunningChunk, NativeStream::Source {
+struct Run final : CpuJob, RunningChunk, TemporarySource {
     explicit Run(Memory& owner) : memory(owner) {}
 
     Range unclaimed() const override;

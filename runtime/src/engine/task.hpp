@@ -113,11 +113,11 @@ private:
 
 struct TaskAccess {
     TaskAccess(std::shared_ptr<BufferState> accessed, AccessMode how, const Footprint& elements)
-        : buffer(std::move(accessed)), mode(how), footprint(elements) {}
+        : buffer(std::move(accessed)), mode(how), footprint(elements.rule()) {}
 
     std::shared_ptr<BufferState> buffer;
     AccessMode mode;
-    Footprint footprint;
+    FootprintRule footprint;
     Index most_per_item = 0;
 
     /// The elements by which it is ordered: its footprint, or all of them if that is not known yet.

@@ -17,8 +17,7 @@ bool is_same(const TaskAccess& one, const TaskAccess& other) {
     if (one.buffer != other.buffer || one.mode != other.mode || one.footprint.kind() != other.footprint.kind())
         return false;
     const Shape& shape = one.buffer->shape;
-    return one.footprint.kind() == Footprint::Kind::whole ||
-           one.footprint.of({}, shape) == other.footprint.of({}, shape);
+    return one.footprint.kind() == FootprintKind::whole || one.footprint.of({}, shape) == other.footprint.of({}, shape);
 }
 
 bool writes_anything(const Task& task) {

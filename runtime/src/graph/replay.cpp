@@ -66,7 +66,8 @@ void GraphState::fuse(Part& part) {
             const bool needs_values = all.mode != AccessMode::write || !all.ordered_elements.contains(elements);
             if (needs_values && (all.mode != AccessMode::read || access.mode != AccessMode::read))
                 all.mode = AccessMode::update;
-            all.footprint = all.ordered_elements = all.ordered_elements.hull(elements);
+            all.ordered_elements = all.ordered_elements.hull(elements);
+            all.footprint = FootprintRule{all.ordered_elements};
             step.parameters.push_back(
                 {entry->second, elements, indexing_shape(node.geometry.grid, shape), access.reduction});
         }

@@ -107,7 +107,7 @@ struct Launch {
     bool urgent = false;
     /// The CPU's pieces must not depend on the clock, since they decide the order of a reduction.
     bool reproducible = false;
-    NativeStream::Source* temporaries = nullptr;
+    TemporarySource* temporaries = nullptr;
     /// For profilers.
     std::string_view name = {};
     /// Not null in checked mode: where an accelerator notes an OutsideFootprint, which is no fault of the device.

@@ -3,6 +3,17 @@
 #include <tandem/devices/device_info.hpp>
 
 namespace tandem {
+namespace detail {
+
+class TemporarySource {
+public:
+    virtual void* allocate_temporary(Index bytes) = 0;
+
+protected:
+    ~TemporarySource() = default;
+};
+
+}  // namespace detail
 
 /// Where a kernel's `native` body puts its work: a stream of the GPU that is current during the call.
 ///
@@ -25,19 +36,13 @@ public:
     }
 
     /// For Tandem's own classes.
-    class Source {
-    public:
-        virtual void* allocate_temporary(Index bytes) = 0;
-
-    protected:
-        ~Source() = default;
-    };
-    NativeStream(void* handle, DeviceId device, Source& source) : handle_(handle), device_(device), source_(source) {}
+    NativeStream(void* handle, DeviceId device, detail::TemporarySource& source)
+        : handle_(handle), device_(device), source_(source) {}
 
 private:
     void* handle_;
     DeviceId device_;
-    Source& source_;
+    detail::TemporarySource& source_;
 };
 
 }  // namespace tandem

@@ -53,21 +53,6 @@ private:
 /// branch on values that all lanes share, but must not write to memory.
 class Warp {
 public:
-    /// `lane` is the calling thread's on a GPU, and unused elsewhere.
-    TANDEM_INLINE Warp(int index, int group_size, int width, int lane)
-        : index_(index),
-          count_((group_size + width - 1) / width),
-          size_(group_size - index * width < width ? group_size - index * width : width),
-          width_(width),
-          lane_(lane) {}
-
-    /// One of `count` warps that all have `width` lanes.
-    TANDEM_INLINE static Warp full(int index, int count, int width, int lane) {
-        Warp warp{index, count * width, width, lane};
-        warp.size_ = width;
-        return warp;
-    }
-
     /// This warp's number within its workgroup, and how many the workgroup has.
     TANDEM_INLINE int index() const { return index_; }
     TANDEM_INLINE int count() const { return count_; }
@@ -153,6 +138,24 @@ public:
     }
 
 private:
+    template <int Dimensions>
+    friend class Group;
+
+    /// `lane` is the calling thread's on a GPU, and unused elsewhere.
+    TANDEM_INLINE Warp(int index, int group_size, int width, int lane)
+        : index_(index),
+          count_((group_size + width - 1) / width),
+          size_(group_size - index * width < width ? group_size - index * width : width),
+          width_(width),
+          lane_(lane) {}
+
+    /// One of `count` warps that all have `width` lanes.
+    TANDEM_INLINE static Warp full(int index, int count, int width, int lane) {
+        Warp warp{index, count * width, width, lane};
+        warp.size_ = width;
+        return warp;
+    }
+
     TANDEM_INLINE LaneMask lanes() const {
         return lanes_below(size_);
     }

@@ -8,8 +8,6 @@
 
 namespace tandem::haar {
 
-struct Model;
-
 /// What a cascade looks at: weighted sums of rectangles, or local binary patterns.
 enum class FeatureType { haar, lbp };
 
@@ -39,10 +37,11 @@ public:
 
 private:
     friend class Detector;
+    struct Data;
 
-    explicit Cascade(std::shared_ptr<const Model> model);
+    explicit Cascade(Data data);
 
-    std::shared_ptr<const Model> model_;
+    std::shared_ptr<const Data> data_;
 };
 
 }  // namespace tandem::haar

@@ -43,8 +43,10 @@ struct Geometry {
     void validate() const;
 };
 
+namespace detail {
 /// Something whose size is known only once the work before it has run, such as an append list.
-class GridSource;
+class GridSource {};
+}  // namespace detail
 
 /// The items of a dispatch: `Grid{n}`, `Grid{width, height}`, `Grid{width, height, depth}` or `Grid{list}`.
 /// Devices share a dispatch by slices of the last dimension.
@@ -81,11 +83,11 @@ public:
     }
 
     constexpr const Geometry& geometry() const { return geometry_; }
-    constexpr GridSource* source() const { return source_; }
+    constexpr detail::GridSource* source() const { return source_; }
 
 private:
     Geometry geometry_;
-    GridSource* source_ = nullptr;
+    detail::GridSource* source_ = nullptr;
 };
 
 template <class... Arguments>

@@ -39,7 +39,7 @@ public:
 
     /// For Tandem's own classes.
     const detail::BufferHandle& handle() const { return handle_; }
-    GridSource* grid_source() const { return handle_.grid_source(); }
+    detail::GridSource* grid_source() const { return handle_.grid_source(); }
 
 private:
     detail::BufferHandle handle_;

@@ -1,10 +1,10 @@
-#include <tandem/memory/footprint.hpp>
+#include <tandem/memory/footprint_rule.hpp>
 
 #include <algorithm>
 
-namespace tandem {
+namespace tandem::detail {
 
-Shape detail::indexing_shape(const Shape& grid, const Shape& buffer) {
+Shape indexing_shape(const Shape& grid, const Shape& buffer) {
     if (buffer.dimensions > 1 || grid.dimensions == 1 || grid.slice_size() == 0) return buffer;
     if (buffer.size() % grid.slice_size() != 0) return buffer;
     Shape shape = grid;
@@ -14,15 +14,17 @@ Shape detail::indexing_shape(const Shape& grid, const Shape& buffer) {
 
 namespace {
 
+using Kind = FootprintKind;
+
 /// The elements from one slice of the grid to the next.
-Index stride_of(Footprint::Kind kind, const Shape& grid, const Shape& shape) {
-    if (kind == Footprint::Kind::each && grid.dimensions == 1) return 1;
-    return detail::indexing_shape(grid, shape).slice_size();
+Index stride_of(Kind kind, const Shape& grid, const Shape& shape) {
+    if (kind == Kind::each && grid.dimensions == 1) return 1;
+    return indexing_shape(grid, shape).slice_size();
 }
 
 }  // namespace
 
-Range Footprint::of(const Chunk& chunk, const Shape& shape) const {
+Range FootprintRule::of(const Chunk& chunk, const Shape& shape) const {
     const Range all{0, shape.size()};
     switch (kind_) {
         case Kind::whole: return all;
@@ -39,11 +41,11 @@ Range Footprint::of(const Chunk& chunk, const Shape& shape) const {
     return Range{chunk.slices.first - radius, chunk.slices.last + radius}.intersection(slices).scaled(stride);
 }
 
-bool Footprint::is_dense(const Shape& grid, const Shape& shape) const {
+bool FootprintRule::is_dense(const Shape& grid, const Shape& shape) const {
     return kind_ != Kind::each || stride_of(kind_, grid, shape) == grid.slice_size();
 }
 
-const char* Footprint::misfit(const Shape& grid, const Shape& shape) const {
+const char* FootprintRule::misfit(const Shape& grid, const Shape& shape) const {
     const Range all{0, shape.size()};
     if (kind_ == Kind::range) {
         return elements_.size() >= 0 && all.contains(elements_) ? nullptr : "its range is not inside the buffer";
@@ -57,7 +59,7 @@ const char* Footprint::misfit(const Shape& grid, const Shape& shape) const {
     if (kind_ == Kind::each && grid.dimensions == 1)
         return grid.size() <= shape.size() ? nullptr : "the grid is larger than the buffer";
 
-    const Shape indexed = detail::indexing_shape(grid, shape);
+    const Shape indexed = indexing_shape(grid, shape);
     if (indexed.dimensions == 1 && grid.dimensions > 1) return "the buffer's size is no multiple of the grid's slices";
     if (kind_ == Kind::rows)
         return grid.slices() <= indexed.slices() ? nullptr : "the grid has more rows than the buffer";
@@ -68,4 +70,4 @@ const char* Footprint::misfit(const Shape& grid, const Shape& shape) const {
     return nullptr;
 }
 
-}  // namespace tandem
+}  // namespace tandem::detail
