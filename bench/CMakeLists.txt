@@ -10,6 +10,11 @@ add_subdirectory(conjugate_gradient)
 add_subdirectory(mandelbrot)
 add_subdirectory(tasks)
 
+if(TANDEM_BUILD_LAB)
+  tandem_add_program(planner_bench planner/main.cpp)
+  target_link_libraries(planner_bench PRIVATE Tandem::lab)
+endif()
+
 if(TANDEM_BUILD_PICTURE_FILES)
   include(detector.cmake)
   include(folder.cmake)

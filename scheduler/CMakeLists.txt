@@ -6,6 +6,7 @@ tandem_add_library(scheduler
   src/cost_model_text.cpp
   src/cut_search.cpp
   src/governor.cpp
+  src/mix_record.cpp
   src/policy.cpp
   src/power_model.cpp
   src/power_search.cpp

@@ -34,25 +34,6 @@ private:
     bool rebalances_;
 };
 
-/// Sets a run that was not paced beside one whose devices, at the rates that they showed, would have ended together.
-void note_mix(MixRecord& record, const Split& split, double seconds) {
-    DeviceSet mix;
-    double rate = 0;
-    double work = 1;
-    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
-        const Candidate& candidate = split.candidate(slot);
-        if (split.planned_share(slot) == 0) continue;
-        const std::optional<double> compute_seconds = split.result(slot).compute_seconds;
-        if (split.operation(slot).duty < 1 || !candidate.shared_seconds || !(compute_seconds > 0.0)) return;
-        const double start_seconds = candidate.wait_seconds + candidate.overhead_seconds;
-        const double own = 1 / std::max(candidate.seconds_for(1, *compute_seconds) - start_seconds, *compute_seconds);
-        mix.insert(candidate.device);
-        rate += own;
-        work += own * start_seconds;
-    }
-    record.observe(mix, seconds * rate / work);
-}
-
 }  // namespace
 
 void validate(const Objective& objective) {
@@ -197,6 +178,28 @@ void Governor::note_throttling(Experience& experience, const Split& split, doubl
     experience.refused_settings = std::move(settings);
 }
 
+/// Sets a run that was not paced beside one whose devices, at the rates of the model, would have ended together.
+void Governor::note_mix(const CostModel::Subject& subject, const Split& split, double now) const {
+    const Roofline& roofline = subject.experience->roofline;
+    DeviceSet mix;
+    double rate = 0;
+    double work = 1;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        if (split.planned_share(slot) == 0) continue;
+        if (split.operation(slot).duty < 1 || !candidate.shared_seconds || roofline.measurements(candidate.device) == 0)
+            return;
+        const Setting setting{mean_clock(split, slot, now), split.operation(slot).setting.units};
+        const double compute_seconds = subject.work / roofline.rate(candidate.device, setting);
+        const double start_seconds = candidate.wait_seconds + candidate.overhead_seconds;
+        const double own = 1 / std::max(candidate.seconds_for(1, compute_seconds) - start_seconds, compute_seconds);
+        mix.insert(candidate.device);
+        rate += own;
+        work += own * start_seconds;
+    }
+    subject.experience->mixes.observe(mix, work / rate / subject.work, (now - split.start_time()) / subject.work);
+}
+
 void Governor::note_end(const CostModel::Subject& subject, const Split& split, DeviceSet sharing_memory,
                         double now) const {
     std::vector<Roofline::Sample> samples;
@@ -212,7 +215,7 @@ void Governor::note_end(const CostModel::Subject& subject, const Split& split, D
     }
     for (Roofline::Sample& sample : samples) sample.duty /= std::max(longest, now - split.start_time());
     subject.experience->roofline.observe(std::move(samples));
-    note_mix(subject.experience->mixes, split, now - split.start_time());
+    note_mix(subject, split, now);
     note_throttling(*subject.experience, split, now);
 }
 

@@ -255,10 +255,13 @@ void Governor::Search::try_uses() {
     const bool awaits_copies = std::ranges::any_of(
         parts_, [](const Part& part) { return part.use > 0 && part.compute_seconds < 0.5 / part.rate; });
     const double untried = is_alone && awaits_copies ? hoped_overlap : least_promise;
+    const double size = dispatch_.subject.work;
+    const double modelled = work / unpaced_rate / size;
+    const double unpaced =
+        size * dispatch_.subject.experience->mixes.least_seconds(used, modelled).value_or(untried * modelled);
     // Pauses hide what a mix loses, but do not make it faster than it is without them.
-    const double unpaced = dispatch_.subject.experience->mixes.factor(used, untried) * rate / unpaced_rate;
-    const double factor = rate < unpaced_rate ? std::max(unpaced, 1.0) : unpaced;
-    keep_if_best(factor * work / rate + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
+    const double seconds = rate < unpaced_rate ? std::max(unpaced, work / rate) : unpaced;
+    keep_if_best(seconds + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
 }
 
 void Governor::Search::try_fixed_shares() {

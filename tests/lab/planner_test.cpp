@@ -16,13 +16,9 @@ struct Case {
 class Planner : public ::testing::TestWithParam<Case> {};
 
 TEST_P(Planner, Reaches97PercentOfAnExhaustiveSearchWithinEightRuns) {
-    constexpr Index bytes = 100'000'000;
-    const Workload workload = one_kernel(2 * bytes * GetParam().operations_per_byte, bytes);
-    const Result result =
-        run("power", workload, {.platform = Platform::load(GetParam().platform), .repeat = 1, .hold_seconds = 0.1});
-    const Figure& figure = figure_about(result, "against a search");
-    ASSERT_EQ(figure.series.size(), 3);
-    for (const Series& goal : figure.series) {
+    const std::vector<Series> goals = planner_against_search(GetParam().platform, GetParam().operations_per_byte);
+    ASSERT_EQ(goals.size(), 3);
+    for (const Series& goal : goals) {
         for (std::size_t run = 7; run < goal.points.size(); ++run) {
             EXPECT_GE(goal.points[run].samples[0], 97) << goal.name << ", run " << run + 1;
             EXPECT_LE(goal.points[run].samples[0], 103) << "the search has missed a better setting";
@@ -34,7 +30,8 @@ INSTANTIATE_TEST_SUITE_P(On, Planner,
                          ::testing::Values(Case{"llano", 1000}, Case{"llano", 20}, Case{"llano", 1},
                                            Case{"kaveri", 1000}, Case{"kaveri", 20}, Case{"kaveri", 1},
                                            Case{"k20", 10'000}, Case{"k20", 100}, Case{"v100", 10'000}, Case{"v100", 1},
-                                           Case{"p100", 3}, Case{"vega10", 300}, Case{"node8", 100'000}),
+                                           Case{"p100", 3}, Case{"vega10", 300}, Case{"node8", 100'000},
+                                           Case{"v100", 50}, Case{"p100", 50}, Case{"h200", 1}, Case{"h200", 50}),
                          [](const auto& instance) {
                              return instance.param.platform +
                                     ("_" + std::to_string(static_cast<int>(instance.param.operations_per_byte)));

@@ -94,6 +94,7 @@ private:
     };
 
     double mean_clock(const Split& split, std::size_t slot, double now) const;
+    void note_mix(const CostModel::Subject& subject, const Split& split, double now) const;
     void note_throttling(Experience& experience, const Split& split, double now) const;
     Budget& budget_for(double watts, DeviceSet devices, double now);
     double spare_watts(Budget& budget, double now);

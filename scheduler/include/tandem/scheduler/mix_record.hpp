@@ -3,35 +3,44 @@
 #include <tandem/devices/device_info.hpp>
 
 #include <algorithm>
-#include <utility>
+#include <optional>
 #include <vector>
 
 namespace tandem::detail {
 
-/// By what factor the runs on each mix of devices took longer than their devices' rates explain: through chunks too
-/// coarse to balance, say, or copies that take memory bandwidth from the CPU.
+/// How much longer the runs on each mix of devices took than their devices' rates explain. Times are for a unit of
+/// work.
+///
+/// The cause may scale with the time, as chunks too coarse to balance do, or be a floor under it, as when copies and
+/// the CPU use up the host's memory. One setting cannot tell them apart, so the record hopes for the first at faster
+/// settings and for the second at slower ones, until runs there have shown otherwise.
 class MixRecord {
 public:
-    void observe(DeviceSet mix, double factor) {
-        const auto found = std::ranges::find(entries_, mix, &Entry::mix);
-        if (found == entries_.end()) return entries_.push_back({mix, factor, std::min(factor, 1.0)});
-        // A disturbance only ever adds time, so it takes two slow runs in a row to count.
-        found->factor = std::min(std::exchange(found->latest, factor), factor);
-    }
+    void observe(DeviceSet mix, double modelled_seconds, double seconds);
 
-    /// `untried` for a mix that has not run.
-    double factor(DeviceSet mix, double untried) const {
-        const auto found = std::ranges::find(entries_, mix, &Entry::mix);
-        return found != entries_.end() ? found->factor : untried;
-    }
+    /// The least that the runs so far leave possible. Nothing for a mix that has not run.
+    std::optional<double> least_seconds(DeviceSet mix, double modelled_seconds) const;
 
     void clear() { entries_.clear(); }
 
 private:
+    /// A run took `seconds`, which is `factor` times what was modelled. A floor has an infinite factor.
+    struct Excess {
+        double factor;
+        double seconds;
+
+        double least_seconds(double modelled_seconds) const { return std::min(factor * modelled_seconds, seconds); }
+        Excess confirmed_by(Excess other, double fastest_seconds) const;
+    };
+
     struct Entry {
         DeviceSet mix;
-        double latest;
+        Excess latest;
+        double fastest_seconds;
+        /// What holds at every setting. Under 1 if the mix is faster than modelled.
         double factor;
+        /// Oldest first.
+        std::vector<Excess> confirmed = {};
     };
 
     std::vector<Entry> entries_;

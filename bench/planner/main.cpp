@@ -1,0 +1,43 @@
+// The power planner beside an exhaustive search, simulated on every shipped platform. It prints the cases that miss.
+
+#include "one_kernel.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace {
+
+using namespace tandem::lab;
+
+/// From kernels that memory and copies bound to those that arithmetic does.
+constexpr double operations_per_byte[] = {0.3, 0.5, 1,   2,   3,   5,    7,    10,   15,   20,     35,     50,
+                                          70,  100, 150, 300, 500, 1000, 2000, 3000, 6000, 10'000, 30'000, 100'000};
+constexpr double aim_percent = 97;
+constexpr std::size_t runs_to_learn = 7;
+
+double worst_once_learnt(const Series& goal) {
+    const auto percent = [](const Point& point) { return point.samples.front(); };
+    return percent(std::ranges::min(std::span{goal.points}.subspan(runs_to_learn), {}, percent));
+}
+
+}  // namespace
+
+int main() try {
+    std::vector<double> percents;
+    for (const std::string& platform : Platform::names()) {
+        for (const double operations : operations_per_byte) {
+            for (const Series& goal : planner_against_search(platform, operations)) {
+                const double percent = percents.emplace_back(worst_once_learnt(goal));
+                if (percent >= aim_percent) continue;
+                std::printf("%-7s %6g operations a byte, %-16s %.1f%%\n", platform.c_str(), operations,
+                            goal.name.c_str(), percent);
+            }
+        }
+    }
+    const auto met = std::ranges::count_if(percents, [](double percent) { return percent >= aim_percent; });
+    std::printf("Simulated: %td of %zu cases reach %g%%; from %.1f%% to %.1f%%\n", met, percents.size(), aim_percent,
+                std::ranges::min(percents), std::ranges::max(percents));
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "planner_bench: %s\n", error.what());
+    return 1;
+}
