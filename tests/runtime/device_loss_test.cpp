@@ -52,9 +52,11 @@ std::vector<int> run_program(Runtime& runtime) {
 TEST(DeviceLoss, AtAnyOperationGivesTheRightResultOrTheCause) {
     Runtime healthy{"cpu"};
     const std::vector<int> expected = run_program(healthy);
+    // A run without a failure does not mark the end: nothing waits for the operations that poison stale copies.
+    constexpr int operations_tried = 40;
     for (const std::string others : {"", "cpu,", "emulated,"}) {
-        int failures = 0;
-        for (int operation = 1;; ++operation) {
+        std::vector<int> failed;
+        for (int operation = 1; operation <= operations_tried; ++operation) {
             RuntimeOptions options = quietly(others + "emulated:fault=" + std::to_string(operation));
             options.policy = fixed_ratio({1, 2, 3});  // So that the clock has no say in the number of operations.
             Runtime runtime{options};
@@ -62,11 +64,12 @@ TEST(DeviceLoss, AtAnyOperationGivesTheRightResultOrTheCause) {
                 EXPECT_EQ(run_program(runtime), expected) << others << " operation " << operation;
             } catch (const Error& error) {
                 EXPECT_THAT(error.what(), ::testing::HasSubstr("injected fault"));
-                ++failures;
+                EXPECT_THAT(runtime.missing_devices(), ::testing::SizeIs(1));
+                failed.push_back(operation);
             }
-            if (runtime.missing_devices().empty()) break;
         }
-        EXPECT_GT(failures, 10) << others;
+        ASSERT_GT(failed.size(), 15U) << others;
+        EXPECT_LT(failed.back(), operations_tried - 10) << others << " has outgrown the operations tried";
     }
 }
 
