@@ -108,6 +108,8 @@ bool watch(Task& task, Level level, WaitId wait, Duration timeout, Manner manner
 /// `prepare` runs under the lock, after the packets have been admitted.
 template <class Prepare>
 void await_after(Task& task, Level level, Prepare prepare) {
+    // Ahead of the handler below, which would wait for a lock that a thread of the parent may have held.
+    task.engine.check_process();
     task.engine.note_watcher();
     WaitId wait = no_help;
     Manner manner = Manner::ordinary;
