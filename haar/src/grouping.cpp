@@ -47,9 +47,9 @@ struct Area {
     }
 };
 
-/// The offsets from the position of a box at which one of another size is similar to it, if there are any.
-std::optional<Area> similar_offsets(Size from, Size to) {
-    const int distance = std::min(reach(from), reach(to));
+/// The offsets from the position of a box at which one of another size is similar to it, if there are any. `distance`
+/// is the reach of the smaller.
+std::optional<Area> similar_offsets(Size from, Size to, int distance) {
     const Point growth{to.width - from.width, to.height - from.height};
     if (std::max(std::abs(growth.x), std::abs(growth.y)) > 2 * distance) return std::nullopt;
     return Area{{-distance - std::min(growth.x, 0), -distance - std::min(growth.y, 0)},
@@ -98,6 +98,10 @@ struct SizeGrid {
     int strip_of(int y) const { return y >> strip_shift; }
     int first_cell() const { return strip_starts.front(); }
     int end_cell() const { return strip_starts.back(); }
+    /// The first cell in or past a strip, which may be any.
+    int first_cell_of(int strip) const {
+        return strip_starts[std::clamp(strip - first_strip, 0, static_cast<int>(strip_starts.size()) - 1)];
+    }
 
     /// Orders boxes by size, strip, column and y.
     std::uint64_t key_of(Point position) const {
@@ -112,6 +116,9 @@ struct SizeGrid {
     /// A strip is four to eight columns' widths high, so a cell's neighbours are mostly in its own.
     int strip_shift;
     int first_strip = 0;
+    /// The least and the greatest y of its boxes.
+    int top = std::numeric_limits<int>::max();
+    int bottom = 0;
     /// The first cell of each strip from the first occupied one to the last, and then the end of that.
     std::vector<int> strip_starts;
 };
@@ -230,6 +237,9 @@ private:
             if (opens_grid) open_grid(box);
             if (opens_grid || !extends_last_cell(box)) open_cell(box);
             members_.push_back({{box.x, box.y}, weight});
+            SizeGrid& grid = grids_.back();
+            grid.top = std::min(grid.top, box.y);
+            grid.bottom = std::max(grid.bottom, box.y);
             Cell& cell = cells_.back();
             ++cell.end_box;
             cell.bounds = {{std::min(cell.bounds.least.x, box.x), std::min(cell.bounds.least.y, box.y)},
@@ -260,10 +270,16 @@ private:
     }
 
     void join_grids(const SizeGrid& grid, const SizeGrid& others) {
-        const std::optional<Area> offsets = similar_offsets(grid.box, others.box);
+        const std::optional<Area> offsets =
+            similar_offsets(grid.box, others.box, std::min(grid.column_width, others.column_width) - 1);
         if (!offsets) return;
-        const int last_strip = others.first_strip + static_cast<int>(others.strip_starts.size()) - 2;
-        for (int cell = grid.first_cell(); cell < grid.end_cell(); ++cell) {
+        // Boxes that came in different parts mostly lie at different heights.
+        const int top = others.top - offsets->most.y;
+        const int bottom = others.bottom - offsets->least.y;
+        if (top > grid.bottom || bottom < grid.top) return;
+        const int last_strip = others.strip_of(others.bottom);
+        const int end_cell = grid.first_cell_of(grid.strip_of(bottom) + 1);
+        for (int cell = grid.first_cell_of(grid.strip_of(top)); cell < end_cell; ++cell) {
             const Area near = cells_[cell].bounds.moved_by(*offsets);
             const int end_strip = std::min(others.strip_of(near.most.y), last_strip) + 1;
             for (int strip = std::max(others.strip_of(near.least.y), others.first_strip); strip < end_strip; ++strip) {

@@ -17,12 +17,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 void stream_bytes(const std::uint8_t* from, std::size_t count, std::uint8_t* to) {
     // Only whole cache lines go past the cache, since a part of one costs as much as a read.
     constexpr std::size_t line = 64;
+    // The processor does not fetch ahead across the end of a page.
+    constexpr std::size_t page = 4096;
     const hn::CappedTag<std::uint8_t, line> bytes;
     const std::size_t head = std::min(count, -reinterpret_cast<std::uintptr_t>(to) % line);
     const std::size_t tail = count - (count - head) % line;
     std::copy(from, from + head, to);
-    for (std::size_t at = head; at < tail; at += hn::Lanes(bytes))
+    for (std::size_t at = head; at < tail; at += hn::Lanes(bytes)) {
+        __builtin_prefetch(from + std::min(at + page, tail), 0, 2);
         hn::Stream(hn::LoadU(bytes, from + at), bytes, to + at);
+    }
     std::copy(from + tail, from + count, to + tail);
 }
 
