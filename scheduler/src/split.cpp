@@ -12,6 +12,8 @@ namespace {
 
 /// A dispatch that should be over sooner is left as it was planned.
 constexpr double least_reviewed_seconds = 100e-6;
+/// The same for one that the CPU has alone, where a review seldom changes anything, and holds its threads up by 20 us.
+constexpr double least_reviewed_seconds_alone = 1e-3;
 
 std::optional<double> expected_compute(const Candidate& candidate, bool alone) {
     return (alone && candidate.alone_seconds) || !candidate.shared_seconds ? candidate.alone_seconds
@@ -55,7 +57,8 @@ void Split::begin(const Work& work, Situation situation, const Policy& policy, d
     }
     // An accelerator that has everything has it for good.
     const bool can_change = !sole_slot_ || parts_[*sole_slot_].is_cpu();
-    rebalances_ &= can_change && (!all_measured || planned_seconds_ >= least_reviewed_seconds);
+    const bool is_long = planned_seconds_ >= (sole_slot_ ? least_reviewed_seconds_alone : least_reviewed_seconds);
+    rebalances_ &= can_change && (!all_measured || is_long);
     needs_reviews_ =
         rebalances_ || std::ranges::any_of(operations, [](const Operation& one) { return one.pace != nullptr; });
     if (rebalances_) leave_the_rest_to_the_cpu();
