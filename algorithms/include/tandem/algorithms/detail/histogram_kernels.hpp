@@ -17,6 +17,8 @@ using Counter = std::uint32_t;
 /// Up to this many bins, a workgroup counts in its scratch memory first.
 inline constexpr Index most_scratch_bins = 8192;
 inline constexpr int elements_per_workgroup = 32768;
+/// A compiler moves no load past an atomic addition, so an item loads this many elements before it counts them.
+inline constexpr int loads_in_flight = 8;
 
 struct EvenBinOf {
     double lower;
@@ -49,10 +51,17 @@ struct CountTiles {
         const Range own = shifted({0, elements_per_workgroup}, tile.first + group[0] * elements_per_workgroup);
         const auto size = static_cast<int>(own.intersection(tile).size());
         Counter* row = &counters(0, group[1]);
+        const int stride = static_cast<int>(divide_up(size, loads_in_flight));
         const auto count_into = [&](Counter* target) {
-            group.for_each(size, [&](int offset) {
-                if (const auto bin = bin_index(in[own.first + offset]); bin < static_cast<std::uint64_t>(bins))
-                    atomic_add(target[bin], 1);
+            group.for_each(stride, [&](int first) {
+                std::uint64_t found[loads_in_flight];
+                for (int load = 0; load < loads_in_flight; ++load) {
+                    const int offset = first + load * stride;
+                    found[load] = offset < size ? bin_index(in[own.first + offset]) : bins;
+                }
+                for (const std::uint64_t bin : found) {
+                    if (bin < static_cast<std::uint64_t>(bins)) atomic_add(target[bin], 1);
+                }
             });
         };
         if (clears) group.for_each(static_cast<int>(bins), [&](int bin) { row[bin] = 0; });
@@ -98,6 +107,9 @@ struct AddRows {
 
     TANDEM_KERNEL void operator()(Item<1> bin, View<const Counter> counters, View<Count> out) const {
         Index sum = 0;
+#if TANDEM_ON_GPU
+#pragma unroll 16
+#endif
         for (Index row = 0; row < row_count; ++row) sum += counters(bin[0], row);
         out[out_first + bin[0]] = static_cast<Count>(sum);
     }
