@@ -11,6 +11,7 @@ tandem_add_library(devices
   src/cpu/cpu_info.cpp
   src/cpu/cpu_job.cpp
   src/cpu/crew.cpp
+  src/cpu/piles.cpp
   src/cpu/worker_arena.cpp
   src/emulated/emulated_device.cpp
   src/gpu/architectures.cpp
@@ -36,6 +37,7 @@ set(gpu_sources
   src/gpu/gpu_graph.cpp
   src/gpu/gpu_stream.cpp
   src/gpu/kernel_calls.cpp
+  src/gpu/launch_batch.cpp
   src/gpu/resident_stream.cpp)
 target_sources(tandem_devices PRIVATE ${gpu_sources})
 tandem_join_sources(tandem_devices)

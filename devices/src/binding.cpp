@@ -26,6 +26,13 @@ Pile::Pile(Pile&& other) noexcept
       size_(std::exchange(other.size_, 0)),
       capacity_(std::exchange(other.capacity_, 0)) {}
 
+void Pile::clear() {
+    size_ = 0;
+    if (capacity_ <= first_capacity_bytes) return;
+    ::operator delete(std::exchange(data_, nullptr), alignment);
+    capacity_ = 0;
+}
+
 void Pile::grow(std::size_t bytes) {
     const std::size_t capacity = std::max({2 * capacity_, size_ + bytes, first_capacity_bytes});
     auto* data = static_cast<std::byte*>(::operator new(capacity, alignment));

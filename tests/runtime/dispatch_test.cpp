@@ -133,6 +133,31 @@ TEST_P(Contract, RunsALongChainAndManyIndependentKernels) {
     for (int step = 0; step < 600; ++step) ASSERT_THAT(values_of(independent[step]), Each(step));
 }
 
+// A GPU launches the sequences that keep coming as graphs, whose nodes must then get each new argument and grid.
+TEST_P(Contract, RepeatsSequencesOfBriefKernelsWithChangingArguments) {
+    constexpr int size = 600;
+    std::mt19937 random{7};
+    std::vector<int> expected[] = {counting(size), counting(size, 5)};
+    Buffer<int> buffers[] = {buffer_of({size}, expected[0]), buffer_of({size}, expected[1])};
+    for (int round = 0; round < 60; ++round) {
+        HostAccess<int> hold = buffers[0].write();  // The whole round is then launched in one turn.
+        for (int step = 0; step < 24; ++step) {
+            const auto items = static_cast<int>(size - random() % 3 * 100);
+            const auto out = static_cast<int>(random() % 2);
+            if (step % 5 == round % 3) {
+                run(queue(), Grid{items / 8}, Iota{round}, writes(buffers[out], each));
+                std::iota(expected[out].begin(), expected[out].begin() + items / 8, round);
+                continue;
+            }
+            run(queue(), Grid{items}, Mix{0}, reads(buffers[1 - out], each), updates(buffers[out], each));
+            for (int i = 0; i < items; ++i) expected[out][i] = (expected[out][i] * 3 + expected[1 - out][i]) % 10007;
+        }
+        hold.release();
+        ASSERT_EQ(values_of(buffers[0]), expected[0]) << "round " << round;
+    }
+    EXPECT_EQ(values_of(buffers[1]), expected[1]);
+}
+
 TEST_P(Contract, RunsAKernelThatWasBriefAndSuddenlyIsNot) {
     const Buffer<int> ones{runtime(), 2000, 1};
     for (int round = 0; round < 10; ++round) {

@@ -31,7 +31,7 @@ void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, c
     units_ = launch.units(launch.code->cpu_body);
     has_had_waiter_ = has_had_worker_ = false;
     failure_ = nullptr;
-    appended_.clear();
+    piles_.open(launch.all_bindings(), terms.threads);
     start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these seven.
     is_drained_.store(false, std::memory_order_relaxed);
     is_open_to_all_.store(false, std::memory_order_relaxed);
@@ -64,9 +64,9 @@ PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_s
                                           : launch_.code->cpu[static_cast<int>(instruction_set)]),
       threads_(job.terms_.threads),
       scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
-      thread_{launch_.bindings, scratch_.data(), cpu_warp_size, &shift} {
+      piles_(job.piles_, launch_.all_bindings()),
+      thread_{piles_.bindings(), scratch_.data(), cpu_warp_size, &shift} {
     piece_units_ = first_piece_units();
-    bind_piles();
     double unset = 0;
     if (job.terms_.notes_start)
         job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
@@ -86,17 +86,6 @@ Index PieceRunner::first_piece_units() const {
     // The first items may be the costly ones, so this stays far below a thread's share.
     const double share = std::min(std::chrono::duration<double>{shortest_piece}.count() / expected, 0.25 / threads_);
     return std::max(cautious, static_cast<Index>(share * static_cast<double>(units)) / step * step);
-}
-
-void PieceRunner::bind_piles() {
-    for (int position = 0; position < launch_.binding_count; ++position) {
-        const Binding& binding = launch_.bindings[position];
-        if (binding.appends || binding.rule != nullptr) appended_.push_back({position, Pile{}});
-    }
-    if (appended_.empty()) return;
-    own_bindings_.assign(launch_.bindings, launch_.bindings + launch_.binding_count);
-    for (CpuJob::Appended& appended : appended_) own_bindings_[appended.binding].pile = &appended.pile;
-    thread_.bindings = own_bindings_.data();
 }
 
 void PieceRunner::run_host_task() {
@@ -133,16 +122,11 @@ void PieceRunner::resize_piece(Index units, Clock::duration took) {
 void PieceRunner::leave() {
     if (busy_time_ != Clock::duration::zero())
         job_.busy_nanoseconds_.fetch_add(std::chrono::nanoseconds{busy_time_}.count(), std::memory_order_relaxed);
-    if (appended_.empty()) return;
-    const std::lock_guard lock{job_.results_mutex_};
-    for (CpuJob::Appended& appended : appended_) {
-        if (appended.pile.bytes() != 0) job_.appended_.push_back(std::move(appended));
-    }
 }
 
 void PieceRunner::fail(CpuJob& job) {
     job.cursor_.store(job.units_);
-    const std::lock_guard lock{job.results_mutex_};
+    const std::lock_guard lock{job.failure_mutex_};
     if (!job.failure_) job.failure_ = std::current_exception();
 }
 

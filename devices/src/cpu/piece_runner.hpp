@@ -5,7 +5,6 @@
 #include "cpu/scratch.hpp"
 
 #include <chrono>
-#include <vector>
 
 namespace tandem::detail {
 
@@ -23,7 +22,7 @@ public:
     /// Claims and runs one piece. False if none is left after it. Throws what the kernel throws.
     bool run_piece();
 
-    /// Hands the results to the job.
+    /// Hands its time to the job.
     void leave();
 
     /// Notes the exception in flight as the job's failure, and withdraws the pieces that nobody has claimed.
@@ -33,7 +32,6 @@ public:
 
 private:
     Index first_piece_units() const;
-    void bind_piles();
     void resize_piece(Index units, Clock::duration took);
 
     CpuJob& job_;
@@ -41,9 +39,8 @@ private:
     HostEntry entry_;
     Index threads_;
     Scratch scratch_;
+    Piles::Claim piles_;
     HostThread thread_;
-    std::vector<Binding> own_bindings_;
-    std::vector<CpuJob::Appended> appended_;
     Index piece_units_;
     Clock::duration busy_time_{};
 };

@@ -7,12 +7,14 @@ bool Card::succeeded(Status status) {
     return status == success;
 }
 
-void* Card::function(GpuLoader loader) {
-    void*& handle = functions[loader];
-    if (fault || handle != nullptr) return handle;
+Function& Card::function(GpuLoader loader) {
+    Function& found = functions[loader];
+    if (fault || found.handle != nullptr) return found;
     const CurrentDevice current{number};
-    check(static_cast<Status>(loader(static_cast<int>(info.max_scratch_bytes), &handle)), "load its code on the GPU");
-    return handle;
+    check(static_cast<Status>(loader(static_cast<int>(info.max_scratch_bytes), &found.handle)),
+          "load its code on the GPU");
+    found.starts_early = awaits_predecessor(found.handle, number);
+    return found;
 }
 
 OwnedStream Card::make_stream(bool urgent) const {

@@ -16,8 +16,8 @@ struct Card {
     /// False, with the card marked as lost, after an error.
     bool succeeded(Status status);
 
-    /// The driver's handle for a function, which is loaded at the first call. Throws Error.
-    void* function(GpuLoader loader);
+    /// It is loaded at the first call, and stays where it is. Throws Error.
+    Function& function(GpuLoader loader);
 
     /// For a launch into `stream` that gave `status`: throws Error if it was refused but the card is well.
     void check_launch(Status status, StreamHandle stream);
@@ -33,7 +33,7 @@ struct Card {
     std::optional<std::string> fault = {};
     /// Those of its streams, which own them.
     std::vector<StreamHandle> streams = {};
-    std::unordered_map<GpuLoader, void*> functions = {};
+    std::unordered_map<GpuLoader, Function> functions = {};
     /// An event whose time on the host's clock is known, for placing the others in a trace.
     OwnedStream epoch_stream = {};
     OwnedEvent epoch = {};

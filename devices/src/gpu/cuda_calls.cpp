@@ -1,11 +1,16 @@
 #include "gpu/vendor_calls.hpp"
 
 #include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <type_traits>
 
 namespace tandem::detail::gpu {
 namespace {
 
+constexpr unsigned edge_data_version = 12030;
 constexpr unsigned partition_version = 12050;
+constexpr int first_awaiting_architecture = 90;
 
 int attribute(cudaDeviceAttr which, int device) {
     int value = 0;
@@ -42,15 +47,15 @@ Status call_driver_in_context(int device, Function* function, Arguments... argum
 }
 
 CUDA_KERNEL_NODE_PARAMS node_parameters(const FunctionCall& call) {
-    return {static_cast<CUfunction>(call.function),
+    return {static_cast<CUfunction>(call.function->handle),
             call.blocks[0],
             call.blocks[1],
             call.blocks[2],
-            call.threads[0],
-            call.threads[1],
-            call.threads[2],
-            call.scratch_bytes,
-            call.arguments,
+            call.block.threads[0],
+            call.block.threads[1],
+            call.block.threads[2],
+            call.block.scratch_bytes,
+            call.arguments.addresses,
             nullptr,
             nullptr,
             nullptr};
@@ -81,19 +86,49 @@ Status free_mapped(void* pages) {
     return cudaFreeHost(pages);
 }
 
+bool awaits_predecessor(void* handle, int device) {
+    static auto* const get = find_in_driver<decltype(cuFuncGetAttribute)>("cuFuncGetAttribute");
+    int architecture = 0;
+    call_driver_in_context(device, get, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, static_cast<CUfunction>(handle));
+    return architecture >= first_awaiting_architecture;
+}
+
+int count_blocks_per_unit(void* handle, const BlockShape& block, int device) {
+    static auto* const count = find_in_driver<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)>(
+        "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    int blocks = 0;
+    call_driver_in_context(device, count, &blocks, static_cast<CUfunction>(handle), block.size(), block.scratch_bytes);
+    return blocks;
+}
+
 // Launches through the driver, which takes 5% less time than through the runtime library.
 Status launch_function(const FunctionCall& call, StreamHandle stream, int device) {
-    static auto* const launch = find_in_driver<decltype(cuLaunchKernel)>("cuLaunchKernel");
-    return call_driver(device, launch, static_cast<CUfunction>(call.function), call.blocks[0], call.blocks[1],
-                       call.blocks[2], call.threads[0], call.threads[1], call.threads[2], call.scratch_bytes, stream,
-                       call.arguments, nullptr);
+    static auto* const launch = find_in_driver<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const auto& [threads, scratch_bytes] = call.block;
+    const CUlaunchConfig configuration{
+        call.blocks[0], call.blocks[1], call.blocks[2], threads[0], threads[1],
+        threads[2],     scratch_bytes,  stream,         &early,     call.function->starts_early ? 1U : 0U};
+    return call_driver(device, launch, &configuration, static_cast<CUfunction>(call.function->handle),
+                       call.arguments.addresses, nullptr);
 }
 
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
                     const FunctionCall& call, int device) {
     static auto* const add = find_in_driver<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
+    static auto* const link = find_in_driver<std::remove_pointer_t<PFN_cuGraphAddDependencies_v12030>>(
+        "cuGraphAddDependencies", edge_data_version);
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver_in_context(device, add, node, graph, after.data(), after.size(), &parameters);
+    const bool is_early = call.function->starts_early && after.size() == 1 && link != nullptr;
+    const Status status =
+        call_driver_in_context(device, add, node, graph, after.data(), is_early ? 0 : after.size(), &parameters);
+    if (status != cudaSuccess || !is_early) return status;
+    CUgraphEdgeData edge{};
+    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    return call_driver(device, link, graph, after.data(), node, &edge, 1);
 }
 
 Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device) {

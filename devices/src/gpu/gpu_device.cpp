@@ -147,6 +147,12 @@ public:
         return std::make_unique<GpuMark>(static_cast<StreamHandle>(native));
     }
 
+    void flush() override {
+        for (const auto& stream : streams()) {
+            if (!stream->idle()) stream->flush();
+        }
+    }
+
     void poll() override {
         for (const auto& stream : streams()) {
             if (!stream->idle()) stream->poll();

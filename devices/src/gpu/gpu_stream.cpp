@@ -14,6 +14,7 @@ namespace {
 /// A completion stays hidden behind at most this many brief operations. The engine retires those before a mark while
 /// it waits for the rest.
 constexpr Ticket max_unmarked = 16;
+constexpr Ticket max_batch_size = 8;
 constexpr Index max_brief_bytes = Index{512} << 10;
 
 /// The time between two events is a float, which resolves a microsecond for about this long.
@@ -57,6 +58,7 @@ void GpuStream::renew_epoch() {
 }
 
 void GpuStream::mark() {
+    batch_.launch();
     if (unmarked() > 0) marks_.push_back({end().ticket, record(false, stream_.get()), nullptr, nullptr});
 }
 
@@ -64,6 +66,7 @@ template <class Operation>
 Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
     if (card_.fault) return next_fence();
     const CurrentDevice current{card_.number};
+    batch_.launch();
     if (!brief || unmarked() >= max_unmarked) mark();
     if (timing != nullptr && timing->wants_start) renew_epoch();
     OwnedEvent start = timing != nullptr ? record(true, stream_.get()) : nullptr;
@@ -77,13 +80,38 @@ Fence GpuStream::launch(const Launch& launch, Timing* timing) {
     const ProfilerRange range{launch.name};
     if (launch.code->native != nullptr) return issue(launch.brief, timing, [&] { call_native(launch); });
     // Loading the code here keeps it out of the first launch's time.
-    void* function = card_.function(launch.code->prepare_gpu);
+    Function& function = card_.function(launch.code->prepare_gpu);
+    if (timing == nullptr && suits_batch(launch, function)) return launch_in_batch(launch, function);
     return issue(launch.brief, timing, [&] {
         if (launch.code->reduces && !reduction_space_) reduction_space_ = make_reduction_space(stream_.get());
         make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) {
             card_.check_launch(launch_function(call, stream_.get(), card_.number), stream_.get());
         });
+        function.proven_block = block_of(launch);
     });
+}
+
+// A refusal would come too late to fail this launch alone. The nodes of a graph would not keep to a partition.
+bool GpuStream::suits_batch(const Launch& launch, const Function& function) const {
+    return graphs_save_time && launch.brief && block_of(launch) == function.proven_block &&
+           card_.partition == nullptr && (reduction_space_ || !launch.code->reduces) && !card_.fault;
+}
+
+Fence GpuStream::launch_in_batch(const Launch& launch, Function& function) {
+    if (unmarked() >= max_unmarked) {
+        const CurrentDevice current{card_.number};
+        mark();
+    }
+    make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) { batch_.add(call); });
+    const Fence fence = next_fence();
+    if (batch_.size() >= max_batch_size || 2 * batch_.size() >= in_flight()) flush();
+    return fence;
+}
+
+void GpuStream::flush() {
+    if (batch_.size() == 0) return;
+    const CurrentDevice current{card_.number};
+    batch_.launch();
 }
 
 void GpuStream::call_native(const Launch& launch) {
@@ -138,6 +166,7 @@ void GpuStream::wait_for_other(Fence fence) {
 void GpuStream::poll() {
     if (idle() || card_.fault) return;
     const CurrentDevice current{card_.number};
+    batch_.launch();
     const auto has_ended = [&](Status status) { return status != not_ready && succeeded(status); };
     while (!marks_.empty()) {
         if (!has_ended(TANDEM_GPU_API(EventQuery)(marks_.front().event.get()))) return;

@@ -3,6 +3,7 @@
 #include <tandem/devices/device.hpp>
 
 #include "gpu/card.hpp"
+#include "gpu/launch_batch.hpp"
 
 #include <deque>
 #include <vector>
@@ -12,6 +13,9 @@ namespace tandem::detail::gpu {
 /// Recording an event costs about a third of a launch, so a stream sets such a *mark* only where it is of use: for
 /// another stream to wait on, around an operation that is timed, and ahead of a long operation, which would otherwise
 /// hide the completion of those before it. Beyond the last mark, the stream itself is queried.
+///
+/// Brief kernels wait in a batch until anything else is asked of the stream. A batch grows no longer than what is in
+/// flight before it, so that the GPU has work meanwhile.
 class GpuStream final : public Stream {
 public:
     /// `card` must be the current device.
@@ -24,6 +28,7 @@ public:
 
     void* native() const override { return stream_.get(); }
 
+    void flush() override;
     void poll() override;
 
 private:
@@ -40,6 +45,8 @@ private:
     template <class Operation>
     Fence issue(bool brief, Timing* timing, Operation operation);
     void call_native(const Launch& launch);
+    bool suits_batch(const Launch& launch, const Function& function) const;
+    Fence launch_in_batch(const Launch& launch, Function& function);
 
     Ticket unmarked() { return end().ticket - (marks_.empty() ? completed() : marks_.back().ticket); }
     void mark();
@@ -53,6 +60,7 @@ private:
     Card& card_;
     OwnedStream stream_;
     OwnedMemory reduction_space_;
+    LaunchBatch batch_{card_, stream_.get()};
     std::deque<Mark> marks_;
     /// Events to use again: plain ones, and ones that keep time.
     std::vector<OwnedEvent> spare_events_[2];

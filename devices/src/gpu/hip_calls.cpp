@@ -25,17 +25,17 @@ int max_scratch_bytes(const Properties& properties, [[maybe_unused]] int device)
     return bytes;
 }
 
-dim3 as_extents(const unsigned (&extents)[3]) {
+dim3 as_extents(const std::array<unsigned, 3>& extents) {
     return {extents[0], extents[1], extents[2]};
 }
 
 hipKernelNodeParams node_parameters(const FunctionCall& call) {
     hipKernelNodeParams parameters{};
-    parameters.func = call.function;
+    parameters.func = call.function->handle;
     parameters.gridDim = as_extents(call.blocks);
-    parameters.blockDim = as_extents(call.threads);
-    parameters.sharedMemBytes = call.scratch_bytes;
-    parameters.kernelParams = call.arguments;
+    parameters.blockDim = as_extents(call.block.threads);
+    parameters.sharedMemBytes = call.block.scratch_bytes;
+    parameters.kernelParams = call.arguments.addresses;
     return parameters;
 }
 
@@ -66,9 +66,19 @@ Status free_mapped(void* pages) {
     return hipHostFree(pages);
 }
 
+bool awaits_predecessor(void* /*handle*/, int /*device*/) {
+    return false;
+}
+
+int count_blocks_per_unit(void* handle, const BlockShape& block, int /*device*/) {
+    int blocks = 0;
+    ignore(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle, block.size(), block.scratch_bytes));
+    return blocks;
+}
+
 Status launch_function(const FunctionCall& call, StreamHandle stream, int /*device*/) {
-    return hipLaunchKernel(call.function, as_extents(call.blocks), as_extents(call.threads), call.arguments,
-                           call.scratch_bytes, stream);
+    return hipLaunchKernel(call.function->handle, as_extents(call.blocks), as_extents(call.block.threads),
+                           call.arguments.addresses, call.block.scratch_bytes, stream);
 }
 
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,

@@ -4,6 +4,7 @@
 #include <tandem/devices/reducer.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::detail::gpu {
 namespace {
@@ -15,10 +16,8 @@ constexpr Index blocks_per_unit = 8;
 
 class Call final : public GpuCall {
 public:
-    Call(const Launch& launch, void* function, const CallSink& sink)
-        : launch_(launch),
-          sink_(sink),
-          call_{function, {1, 1, 1}, {}, static_cast<unsigned>(launch.geometry.scratch_bytes)} {}
+    Call(const Launch& launch, const Function& function, const CallSink& sink)
+        : launch_(launch), sink_(sink), call_{&function, {1, 1, 1}, block_of(launch)} {}
 
     /// The workgroups from `first` on, as many as one call can have.
     void make_from(const Index (&first)[3], Index most_across) {
@@ -27,23 +26,20 @@ public:
             const Index most = dimension == 0 ? most_across : max_blocks[dimension];
             origin[dimension] = launch_.chunk()[dimension].first + first[dimension] * extent;
             call_.blocks[dimension] = std::min(launch_.groups(dimension) - first[dimension], most);
-            call_.threads[dimension] = extent;
         }
         launch_.code->call_gpu(launch_, *this);
     }
 
     /// All workgroups, in a few one-dimensional blocks that stride over them.
-    void make_reducing(std::byte* space) {
+    void make_reducing(std::byte* space, Index most_blocks) {
         reduction_space = space;
         for (int dimension = 0; dimension < 3; ++dimension) origin[dimension] = launch_.chunk()[dimension].first;
-        call_.blocks[0] = std::min<Index>(launch_.units(Body::group), max_reducing_blocks);
-        call_.threads[0] = launch_.geometry.workgroup_size();
-        call_.threads[1] = call_.threads[2] = 1;
+        call_.blocks[0] = std::min({launch_.units(Body::group), most_blocks, Index{max_reducing_blocks}});
         launch_.code->call_gpu(launch_, *this);
     }
 
 private:
-    void launch(void** arguments) const override {
+    void launch_with(GpuArguments arguments) const override {
         FunctionCall call = call_;
         call.arguments = arguments;
         sink_(call);
@@ -54,12 +50,30 @@ private:
     FunctionCall call_;
 };
 
+/// A block that reduces is slow to end, so a second wave of them would cost more than a longer first.
+Index blocks_at_once(Function& function, const BlockShape& block, const Card& card) {
+    if (std::exchange(function.counted_block, block) != block) {
+        const CurrentDevice current{card.number};
+        function.blocks_per_unit = std::max(count_blocks_per_unit(function.handle, block, card.number), 1);
+    }
+    return Index{function.blocks_per_unit} * card.info.compute_units;
+}
+
 }  // namespace
 
-void make_calls(const Launch& launch, void* function, std::byte* reduction_space, const Card& card,
+BlockShape block_of(const Launch& launch) {
+    const Geometry& geometry = launch.geometry;
+    BlockShape block{{1, 1, 1}, static_cast<unsigned>(geometry.scratch_bytes)};
+    for (int dimension = 0; dimension < 3; ++dimension)
+        block.threads[launch.code->reduces ? 0 : dimension] *= static_cast<unsigned>(geometry.workgroup[dimension]);
+    return block;
+}
+
+void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
                 const CallSink& sink) {
     Call call{launch, function, sink};
-    if (launch.code->reduces) return call.make_reducing(reduction_space);
+    if (launch.code->reduces)
+        return call.make_reducing(reduction_space, blocks_at_once(function, block_of(launch), card));
     if (launch.geometry.grid.dimensions == 1) {  // These kernels stride, so one call covers any length.
         const bool length_known = launch.length_on_device == nullptr;
         return call.make_from({0, 0, 0}, length_known ? max_blocks[0] : blocks_per_unit * card.info.compute_units);

@@ -9,8 +9,11 @@ namespace tandem::detail::gpu {
 /// Takes the calls that make up a launch, into a stream or into a graph. Their arguments are valid only meanwhile.
 using CallSink = std::function<void(const FunctionCall&)>;
 
+/// That of each call of the launch.
+BlockShape block_of(const Launch& launch);
+
 /// Gives `sink` one call, or several if the grid exceeds the limits of one. `function` is the kernel's on the card.
-void make_calls(const Launch& launch, void* function, std::byte* reduction_space, const Card& card,
+void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
                 const CallSink& sink);
 
 /// Where the blocks of a kernel that reduces leave their totals. Launches that may overlap need one each.

@@ -43,7 +43,7 @@ GpuResidentStream::GpuResidentStream(Accelerator& device, Card& card, const Resi
     : ResidentStream(device),
       card_(card),
       code_(code),
-      function_(card.function(code.prepare_gpu)),
+      function_{card.function(code.prepare_gpu).handle},
       blocks_(std::min(units, card.info.compute_units)),
       stream_(card.make_stream(true)),
       board_(make_zeroed_memory(sizeof(Board), stream_.get())) {
@@ -106,8 +106,10 @@ void GpuResidentStream::call_back_if_gone() {
                         idle_time.count(), stay_time.count()};
     void* pointers[] = {&arguments};
     const CurrentDevice current{card_.number};
-    const FunctionCall call{
-        function_, {static_cast<unsigned>(blocks_), 1, 1}, {block_size, 1, 1}, resident::max_scratch_bytes, pointers};
+    const FunctionCall call{&function_,
+                            {static_cast<unsigned>(blocks_), 1, 1},
+                            {{block_size, 1, 1}, resident::max_scratch_bytes},
+                            {pointers}};
     card_.succeeded(launch_function(call, stream_.get(), card_.number));
 }
 

@@ -31,7 +31,8 @@ private:
 
     Card& card_;
     const ResidentCode& code_;
-    void* function_;
+    /// It never starts early, whatever it was compiled for.
+    Function function_;
     int blocks_;
     OwnedStream stream_;
     OwnedMemory board_;

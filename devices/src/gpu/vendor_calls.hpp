@@ -3,7 +3,9 @@
 // The calls that differ between CUDA and HIP by more than their prefix. Each back end has a file of its own for them.
 
 #include <tandem/devices/gpu/vendor.hpp>
+#include <tandem/devices/launch.hpp>
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -36,16 +38,46 @@ bool is_known_to_driver(const void* address);
 Status allocate_mapped(void** pages, std::size_t bytes);
 Status free_mapped(void* pages);
 
-/// One call of a function that `find_function` gave.
+/// Whether a graph is known to take less time to launch than its calls.
+inline constexpr bool graphs_save_time = !TANDEM_HIP;
+
+struct BlockShape {
+    std::array<unsigned, 3> threads = {};
+    unsigned scratch_bytes = 0;
+
+    int size() const { return static_cast<int>(threads[0] * threads[1] * threads[2]); }
+
+    friend bool operator==(const BlockShape&, const BlockShape&) = default;
+};
+
+/// A kernel function on one card.
+struct Function {
+    /// From `find_function`.
+    void* handle = nullptr;
+    /// It waits for the kernel before it by itself, so its blocks can be set up while that one's results are still on
+    /// their way to memory. CUDA calls this a programmatic dependent launch.
+    bool starts_early = false;
+    /// The latest that the card has accepted for it.
+    BlockShape proven_block = {};
+    /// The latest that `count_blocks_per_unit` was asked about, and its answer.
+    BlockShape counted_block = {};
+    int blocks_per_unit = 0;
+};
+
 struct FunctionCall {
-    void* function;
-    unsigned blocks[3];
-    unsigned threads[3];
-    unsigned scratch_bytes;
-    void** arguments = nullptr;
+    const Function* function;
+    std::array<unsigned, 3> blocks;
+    BlockShape block;
+    GpuArguments arguments = {};
 };
 
 // For the rest, `device` is current.
+
+/// Whether the function was compiled for an architecture on which `await_predecessor` does something.
+bool awaits_predecessor(void* handle, int device);
+
+/// How many blocks a multiprocessor runs at once. 0 after an error.
+int count_blocks_per_unit(void* handle, const BlockShape& block, int device);
 
 Status launch_function(const FunctionCall& call, StreamHandle stream, int device);
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,

@@ -83,13 +83,13 @@ void check_bound(const Run& run, std::size_t position, Index count) {
 
 void join_piles(Run& run, Memory& memory) {
     std::vector<Index> counts(run.bindings.size());
-    for (const auto& [position, pile] : run.appended()) {
-        if (!run.bindings[position].appends) continue;
+    run.piles().visit([&](int position, const Pile& pile) {
+        if (!run.bindings[position].appends) return;
         BufferState& list = *run.task->accesses[position].buffer;
         counts[position] += static_cast<Index>(pile.bytes()) / list.element_bytes;
         check_bound(run, position, counts[position]);
         memory.append(list.storage, {pile.data(), pile.bytes()});
-    }
+    });
 }
 
 void join_segment(const Run& run, Segment& segment, BufferState& list, Memory& memory) {
@@ -160,7 +160,7 @@ bool has_overflowed(const Run& run) {
 
 void join_lists(Run& run, Memory& memory) {
     if (run.device == cpu_device) {
-        if (!run.appended().empty()) join_piles(run, memory);
+        if (std::ranges::any_of(run.bindings, &Binding::appends)) join_piles(run, memory);
         return;
     }
     visit_segments(run, [&](std::size_t position, Segment& segment, BufferState& list) {
@@ -190,7 +190,7 @@ void drop_segments(Run& run, Memory& memory) {
     run.backups.clear();
     run.totals.clear();
     run.temporaries.clear();
-    run.appended().clear();
+    run.piles().close();
 }
 
 }  // namespace tandem::detail

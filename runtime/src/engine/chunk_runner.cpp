@@ -18,6 +18,8 @@ namespace {
 
 /// Below the depth of a driver's own queue, at which a launch would block while the engine is locked.
 constexpr std::size_t max_in_flight = 256;
+/// Runs are never freed, so of a burst only the last few keep the memory of their piles.
+constexpr std::size_t most_runs_with_piles = 16;
 
 Error loss_of(const Accelerator& device) {
     return Error{device.info().name + " was lost: " + *device.fault()};
@@ -217,6 +219,7 @@ void ChunkRunner::launch(Run& run, Stream& stream) {
     open_segments(run, stream, memory_);
     if (task.owes_totals) open_totals(run, memory_);
     Timing* timing = run.is_timed ? &run.timing : nullptr;
+    needs_flush_ = true;
     run.fence = task.fused_on ? launch_steps(run, stream, timing) : stream.launch(run.launch, timing);
     memory_.commit(run.uses, run.fence);
     task.needs_checking |= !close_segments(run, stream, memory_);
@@ -271,6 +274,11 @@ bool ChunkRunner::needs_polling() const {
                (!device->fault() && !std::ranges::all_of(device->streams(), &Stream::idle));
     };
     return !parked_.empty() || std::ranges::any_of(devices_.accelerators(), is_busy);
+}
+
+void ChunkRunner::flush() {
+    if (!std::exchange(needs_flush_, false)) return;
+    for (const auto& device : devices_.accelerators()) device->flush();
 }
 
 bool ChunkRunner::poll() {
@@ -341,6 +349,7 @@ void ChunkRunner::ended_on_cpu(Run& run) {
             run.task->kind == TaskKind::kernel ? planner_.cpu_seconds(run) : run.end_time - run.issue_time;
     }
     complete(run);
+    if (runs_on_cpu_ >= most_runs_with_piles) run.piles() = {};
 }
 
 void ChunkRunner::complete(Run& run) {

@@ -45,6 +45,9 @@ public:
 
     void ended_on_cpu(Run& run);
 
+    /// Ends a turn: no launch stays held back.
+    void flush();
+
     /// Asks the accelerators what they have completed. False if they had nothing new.
     bool poll();
 
@@ -88,6 +91,7 @@ private:
     Ledger& ledger_;
     Client& client_;
     bool checked_;
+    bool needs_flush_ = false;
     std::size_t runs_on_cpu_ = 0;
     /// By device number.
     std::array<std::unique_ptr<Lane>, DeviceSet::capacity> lanes_;

@@ -217,6 +217,7 @@ void Engine::advance() {
     }
     executor_.review();
     executor_.run_scheduled();
+    chunks.flush();
     if (const bool polling = chunks.needs_polling() || executor_.needs_reviews();
         polling != polling_.load(std::memory_order_relaxed)) {
         polling_.store(polling);

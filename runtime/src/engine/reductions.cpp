@@ -25,13 +25,13 @@ void join_pieces(Run& run, int position, Reduction& reduction, Index bytes) {
     ThreadSpare<std::vector<std::pair<Index, const std::byte*>>> spare;
     auto& totals = *spare;
     totals.clear();
-    for (const auto& [binding, pile] : run.appended()) {
+    run.piles().visit([&](int binding, const Pile& pile) {
         for (std::size_t offset = 0; binding == position && offset < pile.bytes(); offset += sizeof(Index) + bytes) {
             Index first_unit = 0;
             std::memcpy(&first_unit, pile.data() + offset, sizeof first_unit);
             totals.emplace_back(first_unit, pile.data() + offset + sizeof first_unit);
         }
-    }
+    });
     std::ranges::sort(totals);
     for (const auto& [first_unit, total] : totals) reduction.add(total);
 }

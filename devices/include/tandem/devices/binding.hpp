@@ -25,6 +25,8 @@ public:
 
     const std::byte* data() const { return data_; }
     std::size_t bytes() const { return size_; }
+    /// Keeps its memory only if that is little.
+    void clear();
 
 private:
     void grow(std::size_t bytes);

@@ -99,10 +99,11 @@ public:
         if (fence.stream != this && !fence.reached()) wait_for_other(fence);
     }
 
-    /// For its device alone: notes which operations have completed.
+    /// These two are only for its device's calls of the same names.
+    virtual void flush() {}
     virtual void poll() = 0;
 
-    /// The vendor's stream, if the operations are in one.
+    /// The vendor's stream, if the operations are in one. Launches may be missing until `Accelerator::flush`.
     virtual void* native() const { return nullptr; }
 
     Accelerator& device() const { return device_; }
@@ -185,6 +186,9 @@ public:
 
     /// Marks the present end of the vendor's stream `native`, which is of this device. Any thread. Throws Error.
     virtual std::unique_ptr<StreamMark> mark(void* native) const = 0;
+
+    /// Starts the launches that its streams have held back in order to make several at once. `poll` does so too.
+    virtual void flush() {}
 
     /// Notes which operations have completed, and whether there was a fault.
     virtual void poll() = 0;

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -42,11 +43,22 @@ struct HostThread {
 /// Runs the given units of a launch on the calling thread.
 using HostEntry = void (*)(const Launch&, Range units, const HostThread&);
 
+/// The arguments of a GPU function. The sizes are static, and in bytes.
+struct GpuArguments {
+    void** addresses = nullptr;
+    std::span<const std::size_t> sizes = {};
+};
+
 /// One call of a GPU kernel. The grid's size limits can make a launch take several.
 class GpuCall {
 public:
-    /// Launches the kernel's function with pointers to its arguments.
-    virtual void launch(void** arguments) const = 0;
+    /// Launches the kernel's function.
+    template <class... Arguments>
+    void launch(Arguments&... arguments) const {
+        static constexpr std::size_t sizes[] = {sizeof(Arguments)...};
+        void* addresses[] = {std::addressof(arguments)...};
+        launch_with({addresses, sizes});
+    }
 
     /// The index of the first item.
     Index origin[3] = {};
@@ -55,6 +67,9 @@ public:
 
 protected:
     ~GpuCall() = default;
+
+private:
+    virtual void launch_with(GpuArguments arguments) const = 0;
 };
 
 /// Loads a GPU function on the current device, lets it use up to the given scratch size, and gives the driver's handle
@@ -113,6 +128,7 @@ struct Launch {
     /// Not null in checked mode: where an accelerator notes an OutsideFootprint, which is no fault of the device.
     std::exception_ptr* violation = nullptr;
 
+    constexpr std::span<const Binding> all_bindings() const { return {bindings, bindings + binding_count}; }
     constexpr Chunk chunk() const { return {geometry.grid, slices}; }
 
     /// The workgroups that the chunk spans along `dimension`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/devices/cpu/piles.hpp>
 #include <tandem/devices/launch.hpp>
 #include <tandem/queues/spin_lock.hpp>
 
@@ -8,7 +9,6 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
-#include <vector>
 
 namespace tandem::detail {
 
@@ -18,12 +18,6 @@ using WaitId = std::uint64_t;
 /// One launch on the CPU. Any number of threads join it, and claim pieces of it until none is left.
 class CpuJob {
 public:
-    /// What a thread has appended to, or reduced for, one binding.
-    struct Appended {
-        int binding;
-        Pile pile;
-    };
-
     struct Terms {
         /// The most threads that may work on it at once.
         int threads = 1;
@@ -66,7 +60,7 @@ public:
     double busy_seconds() const {
         return static_cast<double>(busy_nanoseconds_.load(std::memory_order_relaxed)) * 1e-9;
     }
-    std::vector<Appended>& appended() { return appended_; }
+    Piles& piles() { return piles_; }
 
 private:
     friend class Crew;
@@ -83,6 +77,7 @@ private:
     const std::atomic<WaitId>* wanted_by_ = nullptr;
     Index units_ = 0;
     Terms terms_;
+    Piles piles_;
     bool is_urgent_ = false;
     std::atomic<bool> is_withdrawn_{false};
     /// A job that should be brief starts with one thread. Relaxed: it only elects the thread that opens it to others.
@@ -106,11 +101,8 @@ private:
     /// Relaxed: it only spares the later guests a look for invitations that nobody has followed.
     std::atomic<bool> is_drained_{false};
 
-    /// Threads leave a job at the same moment, so a lock that sleeps would put most of them to sleep. Only those with a
-    /// failure, appends or totals take it.
-    SpinLock results_mutex_;
+    SpinLock failure_mutex_;
     std::exception_ptr failure_;
-    std::vector<Appended> appended_;
     /// Relaxed: leaving orders them before the job's end.
     std::atomic<double> start_time_{0};
     std::atomic<std::int64_t> busy_nanoseconds_{0};

@@ -7,6 +7,7 @@
 
 #if TANDEM_GPU_COMPILER
 
+#include <tandem/devices/gpu/intrinsics.hpp>
 #include <tandem/devices/gpu/reduction.hpp>
 #include <tandem/devices/gpu/vendor.hpp>
 #include <tandem/devices/gpu/walk.hpp>
@@ -23,6 +24,7 @@ concept LimitsWorkgroup = requires {
 // One-dimensional launches stride, since their length may be unknown.
 template <int Dimensions, class Kernel, class... Parameters>
 __global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> bounds, const Bound<Parameters>... bound) {
+    await_predecessor();
     Item<Dimensions> item{{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
     if constexpr (Dimensions == 1) {
         const Index stride = Index{gridDim.x} * blockDim.x;
@@ -54,6 +56,7 @@ template <int Dimensions, class Kernel, class... Parameters>
 __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     run_groups(const Kernel kernel, const Bounds bounds, const Bound<Parameters>... bound) {
     extern __shared__ __align__(128) std::byte scratch[];
+    await_predecessor();
     const int extents[3] = {static_cast<int>(blockDim.x), Dimensions > 1 ? static_cast<int>(blockDim.y) : 1,
                             Dimensions > 2 ? static_cast<int>(blockDim.z) : 1};
     GroupPlace place{
@@ -94,6 +97,7 @@ template <Body Kind, int Dimensions, class Kernel, class... Parameters>
 __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     run_reducing(const Kernel kernel, const Bounds bounds, unsigned* finished_blocks,
                  const Bound<Parameters>... bound) {
+    await_predecessor();
     walk_and_reduce<Kind, Dimensions>(kernel, bounds, finished_blocks, Holder<Parameters>{bound}...);
 }
 
@@ -131,9 +135,8 @@ private:
             return bytes == 0 ? nullptr : space + std::exchange(used_bytes, used_bytes + bytes * max_reducing_blocks);
         };
         [&](Bound<Parameters>... bound) {
-            void* plain[] = {launch.kernel, &bounds, &bound...};
-            void* reducing[] = {launch.kernel, &bounds, &space, &bound...};
-            call.launch(reduces ? reducing : plain);
+            auto& kernel = *static_cast<std::remove_const_t<Kernel>*>(launch.kernel);
+            reduces ? call.launch(kernel, bounds, space, bound...) : call.launch(kernel, bounds, bound...);
         }(Bound<Parameters>{launch.bindings[Position], take(reduced_bytes<Parameters>)}...);
     }
 

@@ -61,6 +61,13 @@ __device__ inline void release_to_host(std::uint64_t* address, std::uint64_t val
     __hip_atomic_store(address, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
+__device__ inline unsigned count_up_to(unsigned* counter, unsigned last) {
+    __threadfence();
+    const unsigned before = atomicInc(counter, last);
+    __threadfence();
+    return before;
+}
+
 template <class T>
 __device__ T* hide_shared_address(T* pointer) {
     return pointer;
@@ -107,6 +114,13 @@ __device__ inline void release_to_host(std::uint64_t* address, std::uint64_t val
     asm volatile("st.release.sys.u64 [%0], %1;" : : "l"(address), "l"(value) : "memory");
 }
 
+/// Adds 1, or goes from `last` to 0, and returns the count from before. It acquires and releases within the device.
+__device__ inline unsigned count_up_to(unsigned* counter, unsigned last) {
+    unsigned before;
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(counter), "r"(last) : "memory");
+    return before;
+}
+
 template <class T>
 __device__ T* hide_shared_address(T* pointer) {
     auto address = static_cast<unsigned>(__cvta_generic_to_shared(pointer));
@@ -117,6 +131,13 @@ __device__ T* hide_shared_address(T* pointer) {
 #endif
 
 constexpr std::uint64_t full_warp = ~std::uint64_t{0} >> (64 - warp_width);
+
+/// A kernel that begins with this may be started while the one before it is still ending: see `Function::starts_early`.
+__device__ inline void await_predecessor() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
 
 __device__ inline void synchronize_group() {
     __syncthreads();

@@ -1,7 +1,7 @@
 #pragma once
 
 // The reductions of a GPU launch. Each thread keeps a total in registers, each block leaves its own in the reduction
-// space, and the block that finishes last combines those. The order depends only on the launch's shape.
+// space, and the block that finishes last combines those. The order depends only on the launch's blocks.
 
 #include <tandem/devices/kernel.hpp>
 
@@ -58,8 +58,20 @@ struct Holder<Reducer<T, Operation>> {
 
     __device__ void end_launch() {
         total = bound.rule.identity;
-        for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
-            parameter().add(bound.block_totals[block]);
+        // The whole GPU waits for this, so the loads of small totals are in flight together.
+        for (unsigned block = threadIdx.x; block < gridDim.x; block += 4 * blockDim.x) {
+            const auto nth = [&](unsigned index) {
+                const unsigned other = block + index * blockDim.x;
+                return other < gridDim.x ? bound.block_totals[other] : bound.rule.identity;
+            };
+            if constexpr (sizeof(T) <= 8) {
+                const T totals[] = {nth(0), nth(1), nth(2), nth(3)};
+                for (const T& one : totals) parameter().add(one);
+            } else {
+#pragma unroll 1
+                for (unsigned index = 0; index < 4; ++index) parameter().add(nth(index));
+            }
+        }
         combine_block();
         if (threadIdx.x == 0) *bound.result = total;
     }
@@ -87,13 +99,7 @@ struct Holder<Reducer<T, Operation>> {
 
 /// Whether all other blocks have come by, and what their first threads wrote before is visible. Uniform.
 __device__ inline bool is_last_block(unsigned* finished_blocks) {
-    bool is_last = false;
-    if (threadIdx.x == 0) {
-        __threadfence();
-        is_last = atomicInc(finished_blocks, gridDim.x - 1) == gridDim.x - 1;  // The last wraps it to 0.
-        __threadfence();
-    }
-    return __syncthreads_or(is_last) != 0;
+    return __syncthreads_or(threadIdx.x == 0 && count_up_to(finished_blocks, gridDim.x - 1) == gridDim.x - 1) != 0;
 }
 
 }  // namespace tandem::detail::gpu
