@@ -109,8 +109,11 @@ void compare(benchmark::State& state, Algorithm algorithm) {
     Samples untimed;
     for (int run = 0; run < learning_runs; ++run) run_once(tandem, untimed);
     const Index runs_per_turn = std::clamp<Index>(200'000'000 / size, 5, 50);
+    std::vector<std::reference_wrapper<Contestant>> order{contestants.begin(), contestants.end()};
     while (state.KeepRunning()) {
-        for (Contestant& contestant : contestants) {
+        // Whoever follows Thrust finds the cores and caches cold for ten runs, so the other two share that place.
+        std::swap(order[0], order[1]);
+        for (Contestant& contestant : order) {
             const Clock::time_point start = Clock::now();
             if (algorithm != Algorithm::sort || contestant.name != "tbb") run_once(contestant, untimed);
             for (Index run = 0; run == 0 || (run < runs_per_turn && Clock::now() - start < longest_turn); ++run)

@@ -9,6 +9,7 @@
 #include "../duel.hpp"
 #include "command.hpp"
 
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 
@@ -17,6 +18,9 @@ namespace {
 
 constexpr int learning_runs = 5;
 constexpr int timed_runs = 7;
+/// The simulator knows no first runs, in which threads start and caches fill. A brief sample needs more runs than the
+/// above to be past them.
+constexpr std::chrono::milliseconds least_phase{40};
 constexpr double tolerance = 0.2;
 
 struct Mix {
@@ -32,6 +36,12 @@ struct Score {
 void run_once(Program& program) {
     program.prepare();
     program.run();
+}
+
+template <class Function>
+void repeat(int least_runs, Function function) {
+    const auto end = std::chrono::steady_clock::now() + least_phase;
+    for (int run = 0; run < least_runs || std::chrono::steady_clock::now() < end; ++run) function();
 }
 
 /// One run, without the time that the host spent on `prepare`.
@@ -56,13 +66,14 @@ Workload record(const std::string& devices, const Sample& sample) {
 double measure(const std::string& devices, const Sample& sample, const Mix& mix) {
     Runtime runtime{{.devices = devices, .policy = mix.policy}};
     const std::unique_ptr<Program> program = sample.make(runtime);
-    for (int run = 0; run < learning_runs; ++run) run_once(*program);
+    run_once(*program);
+    repeat(learning_runs - 1, [&] { run_once(*program); });
     Samples samples;
     const auto timed = [&] { program->run(); };
-    for (int run = 0; run < timed_runs; ++run) {
+    repeat(timed_runs, [&] {
         program->prepare();
         samples.take(1, timed);
-    }
+    });
     return samples.quantile(0.5);
 }
 

@@ -13,8 +13,8 @@ using namespace detail;
 constexpr double review_seconds = 20e-6;
 constexpr double review_part = 0.005;
 constexpr double longest_paced_review_seconds = 1e-3;
-/// The part of a launch that a kernel takes which follows another in its stream.
-constexpr double chained_part = 0.3;
+/// The part of a launch that a kernel takes which follows another in its stream, as a node of a long graph does.
+constexpr double chained_part = 0.1;
 constexpr double first_idle_seconds = 2.5 * Governor::reading_seconds;
 
 DeviceKind kind_of(DeviceId device) {
