@@ -7,7 +7,7 @@ tandem_set_warnings(_core)
 target_link_libraries(_core PRIVATE Tandem::haar)
 # Another module may hold another version of the libraries that are linked in, the GPU's runtime above all.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-install(TARGETS _core tandem_cli LIBRARY DESTINATION . COMPONENT python RUNTIME DESTINATION bin COMPONENT python)
+install(TARGETS _core LIBRARY DESTINATION . COMPONENT python)
 
 find_path(TANDEM_MODELS haarcascades/haarcascade_frontalface_default.xml
   PATHS ENV CONDA_PREFIX /usr/local /usr PATH_SUFFIXES share/opencv4 share/opencv

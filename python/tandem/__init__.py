@@ -1,6 +1,7 @@
 """OpenCV's cascade detector, box for box, on all CPU cores and GPUs."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 from . import data
 from ._classifier import CascadeClassifier
@@ -8,6 +9,9 @@ from ._core import error
 from ._runtimes import Device, devices
 
 __version__ = version("tandem-runtime")
+
+#: For CMAKE_PREFIX_PATH, so that find_package(Tandem) finds the C++ libraries in this package.
+cmake_prefix_path = str(Path(__file__).parent)
 
 # The flags have no effect, as in OpenCV 4.
 CASCADE_DO_CANNY_PRUNING = 1
@@ -22,6 +26,7 @@ __all__ = [
     "CASCADE_SCALE_IMAGE",
     "CascadeClassifier",
     "Device",
+    "cmake_prefix_path",
     "data",
     "devices",
     "error",
