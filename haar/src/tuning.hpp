@@ -40,6 +40,8 @@ inline constexpr int loads_in_flight = 8;
 /// For an accelerator, an image is cut into slabs of at least this many pixels, and into this many at most.
 inline constexpr int least_slab_pixels = 500'000;
 inline constexpr int most_slabs = 4;
+/// A larger slab of gray pixels is copied by all threads.
+inline constexpr int most_pixels_for_one_thread = 1'000'000;
 /// With more windows than this for each of their units, accelerators take so long that slabs gain nothing.
 inline constexpr int most_windows_per_unit_in_slabs = 200'000;
 

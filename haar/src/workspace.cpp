@@ -81,9 +81,10 @@ DetectResult Workspace::search(const Buffer<std::uint8_t>& gray, std::optional<i
 }
 
 void Workspace::write_pixels(ImageView image, Range image_rows) {
-    if (image.format != PixelFormat::gray || !has_accelerator())
+    const bool is_small = image_rows.size() * image.width <= tuning::most_pixels_for_one_thread;
+    if (image.format != PixelFormat::gray || !has_accelerator() || !is_small)
         return dispatch_gray(queue_, image, image_rows, pixels_).wait();
-    // A plain copy keeps ahead of a GPU, and is over before other threads would have woken.
+    // A plain copy keeps ahead of a GPU, and is over soon after other threads would have woken.
     cpu::stream_rows(image.row(static_cast<int>(image_rows.first)), image.stride_bytes, image.width,
                      static_cast<int>(image_rows.size()), pixels_.overwrite(image_rows.scaled(image.width)).data());
 }
