@@ -52,7 +52,7 @@ Workload record(const std::string& devices, const Sample& sample) {
     // The second turn of each finds the memory pinned and the code loaded.
     for (const double share : {1.0, 0.0, 1.0, 0.0}) {
         dial->set(share);
-        for (int run = 0; run < learning_runs; ++run) run_once(*program);
+        repeat(learning_runs, [&] { run_once(*program); });
     }
     runtime.take_workload();
     program->prepare();

@@ -14,6 +14,10 @@ constexpr double hidden_operations_per_byte = 0.25;
 /// A core alone gets about this many times its even part of the memory's bandwidth.
 constexpr double core_bandwidth_factor = 2;
 
+/// A GPU's time for a kernel starts about this part of a launch before the kernel does.
+constexpr double timed_part_of_launch = 0.5;
+constexpr double least_own_part = 0.1;
+
 /// An emulated device's times are those of a host thread, and only the last resort.
 std::size_t choose_source(const Workload& workload, const Workload::Kernel& kernel, DeviceKind kind) {
     std::pair<int, std::size_t> best{3, 0};
@@ -38,6 +42,13 @@ Workload::Device with_known_rates(Workload::Device device, const Platform& platf
     return device;
 }
 
+/// The simulator adds the launch itself. It is known only if the platform has the recording GPU.
+double without_launch(double seconds, const Workload::Device& device, const Platform& platform) {
+    const auto gpu = std::ranges::find(platform.gpus, device.model, &Gpu::model);
+    if (device.kind != DeviceKind::gpu || gpu == platform.gpus.end()) return seconds;
+    return std::max(seconds - timed_part_of_launch * gpu->launch_us.number * 1e-6, least_own_part * seconds);
+}
+
 }  // namespace
 
 double saturating_share(const Workload::Step& step, DeviceKind kind, double units) {
@@ -48,7 +59,7 @@ KernelCost infer_cost(const Workload& workload, const Workload::Step& step, cons
     const Workload::Kernel& kernel = workload.kernels[step.kernel];
     const std::size_t source = choose_source(workload, kernel, kind);
     const Workload::Device device = with_known_rates(workload.devices[source], platform);
-    const double seconds = *kernel.seconds_per_work[source] * step.work;
+    const double seconds = without_launch(*kernel.seconds_per_work[source] * step.work, device, platform);
     double bytes = 0;
     for (const Workload::Access& access : step.accesses)
         bytes += static_cast<double>(access.bytes.size()) * (access.mode == AccessMode::update ? 2 : 1);
