@@ -3,13 +3,11 @@
 
 #include "cpu/worker_arena.hpp"
 
-#include <tandem/queues/forks.hpp>
+#include "exit_gate.hpp"
 
 #include <oneapi/tbb/task_arena.h>
 
-#include <atomic>
 #include <cstdlib>
-#include <thread>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): null unless the sanitizer is linked.
 extern "C" [[gnu::weak]] void __tsan_release(void* address);
@@ -21,24 +19,12 @@ namespace tandem::detail {
 
 namespace {
 
-// A thread counts itself and then reads the flag; the exit sets the flag and then reads the count.
-std::atomic<int> callers{0};
-std::atomic<bool> is_exiting{false};
+using TbbGate = ExitGate<tbb::task_arena>;
 
 /// The handler runs after the application's static objects are destroyed, and before oneTBB's are.
 [[gnu::constructor(101)]] void watch_for_exit() {
-    std::atexit([] {
-        is_exiting = true;
-        while (callers != 0 && fork_count() == 0) std::this_thread::yield();
-    });
+    std::atexit(TbbGate::close);
 }
-
-/// Lets the calling thread use oneTBB, unless the process is ending.
-struct Permit {
-    Permit() { ++callers; }
-    ~Permit() { --callers; }
-    explicit operator bool() const { return !is_exiting; }
-};
 
 }  // namespace
 
@@ -49,7 +35,7 @@ struct WorkerArena::State : tbb::task_arena {
 WorkerArena::WorkerArena(int workers) : state_(new State(workers, 0)) {}
 
 WorkerArena::~WorkerArena() {
-    if (const Permit permit; permit) {
+    if (const TbbGate::Pass pass; pass) {
         delete state_;
     } else {
         note_late_release(state_);
@@ -61,8 +47,8 @@ void WorkerArena::note_late_release(const void* object) {
 }
 
 void WorkerArena::enqueue(void (*function)(void*), void* context) {
-    const Permit permit;
-    if (!permit) return;
+    const TbbGate::Pass pass;
+    if (!pass) return;
     if (__tsan_release != nullptr) __tsan_release(context);
     state_->enqueue([function, context] {
         if (__tsan_acquire != nullptr) __tsan_acquire(context);

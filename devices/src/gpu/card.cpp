@@ -7,10 +7,16 @@ bool Card::succeeded(Status status) {
     return status == success;
 }
 
+bool Card::takes_calls(const CurrentDevice& current) {
+    if (!current && !fault) fault = "the process is ending";
+    return !fault;
+}
+
 Function& Card::function(GpuLoader loader) {
     Function& found = functions[loader];
-    if (fault || found.handle != nullptr) return found;
+    if (found.handle != nullptr) return found;
     const CurrentDevice current{number};
+    if (!takes_calls(current)) return found;
     check(static_cast<Status>(loader(static_cast<int>(info.max_scratch_bytes), &found.handle)),
           "load its code on the GPU");
     found.starts_early = awaits_predecessor(found.handle, number);

@@ -16,6 +16,9 @@ struct Card {
     /// False, with the card marked as lost, after an error.
     bool succeeded(Status status);
 
+    /// False if the card is lost, as it is from when the process begins to end.
+    bool takes_calls(const CurrentDevice& current);
+
     /// It is loaded at the first call, and stays where it is. Throws Error.
     Function& function(GpuLoader loader);
 

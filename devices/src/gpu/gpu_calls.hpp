@@ -4,6 +4,7 @@
 
 #include <tandem/queues/error.hpp>
 
+#include "exit_gate.hpp"
 #include "gpu/vendor_calls.hpp"
 
 #include <memory>
@@ -31,10 +32,15 @@ inline void ignore(Status status) {
     if (status != success) take_error(status);
 }
 
-/// Makes a GPU the calling thread's current one, and puts the application's back afterwards.
+/// A call can crash while the driver shuts down.
+using DriverGate = ExitGate<Status>;
+
+/// Makes a GPU the calling thread's current one, and puts the application's back afterwards. It is false once the
+/// process is ending, and no call may be made then.
 class CurrentDevice {
 public:
     explicit CurrentDevice(int number) {
+        if (!pass_) return;
         int current = number;
         ignore(TANDEM_GPU_API(GetDevice)(&current));
         if (current == number) return;
@@ -49,7 +55,10 @@ public:
     CurrentDevice(const CurrentDevice&) = delete;
     CurrentDevice& operator=(const CurrentDevice&) = delete;
 
+    explicit operator bool() const { return static_cast<bool>(pass_); }
+
 private:
+    DriverGate::Pass pass_;
     int previous_ = -1;
 };
 

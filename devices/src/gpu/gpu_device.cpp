@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 
 namespace tandem::detail {
 namespace gpu {
@@ -102,26 +103,27 @@ public:
         if (bytes > info().memory_bytes - used_bytes_) return nullptr;
         const CurrentDevice current{card_.number};
         void* memory = nullptr;
-        ignore(TANDEM_GPU_API(Malloc)(&memory, bytes));
+        if (current) ignore(TANDEM_GPU_API(Malloc)(&memory, bytes));
         if (memory != nullptr) used_bytes_ += bytes;
         return memory;
     }
 
     void release(void* memory, Index bytes) override {
         const CurrentDevice current{card_.number};
-        ignore(TANDEM_GPU_API(Free)(memory));
+        if (current) ignore(TANDEM_GPU_API(Free)(memory));
         used_bytes_ -= bytes;
     }
 
     void* allocate_managed(Index bytes) override {
         const CurrentDevice current{card_.number};
         void* memory = nullptr;
-        ignore(TANDEM_GPU_API(MallocManaged)(&memory, bytes, TANDEM_GPU_API(MemAttachGlobal)));
+        if (current) ignore(TANDEM_GPU_API(MallocManaged)(&memory, bytes, TANDEM_GPU_API(MemAttachGlobal)));
         return memory;
     }
 
     bool pin(void* pages, Index bytes) override {
         const CurrentDevice current{card_.number};
+        if (!current) return false;
         if (is_known_to_driver(pages) && is_known_to_driver(static_cast<std::byte*>(pages) + bytes - 1)) return false;
         const unsigned flags = TANDEM_GPU_API(HostRegisterPortable) | TANDEM_GPU_API(HostRegisterMapped);
         check(TANDEM_GPU_API(HostRegister)(pages, bytes, flags), "pin host memory");
@@ -134,7 +136,7 @@ public:
 
     void unpin(void* pages) override {
         const CurrentDevice current{card_.number};
-        ignore(TANDEM_GPU_API(HostUnregister)(pages));
+        if (current) ignore(TANDEM_GPU_API(HostUnregister)(pages));
     }
 
     ResidentStream* add_resident_stream(const ResidentCode& code, int units) override {
@@ -159,8 +161,9 @@ public:
         }
         if (!card_.fault || fault()) return;
         // Not every error stops the card, and what is still running may write to host memory.
-        const CurrentDevice current{card_.number};
-        for (StreamHandle stream : card_.streams) ignore(TANDEM_GPU_API(StreamSynchronize)(stream));
+        if (const CurrentDevice current{card_.number}; current) {
+            for (StreamHandle stream : card_.streams) ignore(TANDEM_GPU_API(StreamSynchronize)(stream));
+        }
         set_fault(*card_.fault);
     }
 
@@ -188,6 +191,8 @@ int count_gpus() {
     if (driver_version == 0) throw Error("no GPU driver is installed");
     int count = 0;
     const gpu::Status status = TANDEM_GPU_API(GetDeviceCount)(&count);
+    // The driver has registered its own handler by now, so this one runs before it.
+    [[maybe_unused]] static const int watches_for_exit = std::atexit(gpu::DriverGate::close);
     if (status != gpu::success && status != TANDEM_GPU_API(ErrorNoDevice)) throw Error(gpu::take_error(status));
     gpu::ignore(status);
     if (count == 0) throw Error("the driver shows no GPU");

@@ -64,8 +64,8 @@ void GpuStream::mark() {
 
 template <class Operation>
 Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
-    if (card_.fault) return next_fence();
     const CurrentDevice current{card_.number};
+    if (!card_.takes_calls(current)) return next_fence();
     batch_.launch();
     if (!brief || unmarked() >= max_unmarked) mark();
     if (timing != nullptr && timing->wants_start) renew_epoch();
@@ -99,8 +99,7 @@ bool GpuStream::suits_batch(const Launch& launch, const Function& function) cons
 
 Fence GpuStream::launch_in_batch(const Launch& launch, Function& function) {
     if (unmarked() >= max_unmarked) {
-        const CurrentDevice current{card_.number};
-        mark();
+        if (const CurrentDevice current{card_.number}; card_.takes_calls(current)) mark();
     }
     make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) { batch_.add(call); });
     const Fence fence = next_fence();
@@ -110,8 +109,7 @@ Fence GpuStream::launch_in_batch(const Launch& launch, Function& function) {
 
 void GpuStream::flush() {
     if (batch_.size() == 0) return;
-    const CurrentDevice current{card_.number};
-    batch_.launch();
+    if (const CurrentDevice current{card_.number}; card_.takes_calls(current)) batch_.launch();
 }
 
 void GpuStream::call_native(const Launch& launch) {
@@ -156,6 +154,7 @@ void GpuStream::wait_for_other(Fence fence) {
         return;
     }
     const CurrentDevice current{card_.number};
+    if (!card_.takes_calls(current)) return;
     auto& other = static_cast<GpuStream&>(*fence.stream);
     if (other.marks_.empty() || other.marks_.back().ticket < fence.ticket) other.mark();
     const auto awaited = std::ranges::lower_bound(other.marks_, fence.ticket, {}, &Mark::ticket);
@@ -164,8 +163,9 @@ void GpuStream::wait_for_other(Fence fence) {
 }
 
 void GpuStream::poll() {
-    if (idle() || card_.fault) return;
+    if (idle()) return;
     const CurrentDevice current{card_.number};
+    if (!card_.takes_calls(current)) return;
     batch_.launch();
     const auto has_ended = [&](Status status) { return status != not_ready && succeeded(status); };
     while (!marks_.empty()) {

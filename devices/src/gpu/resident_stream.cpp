@@ -110,7 +110,7 @@ void GpuResidentStream::call_back_if_gone() {
                             {static_cast<unsigned>(blocks_), 1, 1},
                             {{block_size, 1, 1}, resident::max_scratch_bytes},
                             {pointers}};
-    card_.succeeded(launch_function(call, stream_.get(), card_.number));
+    if (card_.takes_calls(current)) card_.succeeded(launch_function(call, stream_.get(), card_.number));
 }
 
 void GpuResidentStream::poll() {
@@ -121,6 +121,7 @@ void GpuResidentStream::poll() {
     fruitless_polls_ = completed() == before ? fruitless_polls_ + 1 : 0;
     if (fruitless_polls_ % polls_per_query != polls_per_query - 1) return;
     const CurrentDevice current{card_.number};
+    if (!card_.takes_calls(current)) return;
     if (const Status status = TANDEM_GPU_API(StreamQuery)(stream_.get()); status != not_ready) card_.succeeded(status);
 }
 
