@@ -12,7 +12,7 @@
 namespace tandem::cli {
 namespace {
 
-constexpr std::string_view indent = "  ";
+constexpr std::string_view figure_indent = "  ";
 
 /// Three significant digits, and all of a whole part.
 std::string number_text(double value) {
@@ -38,8 +38,8 @@ std::string figure_text(const lab::Figure& figure) {
     if (!rows.empty())
         text += format_table(
             {{"", Align::left}, {place, has_labels ? Align::left : Align::right}, {unit}, {"low"}, {"high"}}, rows,
-            indent);
-    return text + std::string{indent} + printable(figure.finding) + '\n';
+            figure_indent);
+    return text + std::string{figure_indent} + printable(figure.finding) + '\n';
 }
 
 std::string advice_text(const std::vector<lab::Advice>& all) {
@@ -53,7 +53,7 @@ std::string advice_text(const std::vector<lab::Advice>& all) {
     return "\nWhat bounds each kernel (simulated)\n" +
            format_table(
                {{"kernel", Align::left}, {"device", Align::left}, {"bound by", Align::left}, {"gain without it"}}, rows,
-               indent);
+               figure_indent);
 }
 
 }  // namespace

@@ -15,12 +15,12 @@
 namespace tandem::haar {
 namespace {
 
-[[noreturn]] void refuse(const std::string& reason) {
+[[noreturn]] void refuse_bmp(const std::string& reason) {
     throw Error("cannot decode the BMP: " + reason);
 }
 
 Bytes part_of(Bytes file, std::size_t offset, std::size_t count) {
-    if (offset + count > file.size()) refuse("it is truncated");
+    if (offset + count > file.size()) refuse_bmp("it is truncated");
     return file.subspan(offset, count);
 }
 
@@ -72,7 +72,7 @@ BmpHeader read_header(Bytes file) {
     const std::size_t info_bytes = number(info_offset, 4);
     // The header of OS/2 has sizes of 16 bits, no coding, and no padding in its palette.
     const bool is_short = info_bytes == 12;
-    if (!is_short && info_bytes < 40) refuse("its header has the unknown size " + std::to_string(info_bytes));
+    if (!is_short && info_bytes < 40) refuse_bmp("its header has the unknown size " + std::to_string(info_bytes));
 
     BmpHeader header;
     header.pixels_offset = number(10, 4);
@@ -84,7 +84,8 @@ BmpHeader read_header(Bytes file) {
     const std::uint32_t coding = is_short ? 0 : number(30, 4);
     header.coding = Coding{coding};
     if (!header.is_known()) {
-        refuse("compression " + std::to_string(coding) + " at " + std::to_string(header.bits) + " bits is not read");
+        refuse_bmp("compression " + std::to_string(coding) + " at " + std::to_string(header.bits) +
+                   " bits is not read");
     }
 
     if (header.has_masks()) {
@@ -174,7 +175,7 @@ Image read_runs(Bytes file, const BmpHeader& header) {
     const auto paint = [&](int count, Bytes indices) {
         // Some writers code the padding of a row too, which is dropped.
         if (std::cmp_greater(x + count, header.stride_bytes() * 8 / header.bits))
-            refuse("a run is longer than its row");
+            refuse_bmp("a run is longer than its row");
         const std::size_t period = indices.size() * 8 / header.bits;
         for (int i = 0; i < count && x < width; ++i) {
             canvas.set(x++, y, header.palette[palette_index(indices, i % period, header.bits)]);

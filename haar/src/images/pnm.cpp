@@ -11,7 +11,7 @@
 namespace tandem::haar {
 namespace {
 
-[[noreturn]] void refuse(const std::string& reason) {
+[[noreturn]] void refuse_pnm(const std::string& reason) {
     throw Error("cannot decode the PNM: " + reason);
 }
 
@@ -21,7 +21,7 @@ public:
     explicit PnmCursor(Bytes bytes) : unread_(bytes) {}
 
     void require(std::size_t count) const {
-        if (count > unread_.size()) refuse("it is truncated");
+        if (count > unread_.size()) refuse_pnm("it is truncated");
     }
 
     Bytes take(std::size_t count) {
@@ -37,7 +37,7 @@ public:
             const std::uint8_t byte = take(1)[0];
             in_comment = byte == '#' || (in_comment && byte != '\n' && byte != '\r');
             if (in_comment || is_space(byte)) continue;
-            if (!is_digit(byte)) refuse("it has something else where a number belongs");
+            if (!is_digit(byte)) refuse_pnm("it has something else where a number belongs");
             return byte - '0';
         }
     }
@@ -46,7 +46,7 @@ public:
         std::int64_t value = digit();
         while (!unread_.empty() && is_digit(unread_[0])) {
             value = 10 * value + digit();
-            if (value > std::numeric_limits<int>::max()) refuse("it has a number that is too large");
+            if (value > std::numeric_limits<int>::max()) refuse_pnm("it has a number that is too large");
         }
         return static_cast<int>(value);
     }
@@ -87,7 +87,7 @@ PnmHeader read_header(PnmCursor& cursor) {
     header.size = checked_size(width, height);
     if (!header.is_bitmap) header.max_value = cursor.number();
     if (header.max_value < 1 || header.max_value > 65535) {
-        refuse("its largest value is " + std::to_string(header.max_value) + ", outside 1 to 65535");
+        refuse_pnm("its largest value is " + std::to_string(header.max_value) + ", outside 1 to 65535");
     }
     // One byte of white space ends the header; a second would be a raw pixel.
     cursor.take(1);

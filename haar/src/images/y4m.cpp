@@ -17,7 +17,7 @@ namespace {
 // ffmpeg's headers have about 80 bytes. Without a limit, a stream that has lost step could be taken for one line.
 constexpr std::size_t max_line_bytes = 4096;
 
-[[noreturn]] void refuse(const std::string& reason) {
+[[noreturn]] void refuse_y4m(const std::string& reason) {
     throw Error("cannot decode the Y4M video: " + reason);
 }
 
@@ -55,7 +55,7 @@ ColourSpace parse_colour_space(std::string_view text) {
         const std::optional<std::int64_t> bits = parse_number(depth.substr(depth.starts_with('p') ? 1 : 0));
         if (bits >= 8 && bits <= 16) return {sampling, static_cast<int>(*bits)};
     }
-    refuse("its colour space '" + std::string{text} + "' is unknown");
+    refuse_y4m("its colour space '" + std::string{text} + "' is unknown");
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ Y4mReader::Y4mReader(InputFile& file) : file_(file) {
         if (field[0] == 'H') height = parse_number(value);
         if (field[0] == 'C') colours = parse_colour_space(value);
     }
-    if (!width || !height) refuse("its header lacks the width or the height");
+    if (!width || !height) refuse_y4m("its header lacks the width or the height");
 
     size_ = checked_size(*width, *height);
     bits_ = colours.bits;
@@ -84,7 +84,8 @@ Y4mReader::Y4mReader(InputFile& file) : file_(file) {
 std::optional<Image> Y4mReader::next_frame() {
     const std::optional<std::string> line = next_line();
     if (!line) return std::nullopt;
-    if (*line != "FRAME" && !line->starts_with("FRAME ")) refuse("it has something else where a frame should start");
+    if (*line != "FRAME" && !line->starts_with("FRAME "))
+        refuse_y4m("it has something else where a frame should start");
     Image frame{size_, PixelFormat::gray};
     take_luma(frame);
     skip(other_planes_bytes_);
@@ -96,12 +97,12 @@ std::optional<std::string> Y4mReader::next_line() {
     if (file_.take({&byte, 1}) == 0) return std::nullopt;
     std::string line;
     for (; byte != '\n' && line.size() < max_line_bytes; take({&byte, 1})) line += static_cast<char>(byte);
-    if (byte != '\n') refuse("it has something else where a header belongs");
+    if (byte != '\n') refuse_y4m("it has something else where a header belongs");
     return line;
 }
 
 void Y4mReader::take(std::span<std::uint8_t> target) {
-    if (file_.take(target) < target.size()) refuse("it is truncated");
+    if (file_.take(target) < target.size()) refuse_y4m("it is truncated");
 }
 
 void Y4mReader::take_luma(Image& frame) {
