@@ -59,7 +59,7 @@ private:
         if (file.empty()) return file;
         if (command_.draw && weakly_canonical(absolute(file)) == weakly_canonical(absolute(*command_.draw)))
             throw UsageError("--trace would overwrite the file of --draw");
-        if (own_rank()) file.replace_extension(std::to_string(*own_rank()) + file.extension().string());
+        if (const auto rank = own_rank()) file.replace_extension(std::to_string(*rank) + file.extension().string());
         return file;
     }
 
