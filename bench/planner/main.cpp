@@ -3,15 +3,18 @@
 #include "one_kernel.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 namespace {
 
 using namespace tandem::lab;
 
-/// From kernels that memory and copies bound to those that arithmetic does.
-constexpr double operations_per_byte[] = {0.3, 0.5, 1,   2,   3,   5,    7,    10,   15,   20,     35,     50,
-                                          70,  100, 150, 300, 500, 1000, 2000, 3000, 6000, 10'000, 30'000, 100'000};
+/// From kernels that memory and copies bound to those that arithmetic does. The steps are small, since the planner's
+/// mistakes lie in the narrow ranges where two plans are nearly as good.
+constexpr int kernels = 71;
+constexpr double fewest_operations_per_byte = 0.3;
+constexpr double step = 1.2;
 constexpr double aim_percent = 97;
 constexpr std::size_t runs_to_learn = 7;
 
@@ -25,11 +28,12 @@ double worst_once_learnt(const Series& goal) {
 int main() try {
     std::vector<double> percents;
     for (const std::string& platform : Platform::names()) {
-        for (const double operations : operations_per_byte) {
+        for (int kernel = 0; kernel < kernels; ++kernel) {
+            const double operations = fewest_operations_per_byte * std::pow(step, kernel);
             for (const Series& goal : planner_against_search(platform, operations)) {
                 const double percent = percents.emplace_back(worst_once_learnt(goal));
                 if (percent >= aim_percent) continue;
-                std::printf("%-7s %6g operations a byte, %-16s %.1f%%\n", platform.c_str(), operations,
+                std::printf("%-7s %8.1f operations a byte, %-16s %.1f%%\n", platform.c_str(), operations,
                             goal.name.c_str(), percent);
             }
         }

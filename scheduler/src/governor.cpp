@@ -15,6 +15,8 @@ constexpr double most_credit = 0.1;
 constexpr double least_duty = 0.01;
 /// A clock under this part of the one that was set has been lowered by the hardware.
 constexpr double throttled_part = 0.96;
+/// A paced run tells of its mix only if it took this much longer than its pauses explain.
+constexpr double beyond_pauses = 1.1;
 
 /// Hands the governor's weights to a split.
 class Weights final : public Policy {
@@ -178,26 +180,32 @@ void Governor::note_throttling(Experience& experience, const Split& split, doubl
     experience.refused_settings = std::move(settings);
 }
 
-/// Sets a run that was not paced beside one whose devices, at the rates of the model, would have ended together.
+/// Sets a run beside one whose devices, at the rates of the model, would have ended together.
 void Governor::note_mix(const CostModel::Subject& subject, const Split& split, double now) const {
     const Roofline& roofline = subject.experience->roofline;
     DeviceSet mix;
     double rate = 0;
+    double paced_rate = 0;
+    bool is_paced = false;
     double work = 1;
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
         if (split.planned_share(slot) == 0) continue;
-        if (split.operation(slot).duty < 1 || !candidate.shared_seconds || roofline.measurements(candidate.device) == 0)
-            return;
-        const Setting setting{mean_clock(split, slot, now), split.operation(slot).setting.units};
+        if (!candidate.shared_seconds || roofline.measurements(candidate.device) == 0) return;
+        const Operation& operation = split.operation(slot);
+        const Setting setting{mean_clock(split, slot, now), operation.setting.units};
         const double compute_seconds = subject.work / roofline.rate(candidate.device, setting);
         const double start_seconds = candidate.wait_seconds + candidate.overhead_seconds;
         const double own = 1 / std::max(candidate.seconds_for(1, compute_seconds) - start_seconds, compute_seconds);
         mix.insert(candidate.device);
         rate += own;
+        paced_rate += std::min(own, operation.duty / compute_seconds);
+        is_paced |= operation.duty < 1;
         work += own * start_seconds;
     }
-    subject.experience->mixes.observe(mix, work / rate / subject.work, (now - split.start_time()) / subject.work);
+    const double seconds = now - split.start_time();
+    if (is_paced && seconds < beyond_pauses * work / paced_rate) return;
+    subject.experience->mixes.observe(mix, work / rate / subject.work, seconds / subject.work);
 }
 
 void Governor::note_end(const CostModel::Subject& subject, const Split& split, DeviceSet sharing_memory,

@@ -28,6 +28,13 @@ constexpr double probe_height = 0.35;
 constexpr double hoped_overlap = 0.9;
 /// Any other mix that has not run must promise to be this much faster, or ties would have each tried in turn.
 constexpr double least_promise = 1.01;
+/// A device that is planned to be this much faster than it has ever been may meet a limit first. Alone it has no other
+/// to make up for that, so after the first runs such a gamble must promise far more.
+constexpr double unproven_speed = 1.1;
+constexpr int runs_to_gamble = 4;
+constexpr double least_late_promise = 1.5;
+/// A paced device seldom ends together with the others, so a mix of steady ones wins a tie.
+constexpr double pacing_penalty = 1.005;
 /// Once in so many runs, the devices that plans leave out and the settings that were refused get another chance.
 constexpr int runs_between_trials = 200;
 
@@ -252,16 +259,25 @@ void Governor::Search::try_uses() {
     }
     const bool is_alone = used == DeviceSet{*used.begin()};
     if (!is_alone && latest_start >= work / rate) return;
-    const bool awaits_copies = std::ranges::any_of(
-        parts_, [](const Part& part) { return part.use > 0 && part.compute_seconds < 0.5 / part.rate; });
-    const double untried = is_alone && awaits_copies ? hoped_overlap : least_promise;
+    const double untried = is_alone ? untried_factor_alone(*used.begin()) : least_promise;
     const double size = dispatch_.subject.work;
     const double modelled = work / unpaced_rate / size;
     const double unpaced =
         size * dispatch_.subject.experience->mixes.least_seconds(used, modelled).value_or(untried * modelled);
     // Pauses hide what a mix loses, but do not make it faster than it is without them.
-    const double seconds = rate < unpaced_rate ? std::max(unpaced, work / rate) : unpaced;
+    const double paced = std::max(unpaced, work / rate) * (is_alone ? 1 : pacing_penalty);
+    const double seconds = rate < unpaced_rate ? paced : unpaced;
     keep_if_best(seconds + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
+}
+
+/// What the modelled time of the only device in use is multiplied with until it has run alone.
+double Governor::Search::untried_factor_alone(DeviceId device) const {
+    const Part& part = *std::ranges::max_element(parts_, {}, &Part::use);
+    const double proven_seconds = dispatch_.subject.work / roofline_.best_rate(device);
+    const bool is_gamble = part.compute_seconds < proven_seconds / unproven_speed;
+    if (is_gamble && dispatch_.subject.experience->runs_since_trial >= runs_to_gamble) return least_late_promise;
+    const bool awaits_copies = part.compute_seconds < 0.5 / part.rate;
+    return awaits_copies ? hoped_overlap : least_promise;
 }
 
 void Governor::Search::try_fixed_shares() {

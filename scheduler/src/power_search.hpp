@@ -46,6 +46,7 @@ private:
     void try_mixes();
     void try_fixed_shares();
     void try_uses();
+    double untried_factor_alone(DeviceId device) const;
     void keep_if_best(double seconds, double working_watts);
 
     const Governor& governor_;

@@ -16,6 +16,8 @@ constexpr double shortfall = 0.96;
 constexpr double contradiction_factor = 1.25;
 /// A device that was at its limit at every speed so far may still be at one that is lower by this factor.
 constexpr double optimism = 2;
+/// One that the others have always held up may be this much faster once they leave it more of the memory.
+constexpr double uncrowded_gain = 1.2;
 
 bool are_within(double factor, double one, double other) {
     return one <= other * factor && other <= one * factor;
@@ -113,6 +115,7 @@ void Roofline::find_limits() {
         for (const Sample& sample : run.samples) {
             Fit& fit = fits_[sample.device];
             const bool is_shared_limit = is_full && sample.shares_memory;
+            if (!is_shared_limit) fit.was_always_crowded = false;
             if (falls_short(sample)) has_met_limit[sample.device] = true;
             if (falls_short(sample) && !is_shared_limit) fit.limit = fit.best_rate;
             // A few cores may have been held up by what each can get of the memory, and not by their clock.
@@ -132,7 +135,7 @@ double Roofline::rate(DeviceId device, Setting setting) const {
     const double shown = fit.rate_per_speed * setting.speed();
     const double by_units = fit.rate_per_units * setting.units * (fit.may_need_fewer ? optimism : 1);
     const double hoped = fit.may_need_less ? std::min({optimism * shown, fit.best_rate, by_units}) : 0;
-    return std::min(std::max(shown, hoped), fit.limit);
+    return std::min(std::max(shown, hoped) * (fit.was_always_crowded ? uncrowded_gain : 1), fit.limit);
 }
 
 }  // namespace tandem::detail

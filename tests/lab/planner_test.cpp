@@ -26,16 +26,23 @@ TEST_P(Planner, Reaches97PercentOfAnExhaustiveSearchWithinEightRuns) {
     }
 }
 
+std::string case_name(const ::testing::TestParamInfo<Case>& instance) {
+    return instance.param.platform + ("_" + std::to_string(static_cast<int>(instance.param.operations_per_byte)));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Planner,
                          ::testing::Values(Case{"llano", 1000}, Case{"llano", 20}, Case{"llano", 1},
                                            Case{"kaveri", 1000}, Case{"kaveri", 20}, Case{"kaveri", 1},
                                            Case{"k20", 10'000}, Case{"k20", 100}, Case{"v100", 10'000}, Case{"v100", 1},
                                            Case{"p100", 3}, Case{"vega10", 300}, Case{"node8", 100'000},
                                            Case{"v100", 50}, Case{"p100", 50}, Case{"h200", 1}, Case{"h200", 50}),
-                         [](const auto& instance) {
-                             return instance.param.platform +
-                                    ("_" + std::to_string(static_cast<int>(instance.param.operations_per_byte)));
-                         });
+                         case_name);
+INSTANTIATE_TEST_SUITE_P(WhereOneDeviceAloneOnlySeemsAsFast, Planner,
+                         ::testing::Values(Case{"kaveri", 2.46}, Case{"llano", 2.64}), case_name);
+INSTANTIATE_TEST_SUITE_P(WhereTheDevicesCrowdEachOther, Planner,
+                         ::testing::Values(Case{"kaveri", 3}, Case{"kaveri", 7}), case_name);
+INSTANTIATE_TEST_SUITE_P(WherePausesHideTheLimitOfTheLink, Planner, ::testing::Values(Case{"v100", 77}), case_name);
+INSTANTIATE_TEST_SUITE_P(WhereFewerCoresBeatPacedOnes, Planner, ::testing::Values(Case{"v100", 100}), case_name);
 
 TEST(Budgets, AreHeldByPacingAloneWhateverTheLengthOfADispatch) {
     for (const double run_seconds : {1e-3, 0.05, 5.0}) {

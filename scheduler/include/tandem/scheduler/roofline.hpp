@@ -32,6 +32,8 @@ public:
     int measurements(DeviceId device) const { return device < std::ssize(fits_) ? fits_[device].measurements : 0; }
     /// Only for a device that has been measured.
     double rate(DeviceId device, Setting setting) const;
+    /// The most that it has shown, at any setting.
+    double best_rate(DeviceId device) const { return fits_[device].best_rate; }
     double shared_limit() const { return shared_limit_; }
 
 private:
@@ -54,6 +56,8 @@ private:
         bool may_need_less = false;
         /// Nor how few units.
         bool may_need_fewer = true;
+        /// Every run has had it at the limit of the shared memory.
+        bool was_always_crowded = true;
     };
 
     bool merge(Run& run, Run& earlier) const;
