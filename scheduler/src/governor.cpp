@@ -195,13 +195,12 @@ void Governor::note_mix(const CostModel::Subject& subject, const Split& split, d
         const Operation& operation = split.operation(slot);
         const Setting setting{mean_clock(split, slot, now), operation.setting.units};
         const double compute_seconds = subject.work / roofline.rate(candidate.device, setting);
-        const double start_seconds = candidate.wait_seconds + candidate.overhead_seconds;
-        const double own = 1 / std::max(candidate.seconds_for(1, compute_seconds) - start_seconds, compute_seconds);
+        const double own = rate_with_transfers(candidate, compute_seconds);
         mix.insert(candidate.device);
         rate += own;
         paced_rate += std::min(own, operation.duty / compute_seconds);
         is_paced |= operation.duty < 1;
-        work += own * start_seconds;
+        work += own * (candidate.wait_seconds + candidate.overhead_seconds);
     }
     const double seconds = now - split.start_time();
     if (is_paced && seconds < beyond_pauses * work / paced_rate) return;

@@ -40,6 +40,12 @@ constexpr int runs_between_trials = 200;
 
 }  // namespace
 
+double rate_with_transfers(const Candidate& candidate, double compute_seconds) {
+    const double seconds =
+        candidate.seconds_for(1, compute_seconds) - candidate.wait_seconds - candidate.overhead_seconds;
+    return 1 / std::max(seconds, compute_seconds);
+}
+
 Governor::Search::Search(const Governor& governor, const Dispatch& dispatch, double spare_watts,
                          std::span<const double> shares)
     : governor_(governor),
@@ -92,8 +98,7 @@ void Governor::Search::set(std::size_t slot, Setting setting) {
     part.watts = governor_.model_.working_watts(one.device, setting);
     if (roofline_.measurements(one.device) == 0) return;
     part.compute_seconds = dispatch_.subject.work / roofline_.rate(one.device, setting);
-    const double seconds = one.seconds_for(1, *part.compute_seconds) - one.wait_seconds - one.overhead_seconds;
-    part.rate = 1 / std::max(seconds, *part.compute_seconds);
+    part.rate = rate_with_transfers(one, *part.compute_seconds);
     part.watts *= *part.compute_seconds * part.rate;
 }
 
@@ -248,6 +253,7 @@ void Governor::Search::try_uses() {
     double unpaced_rate = 0;
     double work = 1;
     double latest_start = 0;
+    std::size_t last_used = 0;
     for (std::size_t slot = 0; slot < parts_.size(); ++slot) {
         if (parts_[slot].use == 0) continue;
         const bool is_crowded = dispatch_.sharing_memory.contains(candidate(slot).device);
@@ -256,10 +262,11 @@ void Governor::Search::try_uses() {
         unpaced_rate += own / parts_[slot].use;
         work += own * start_seconds(slot);
         latest_start = std::max(latest_start, start_seconds(slot));
+        last_used = slot;
     }
     const bool is_alone = used == DeviceSet{*used.begin()};
     if (!is_alone && latest_start >= work / rate) return;
-    const double untried = is_alone ? untried_factor_alone(*used.begin()) : least_promise;
+    const double untried = is_alone ? untried_factor_alone(last_used) : least_promise;
     const double size = dispatch_.subject.work;
     const double modelled = work / unpaced_rate / size;
     const double unpaced =
@@ -271,9 +278,9 @@ void Governor::Search::try_uses() {
 }
 
 /// What the modelled time of the only device in use is multiplied with until it has run alone.
-double Governor::Search::untried_factor_alone(DeviceId device) const {
-    const Part& part = *std::ranges::max_element(parts_, {}, &Part::use);
-    const double proven_seconds = dispatch_.subject.work / roofline_.best_rate(device);
+double Governor::Search::untried_factor_alone(std::size_t slot) const {
+    const Part& part = parts_[slot];
+    const double proven_seconds = dispatch_.subject.work / roofline_.best_rate(candidate(slot).device);
     const bool is_gamble = part.compute_seconds < proven_seconds / unproven_speed;
     if (is_gamble && dispatch_.subject.experience->runs_since_trial >= runs_to_gamble) return least_late_promise;
     const bool awaits_copies = part.compute_seconds < 0.5 / part.rate;

@@ -6,6 +6,9 @@
 
 namespace tandem::detail {
 
+/// Dispatches a second, once the candidate has started.
+double rate_with_transfers(const Candidate& candidate, double compute_seconds);
+
 /// Finds the settings and the devices that serve one dispatch's objective best, as far as the models know.
 class Governor::Search {
 public:
@@ -46,7 +49,7 @@ private:
     void try_mixes();
     void try_fixed_shares();
     void try_uses();
-    double untried_factor_alone(DeviceId device) const;
+    double untried_factor_alone(std::size_t slot) const;
     void keep_if_best(double seconds, double working_watts);
 
     const Governor& governor_;
