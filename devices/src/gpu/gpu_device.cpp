@@ -156,9 +156,13 @@ public:
     }
 
     void poll() override {
+        // Uploads come last, so that no kernel is seen to end before a copy that it waited for. Such a copy would keep
+        // the next dispatch off a resident stream.
+        Stream& uploads = *streams()[upload_stream];
         for (const auto& stream : streams()) {
-            if (!stream->idle()) stream->poll();
+            if (stream.get() != &uploads && !stream->idle()) stream->poll();
         }
+        uploads.poll();
         if (!card_.fault || fault()) return;
         // Not every error stops the card, and what is still running may write to host memory.
         if (const CurrentDevice current{card_.number}; current) {
