@@ -46,7 +46,7 @@ void Roofline::observe(std::vector<Sample> samples) {
     } else if (merge(run, *earlier)) {
         runs_.erase(earlier);
     } else if (std::exchange(earlier->was_contradicted, true)) {
-        runs_.clear();
+        forget_devices_of(run);
     } else {
         return;
     }
@@ -69,6 +69,15 @@ bool Roofline::merge(Run& run, Run& earlier) const {
     for (std::size_t index = 0; index < run.samples.size(); ++index)
         run.samples[index].rate = (run.samples[index].rate + earlier.samples[index].rate) / 2;
     return true;
+}
+
+/// The others are not measured anew: brief kernels that overlap on one device contradict each other all the time.
+void Roofline::forget_devices_of(const Run& run) {
+    const auto has_changed = [&](const Sample& sample) {
+        return std::ranges::count(run.samples, sample.device, &Sample::device) > 0;
+    };
+    for (Run& earlier : runs_) std::erase_if(earlier.samples, has_changed);
+    std::erase_if(runs_, [](const Run& earlier) { return earlier.samples.empty(); });
 }
 
 void Roofline::fit() {

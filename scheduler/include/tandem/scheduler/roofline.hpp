@@ -61,6 +61,7 @@ private:
     };
 
     bool merge(Run& run, Run& earlier) const;
+    void forget_devices_of(const Run& run);
     void fit();
     void find_limits();
 
