@@ -36,7 +36,9 @@ constexpr double least_late_promise = 1.5;
 /// A paced device seldom ends together with the others, so a mix of steady ones wins a tie.
 constexpr double pacing_penalty = 1.005;
 /// Once in so many runs, the devices that plans leave out and the settings that were refused get another chance.
+/// A trial costs milliseconds however brief the dispatch is, so those runs must also have lasted a while.
 constexpr int runs_between_trials = 200;
+constexpr double seconds_between_trials = 1;
 
 }  // namespace
 
@@ -155,9 +157,13 @@ Governor::Search::Plan Governor::Search::best() {
         return probe;
     }
     const bool leaves_some_out = std::ranges::any_of(best_.parts, [](const Part& part) { return part.use == 0; });
-    const bool is_trial_due = ++experience.runs_since_trial == runs_between_trials;
+    experience.runs_since_trial = std::min(experience.runs_since_trial + 1, runs_between_trials);
+    experience.seconds_since_trial += best_.seconds;
+    const bool is_trial_due =
+        experience.runs_since_trial == runs_between_trials && experience.seconds_since_trial >= seconds_between_trials;
     if (is_trial_due) {
         experience.runs_since_trial = 0;
+        experience.seconds_since_trial = 0;
         experience.refused_settings.clear();
         experience.mixes.clear();
     }
@@ -315,6 +321,7 @@ void Governor::Search::keep_if_best(double seconds, double working_watts) {
     if (!(cost < best_.cost) && !best_.parts.empty()) return;
     best_.parts = parts_;
     best_.cost = cost;
+    best_.seconds = seconds;
 }
 
 }  // namespace tandem::detail

@@ -28,6 +28,8 @@ public:
         std::vector<Part> parts;
         double cost;
         const char* reason = "";
+        /// Only of a plan that the search has found.
+        double seconds = 0;
     };
 
     /// `spare_watts` is what the budget leaves above idle. `shares` is empty unless they are fixed.

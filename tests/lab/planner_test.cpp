@@ -82,5 +82,21 @@ TEST(LeastEnergy, RacesToIdleOnlyIfIdlingIsDear) {
     }
 }
 
+TEST(LeastEnergy, TriesAWastefulDeviceAgainOnlyOnceASecondIfDispatchesAreBrief) {
+    Platform platform = round_platform();
+    platform.cpu.busy_watts = {1000};
+    Simulator simulator{platform, {.objective = least_energy}};
+    const Workload workload = one_kernel(300e9 * 0.3e-3, 8);
+    last_of(50, simulator, workload);
+    int runs_with_cpu = 0;
+    for (double seconds = 0; seconds < 3.5;) {
+        const SimulatedRun run = simulator.run(workload);
+        seconds += run.seconds;
+        runs_with_cpu += run.devices[0].share > 0 ? 1 : 0;
+    }
+    EXPECT_GE(runs_with_cpu, 2);
+    EXPECT_LE(runs_with_cpu, 8);
+}
+
 }  // namespace
 }  // namespace tandem::lab
