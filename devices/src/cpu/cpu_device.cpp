@@ -32,6 +32,10 @@ CpuDevice::Wait::~Wait() {
     Crew::resume();
 }
 
+int CpuDevice::threads_asleep() const {
+    return crew_->threads_asleep();
+}
+
 bool CpuDevice::is_idle() const {
     return crew_->is_idle();
 }

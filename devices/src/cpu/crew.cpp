@@ -46,7 +46,7 @@ Crew::Crew(const CpuSettings& settings, int threads, CpuDevice::Client& client)
       own_arena_(max_workers_),
       enqueue_(settings.enqueue),
       seats_(max_workers_),
-      stepped_aside_(max_workers_ == 0 ? threads : 0) {}
+      stepped_aside_(places_without_workers()) {}
 
 Crew::Frame* Crew::current_frame() {
     return innermost_frame;
@@ -335,6 +335,11 @@ void Crew::resume() {
     --crew.resuming_;
     --crew.stepped_aside_;
     ++crew.at_work_;
+}
+
+int Crew::threads_asleep() {
+    const Lock lock = take_lock();
+    return stepped_aside_ - places_without_workers();
 }
 
 bool Crew::is_idle() {

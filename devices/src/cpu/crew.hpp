@@ -33,6 +33,7 @@ public:
     void recruit();
     bool help(WaitId wait);
     void sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout);
+    int threads_asleep();
     bool is_idle();
     void stop();
 
@@ -59,6 +60,8 @@ private:
     };
 
     int free_places() const { return threads_ - at_work_ - resuming_; }
+    /// Without workers, every place is filled by a stand-in.
+    int places_without_workers() const { return max_workers_ == 0 ? threads_ : 0; }
     bool caller_has_place() const;
     static void step_aside();
 

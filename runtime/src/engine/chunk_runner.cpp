@@ -146,6 +146,7 @@ bool ChunkRunner::issue_on_host(Run& run) {
     run.reset(run.launch, task.wanted_by,
               {run.threads, run.timing.seconds * devices_.cpu().info().compute_units, run.timing.wants_start});
     run.is_undisturbed = runs_on_cpu_++ == 0;
+    if (task.kind == TaskKind::host_task) planner_.count_host_tasks(1);
     if (run.is_timed) run.issue_time = now_seconds();
     task.cpu_run = &run;
     --task.chunks_unlaunched;
@@ -340,6 +341,7 @@ void ChunkRunner::lose(Accelerator& device) {
 void ChunkRunner::ended_on_cpu(Run& run) {
     run.task->cpu_run = nullptr;
     run.is_undisturbed &= --runs_on_cpu_ == 0;
+    if (run.task->kind == TaskKind::host_task) planner_.count_host_tasks(-1);
     if (run.failure()) fail(run, run.failure());
     if (run.timing.wants_start) {
         run.timing.start = run.start_time();

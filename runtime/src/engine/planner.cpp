@@ -86,6 +86,7 @@ bool Planner::plan(Task& task, std::optional<DeviceId> chained_on) {
     for (Candidate& candidate : candidates_) estimate(task, candidate, situation.divisible, now);
     if (candidates_.size() > 1) {
         if (std::ranges::all_of(candidates_, &Candidate::on_trial)) return false;
+        if (candidates_.front().device == cpu_device) account_for_host_tasks(task, candidates_.front());
         CostModel::describe(task.subject, situation);
         situation.exchange_seconds = exchange_seconds(task, costs_.device(candidates_.back().device));
     }
@@ -233,6 +234,19 @@ void Planner::estimate(const Task& task, Candidate& candidate, bool divisible, d
     const DeviceId link = candidate.device != cpu_device ? candidate.device : candidates_.back().device;
     if (link != cpu_device) add_transfer_costs(task, memory_, costs_.device(link), divisible, candidate);
     if (checked_) candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
+}
+
+/// Host tasks are never interrupted, so a kernel gets the threads that they leave, and the one that waits for it.
+void Planner::account_for_host_tasks(const Task& task, Candidate& cpu) {
+    const int taken = host_tasks_ > 1 ? host_tasks_ - 1 - devices_.cpu().threads_asleep() : 0;
+    if (taken <= 0) return;
+    const std::optional<double> on_all = costs_.curve(*task.subject.kernel, cpu_device).seconds_for(task.subject.work);
+    if (!on_all) return;
+    const int threads = devices_.cpu().info().compute_units;
+    const double on_the_rest = *on_all / costs_.device(cpu_device).clock * threads / std::max(threads - taken, 1);
+    for (std::optional<double>* seconds : {&cpu.alone_seconds, &cpu.shared_seconds}) {
+        if (*seconds) *seconds = std::max(**seconds, on_the_rest);
+    }
 }
 
 void Planner::add_load(DeviceId device, double now, double seconds) {

@@ -51,6 +51,9 @@ public:
     void note_start(Task& task);
     void note_end(Task& task);
 
+    /// `change` is 1 when a host task is posted to the CPU, and -1 when it has ended.
+    void count_host_tasks(int change) { host_tasks_ += change; }
+
     /// When the first of the busy accelerators should be done, or 0.
     double due_time() const;
 
@@ -90,6 +93,7 @@ private:
     [[noreturn]] void refuse(const Task& task) const;
     void find_subject(Task& task);
     void estimate(const Task& task, Candidate& candidate, bool divisible, double now);
+    void account_for_host_tasks(const Task& task, Candidate& cpu);
 
     const DeviceTable& devices_;
     Memory& memory_;
@@ -102,6 +106,7 @@ private:
     Routines routines_;
     std::vector<Candidate> candidates_;
     std::array<Load, DeviceSet::capacity> loads_{};
+    int host_tasks_ = 0;
 };
 
 }  // namespace tandem::detail

@@ -58,6 +58,9 @@ public:
         Wait& operator=(const Wait&) = delete;
     };
 
+    /// The threads that wait inside a job, and have given up their place.
+    int threads_asleep() const;
+
     /// Whether no thread is at work or looking for work.
     bool is_idle() const;
 
