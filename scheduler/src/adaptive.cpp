@@ -217,7 +217,8 @@ private:
             double seconds = situation_.exchange_seconds + chosen_seconds * situation_.split_factor;
             for (const Candidate& one : candidates_)
                 seconds += one.overhead_seconds * one.reuse + probe_share * (moving_seconds(one) + seconds_alone(one));
-            return seconds;
+            // A small share can take far longer than its part of the whole, as when it keeps only one thread busy.
+            return std::max(seconds, chosen_seconds + situation_.split_loss_seconds);
         };
         const bool can_split = situation_.divisible && std::ranges::all_of(candidates_, &Candidate::measurements);
         if (splits || !can_split || !is_due(situation_.seconds_since_split, split_trial_seconds)) return nullptr;

@@ -100,6 +100,17 @@ std::optional<double> perfect_seconds(const Split& split) {
     return 1 / rate;
 }
 
+/// How much sooner the best single device was expected to end.
+double lost_seconds(const Split& split, double seconds) {
+    double best_seconds = seconds;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        if (!candidate.alone_seconds) continue;
+        best_seconds = std::min(best_seconds, candidate.seconds_for(1, *candidate.alone_seconds));
+    }
+    return seconds - best_seconds;
+}
+
 }  // namespace
 
 void CostCurve::observe(double work, double seconds) {
@@ -190,9 +201,9 @@ void CostModel::describe(const Subject& subject, Candidate& candidate) const {
 
 void CostModel::describe(const Subject& subject, Situation& situation) {
     // One slow split must not rule out the second, which would correct it.
-    const Estimate& factor = subject.experience->split_factor;
-    const std::optional<double> learnt = factor.samples().size() > 1 ? factor.value() : std::nullopt;
-    situation.split_factor = learnt.value_or(assumed_split_factor);
+    const auto confirmed = [](const Estimate& one) { return one.samples().size() > 1 ? one.value() : std::nullopt; };
+    situation.split_factor = confirmed(subject.experience->split_factor).value_or(assumed_split_factor);
+    situation.split_loss_seconds = confirmed(subject.experience->split_loss_seconds).value_or(0);
     situation.seconds_since_split = subject.experience->seconds_since_split;
 }
 
@@ -235,6 +246,9 @@ void CostModel::note_start(const Subject& subject, const Split& split) const {
 }
 
 void CostModel::note_end(const Subject& subject, const Split& split, std::optional<double> seconds) const {
+    // A trial is charged even for a time that is excused below, since the next one would lose that too.
+    if (seconds && !split.sole_slot() && split.follows_break())
+        subject.experience->split_loss_seconds.add(lost_seconds(split, *seconds));
     if (excuse_cold_start(*subject.experience, split)) seconds.reset();
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         Experience::OnDevice& seen = experience(subject, split.candidate(slot).device);

@@ -117,6 +117,22 @@ TEST(Adaptive, TriesAnUnusedDeviceAgainAtBoundedCost) {
     }
 }
 
+TEST(Adaptive, SpacesTrialsOfASplitBehindAQueueByWhatTheyLose) {
+    VirtualMachine machine{{0.004, 0.0002}};
+    machine.least_cpu_seconds = 0.002;
+    machine.run(*one_device(0));
+    machine.adjust = [](Candidate& candidate) { candidate.wait_seconds = candidate.device == 1 ? 10e-6 : 0; };
+    machine.seconds_after(5);
+    double total = 0;
+    for (int run = 0; run < 10'000; ++run) total += machine.run().seconds;
+    EXPECT_LT(total, 1.03 * 10'000 * best_single(machine.seconds));
+
+    machine.least_cpu_seconds = 0;
+    machine.seconds[0] = 0.0002;
+    EXPECT_LT(machine.seconds_after(10'000),
+              1.05 * ideal(machine.seconds) + VirtualMachine::accelerator_overhead_seconds);
+}
+
 TEST(Adaptive, TriesNoMoreOftenBehindALongQueue) {
     VirtualMachine machine{{0.04, 0.0001}};
     machine.seconds_after(5);

@@ -50,7 +50,7 @@ public:
     Index cut_at(Index slice) override {
         Flight& flight = running_[0].front();
         flight.slices.last = std::max(slice, unclaimed().first);
-        flight.end = flight.start + seconds_of(0, flight.slices);
+        flight.end = flight.start + chunk_seconds(0, flight.slices);
         return flight.slices.last;
     }
 
@@ -70,12 +70,16 @@ private:
         return machine_.seconds[slot] * (below(slices.last) - below(slices.first));
     }
 
+    double chunk_seconds(std::size_t slot, Range slices) const {
+        return std::max(seconds_of(slot, slices), slot == 0 ? machine_.least_cpu_seconds : 0);
+    }
+
     void hand_out() {
         for (std::size_t slot = 0; slot < running_.size(); ++slot) {
             for (Range slices; !(slices = split_.next(slot, now(), running_[0].empty() ? nullptr : this)).empty();) {
                 const double ready = now() + (slot == 0 ? 0 : accelerator_overhead_seconds);
                 const double start = running_[slot].empty() ? ready : std::max(ready, running_[slot].back().end);
-                running_[slot].push_back({slices, start, start + seconds_of(slot, slices)});
+                running_[slot].push_back({slices, start, start + chunk_seconds(slot, slices)});
             }
         }
     }

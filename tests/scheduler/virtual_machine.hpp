@@ -31,6 +31,8 @@ public:
     detail::Split::Work work{.slices = 1'000'000, .granule = 100};
     bool divisible = true;
     bool starts_cold = false;
+    /// No chunk of the CPU is briefer, as when one slice keeps one thread that long.
+    double least_cpu_seconds = 0;
     /// The part of the whole cost that lies below a point of the grid, both from 0 to 1.
     std::function<double(double)> cost_below = [](double point) { return point; };
     /// Says where the data lies.

@@ -73,6 +73,7 @@ struct Experience {
     std::vector<OnDevice> devices;
     Estimate split_factor;
     double seconds_since_split = 0;
+    Estimate split_loss_seconds;
     int surprises_in_a_row = 0;
     int cold_starts_in_a_row = 0;
 

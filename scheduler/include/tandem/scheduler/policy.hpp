@@ -66,6 +66,8 @@ struct Situation {
     double split_factor = 1;
     /// How long this kernel has run since it was last split.
     double seconds_since_split = 0;
+    /// How much longer than the best single device a split has taken when it was tried again.
+    double split_loss_seconds = 0;
 };
 
 /// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. It is
