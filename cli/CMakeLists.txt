@@ -20,7 +20,7 @@ tandem_add_program(tandem_cli
 set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem)
 target_compile_definitions(tandem_cli PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tandem_cli PRIVATE Tandem::haar Tandem::lab CLI11::CLI11 nlohmann_json::nlohmann_json)
-if(TARGET MPI::MPI_CXX)
+if(TANDEM_HAS_MPI)
   target_sources(tandem_cli PRIVATE src/dealer.cpp src/mpi.cpp)
   target_link_libraries(tandem_cli PRIVATE MPI::MPI_CXX)
 else()

@@ -1,4 +1,4 @@
-if(TARGET MPI::MPI_CXX)
+if(TANDEM_HAS_MPI)
   tandem_add_program(sample_halo_exchange main.cpp plate.cpp)
   tandem_compile_kernels(sample_halo_exchange plate.cpp)
   target_link_libraries(sample_halo_exchange PRIVATE Tandem::tandem MPI::MPI_CXX)

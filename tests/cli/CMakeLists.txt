@@ -10,7 +10,9 @@ target_compile_definitions(cli_test PRIVATE
   TANDEM_SAMPLE_PHOTO="${PROJECT_SOURCE_DIR}/samples/data/grace_hopper.jpg"
   TANDEM_VERSION="${PROJECT_VERSION}")
 
-if(TARGET MPI::MPI_CXX)
+if(TANDEM_HAS_MPI AND NOT MPIEXEC_EXECUTABLE)
+  message(WARNING "The tests of MPI are left out, since mpiexec was not found")
+elseif(TANDEM_HAS_MPI)
   target_sources(cli_test PRIVATE mpi_test.cpp)
   set(definitions TANDEM_MPIEXEC="${MPIEXEC_EXECUTABLE}")
   if(TARGET sample_halo_exchange)
