@@ -30,6 +30,10 @@ include(cmake/Parts.cmake)
 include(cmake/FindGpuToolkit.cmake)
 include(cmake/TandemKernels.cmake)
 include(cmake/Targets.cmake)
+if(TANDEM_KERNEL_COMPILER STREQUAL "nvcc")
+  # Those that the runtime checks a GPU against, whatever a parent project or the environment asks for.
+  set(CMAKE_CUDA_ARCHITECTURES "${TANDEM_KERNEL_ARCHS}")
+endif()
 tandem_enable_gpu_language()
 
 add_subdirectory(queues)

@@ -37,10 +37,6 @@ function(tandem_add_library name)
   add_library(${target} ${ARGN})
   add_library(Tandem::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
-  if(TANDEM_KERNEL_COMPILER STREQUAL "nvcc")
-    # Those that the runtime checks a GPU against, whatever a parent project builds for.
-    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${TANDEM_KERNEL_ARCHS}")
-  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"

@@ -37,7 +37,7 @@ void require_code_for(std::string_view architecture, std::string_view built) {
         if (is_nvidia ? runs_on_nvidia(std::stoi(name), one) : runs_on_amd(name, one)) return;
     }
     throw Error("Tandem has no code for " + std::string{architecture} + ", only for " + std::string{built} +
-                "; build it with -DTANDEM_GPU_ARCHS=" + name);
+                "; build it with -DTANDEM_GPU_ARCHS=" + name + ", unless CMake says that it leaves that out");
 }
 
 }  // namespace tandem::detail
