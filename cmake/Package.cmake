@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Tandem")
 configure_package_config_file(cmake/TandemConfig.cmake.in TandemConfig.cmake INSTALL_DESTINATION "${package_folder}"
-  PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+  PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file(TandemConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT TandemTargets NAMESPACE Tandem:: DESTINATION "${package_folder}")
 install(FILES
