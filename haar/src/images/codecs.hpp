@@ -5,10 +5,15 @@
 #include <cstdint>
 #include <cstdio>
 #include <span>
+#include <string_view>
 
 namespace tandem::haar {
 
 using Bytes = std::span<const std::uint8_t>;
+
+inline std::string_view text_of(Bytes bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Both functions take a whole file that starts with the format's signature.
 struct Decoder {

@@ -14,6 +14,8 @@ class TiffReader {
 public:
     explicit TiffReader(Bytes bytes) : bytes_(bytes), is_little_endian_(!bytes.empty() && bytes[0] == 'I') {}
 
+    bool has_header() const { return number(2, 2) == 42; }
+
     /// 0 past the end, which is no valid count, tag or orientation.
     std::uint32_t number(std::uint64_t offset, std::size_t size_bytes) const {
         if (offset + size_bytes > bytes_.size()) return 0;
@@ -24,24 +26,34 @@ public:
         return value;
     }
 
+    /// The number that the first directory has for the tag, or the offset of a longer value. 0 if there is none.
+    std::uint32_t field(std::uint32_t tag) const {
+        constexpr std::uint32_t long_type = 4;
+        constexpr std::uint32_t bytes_type = 7;
+        constexpr int entry_bytes = 12;
+        constexpr int value_offset = 8;
+
+        if (!has_header()) return 0;
+        const std::uint64_t directory = number(4, 4);
+        std::uint64_t entry = directory + 2;
+        for (std::uint32_t left = number(directory, 2); left > 0; --left, entry += entry_bytes) {
+            if (number(entry, 2) != tag) continue;
+            const std::uint32_t type = number(entry + 2, 2);
+            return number(entry + value_offset, type == long_type || type == bytes_type ? 4 : 2);
+        }
+        return 0;
+    }
+
 private:
     Bytes bytes_;
     bool is_little_endian_;
 };
 
-std::uint32_t orientation_code(const TiffReader& tiff) {
-    constexpr std::uint32_t tiff_magic = 42;
-    constexpr std::uint32_t orientation_tag = 0x0112;
-    constexpr int entry_bytes = 12;
-    constexpr int value_offset = 8;
-
-    if (tiff.number(2, 2) != tiff_magic) return 0;
-    const std::uint64_t directory = tiff.number(4, 4);
-    std::uint64_t entry = directory + 2;
-    for (std::uint32_t left = tiff.number(directory, 2); left > 0; --left, entry += entry_bytes) {
-        if (tiff.number(entry, 2) == orientation_tag) return tiff.number(entry + value_offset, 2);
-    }
-    return 0;
+/// The label belongs in a JPEG only, but converters copy it into other formats, drop it, or add a second.
+Bytes without_label(Bytes exif) {
+    constexpr std::size_t label_bytes = 6;
+    while (exif.size() >= label_bytes && text_of(exif).starts_with("Exif")) exif = exif.subspan(label_bytes);
+    return exif;
 }
 
 /// Sets pixel (x, y) of `target` to the one at `origin + x * x_step_bytes + y * y_step_bytes`.
@@ -77,8 +89,13 @@ Orientation orientation_of_code(std::uint32_t code) {
     return code < std::size(by_code) ? by_code[code] : Orientation{};
 }
 
+bool is_exif(Bytes data) {
+    return TiffReader{without_label(data)}.has_header();
+}
+
 Orientation exif_orientation(Bytes exif) {
-    return orientation_of_code(orientation_code(TiffReader{exif}));
+    constexpr std::uint32_t orientation_tag = 0x0112;
+    return orientation_of_code(TiffReader{without_label(exif)}.field(orientation_tag));
 }
 
 Image turn_upright(Image stored, Orientation orientation) {

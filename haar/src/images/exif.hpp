@@ -14,7 +14,10 @@ struct Orientation {
 /// By the numbers of TIFF and EXIF, 1 to 8. Any other means upright.
 Orientation orientation_of_code(std::uint32_t code);
 
-/// Takes EXIF data from its TIFF header on. Data that is absent or damaged means upright, as the pixels are still good.
+/// With or without the label `Exif` before its TIFF header.
+bool is_exif(Bytes data);
+
+/// Data that is absent or damaged means upright, as the pixels are still good.
 Orientation exif_orientation(Bytes exif);
 
 /// Takes a `gray` or `rgb` image that is not empty.

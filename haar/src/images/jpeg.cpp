@@ -8,7 +8,6 @@
 
 #include <jerror.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -75,12 +74,9 @@ void limit_scans(j_common_ptr common) {
 }
 
 Bytes find_exif(const jpeg_decompress_struct& state) {
-    constexpr std::array<std::uint8_t, 6> label{'E', 'x', 'i', 'f', 0, 0};
     for (jpeg_saved_marker_ptr marker = state.marker_list; marker != nullptr; marker = marker->next) {
         const Bytes data{marker->data, marker->data_length};
-        if (data.size() >= label.size() && std::ranges::equal(data.first(label.size()), label)) {
-            return data.subspan(label.size());
-        }
+        if (is_exif(data)) return data;
     }
     return {};
 }

@@ -52,18 +52,22 @@ void take_bytes(png_structp png, png_bytep target, std::size_t count) {
     unread = unread.subspan(count);
 }
 
-/// Texts and colour profiles change no pixel, and inflating them can take longer than the picture.
+/// Texts and colour profiles change no pixel, and inflating them can take longer than the picture. EXIF data is kept
+/// as it is, since libpng would drop it if it had a label.
 void skip_metadata_but_exif(png_structp png) {
     constexpr png_byte exif_chunk[] = "eXIf";
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, exif_chunk, 1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, exif_chunk, 1);
 }
 
-Bytes find_exif(png_structp png, png_infop info) {
-    png_uint_32 size_bytes = 0;
-    png_bytep data = nullptr;
-    png_get_eXIf_1(png, info, &size_bytes, &data);
-    return {data, size_bytes};
+/// Among those that were kept and have been read so far. Empty if there is none.
+Bytes find_chunk(const PngSession<Direction::read>& reader, std::string_view type) {
+    png_unknown_chunkp chunks = nullptr;
+    const std::size_t count = png_get_unknown_chunks(reader.png, reader.info, &chunks);
+    for (const png_unknown_chunk& chunk : std::span{chunks, count}) {
+        if (text_of({chunk.name, type.size()}) == type) return {chunk.data, chunk.size};
+    }
+    return {};
 }
 
 /// libpng goes on taking from `unread` afterwards.
@@ -104,7 +108,7 @@ Image decode_png(Bytes file) {
         // The EXIF chunk may follow the pixels.
         png_read_end(png, info);
     });
-    return turn_upright(std::move(image), exif_orientation(find_exif(png, info)));
+    return turn_upright(std::move(image), exif_orientation(find_chunk(reader, "eXIf")));
 }
 
 void encode_png(ImageView image, std::FILE* file) {

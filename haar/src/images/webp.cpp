@@ -1,12 +1,16 @@
 #include "codecs.hpp"
+#include "exif.hpp"
 #include "pixels.hpp"
 
 #include <tandem/queues/error.hpp>
 
 #include <webp/decode.h>
+#include <webp/demux.h>
 
+#include <memory>
 #include <new>
 #include <string>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -25,6 +29,27 @@ void check(VP8StatusCode status) {
     }
 }
 
+struct WebpParts {
+    /// What the decoder takes.
+    Bytes pixels;
+    Bytes exif{};
+};
+
+WebpParts parts_of(Bytes file) {
+    const WebPData data{file.data(), file.size()};
+    WebPDemuxState state{};
+    const std::unique_ptr<WebPDemuxer, void (*)(WebPDemuxer*)> demuxer{WebPDemuxPartial(&data, &state),
+                                                                       WebPDemuxDelete};
+    WebpParts parts{file};
+    // The decoder names the fault, if it is one that harms the pixels.
+    if (!demuxer) return parts;
+    if (WebPChunkIterator chunk{}; WebPDemuxGetChunk(demuxer.get(), "EXIF", 1, &chunk) != 0) {
+        parts.exif = {chunk.chunk.bytes, chunk.chunk.size};
+        WebPDemuxReleaseChunkIterator(&chunk);
+    }
+    return parts;
+}
+
 }  // namespace
 
 Size measure_webp(Bytes file) {
@@ -36,6 +61,7 @@ Size measure_webp(Bytes file) {
 
 Image decode_webp(Bytes file) {
     Image image{measure_webp(file), PixelFormat::rgb};
+    const WebpParts parts = parts_of(file);
     WebPDecoderConfig config{};
     if (WebPInitDecoderConfig(&config) == 0) refuse_webp("libwebp did not start");
     config.output.colorspace = MODE_RGB;
@@ -43,8 +69,8 @@ Image decode_webp(Bytes file) {
     config.output.u.RGBA.rgba = image.row(0);
     config.output.u.RGBA.stride = static_cast<int>(image.stride_bytes());
     config.output.u.RGBA.size = image.stride_bytes() * image.height();
-    check(WebPDecode(file.data(), file.size(), &config));
-    return image;
+    check(WebPDecode(parts.pixels.data(), parts.pixels.size(), &config));
+    return turn_upright(std::move(image), exif_orientation(parts.exif));
 }
 
 }  // namespace tandem::haar

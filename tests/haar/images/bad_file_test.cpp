@@ -43,12 +43,6 @@ std::vector<std::string> one_of_each_other_kind(std::mt19937& random) {
             sample_file(random, TiffVariant{.size = size, .compression = 5, .is_tiled = true})};
 }
 
-std::string big_endian(std::uint32_t value, int size_bytes) {
-    std::string bytes;
-    for (int i = size_bytes - 1; i >= 0; --i) bytes += static_cast<char>(value >> 8 * i);
-    return bytes;
-}
-
 std::string png_that_claims(std::uint32_t width, std::uint32_t height) {
     constexpr int chunk_type = 12;
     constexpr int checksum = 29;

@@ -13,6 +13,7 @@
 namespace tandem::haar {
 namespace {
 
+using namespace std::string_literals;
 using test::content_of;
 
 TEST(Decode, GivesOpenCvsPixelsForEveryKindOfJpeg) {
@@ -183,6 +184,35 @@ TEST(Decode, TurnsEveryOrientationUprightAsOpenCvDoes) {
             }
         }
     }
+}
+
+TEST(Decode, TurnsEveryFormatUprightWithOrWithoutTheExifLabel) {
+    const auto file_of = [](const auto& variant) {
+        std::mt19937 random{15};
+        return sample_file(random, variant);
+    };
+    const auto expect_upright = [&](auto variant) {
+        const Image stored = decode(file_of(variant));
+        for (int orientation = 1; orientation <= 8; ++orientation) {
+            for (const std::string& label : {""s, "Exif\0\0"s}) {
+                variant.exif = label + exif_block(orientation, orientation % 2 == 0);
+                EXPECT_TRUE(same_pixels(decode(file_of(variant)).view(), turned(stored, orientation).view()))
+                    << "orientation " << orientation << ", label of " << label.size();
+            }
+        }
+    };
+    expect_upright(JpegVariant{});
+    expect_upright(PngVariant{});
+    expect_upright(PngVariant{.is_exif_last = true});
+    expect_upright(WebpVariant{});
+    expect_upright(WebpVariant{.is_lossless = true});
+    expect_upright(WebpVariant{.has_alpha = true});
+}
+
+TEST(Decode, TakesAnOrientationOf32Bits) {
+    std::mt19937 random{16};
+    const std::string exif = "MM\0*\0\0\0\x08\0\1\1\x12\0\4\0\0\0\1\0\0\0\6\0\0\0\0"s;
+    EXPECT_EQ(decode(sample_file(random, JpegVariant{.size = {3, 2}, .exif = exif})).size(), (Size{2, 3}));
 }
 
 TEST(Decode, LeavesAPictureWithCutExifDataAsItIsStored) {

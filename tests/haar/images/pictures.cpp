@@ -23,6 +23,12 @@ std::array<int, 3> rgb_at(ImageView image, int x, int y) {
     }
 }
 
+/// OpenCV only reads the pixels, but its matrices know no const.
+cv::Mat matrix_of(const Image& image) {
+    return {image.height(), image.width(), CV_8UC(bytes_per_pixel(image.format())),
+            const_cast<std::uint8_t*>(image.row(0))};
+}
+
 }  // namespace
 
 int between(std::mt19937& random, int lowest, int highest) {
@@ -82,6 +88,16 @@ std::string exif_block(int orientation, bool is_little_endian) {
     return block;
 }
 
+Image turned(const Image& stored, int orientation) {
+    cv::Mat pixels = matrix_of(stored).clone();
+    if (orientation >= 5) pixels = pixels.t();
+    constexpr int flip_codes[] = {1, -1, 0};
+    if (const int flip = (orientation - 1) % 4; flip > 0) cv::flip(pixels, pixels, flip_codes[flip - 1]);
+    Image upright{{pixels.cols, pixels.rows}, stored.format()};
+    std::copy(pixels.datastart, pixels.dataend, upright.row(0));
+    return upright;
+}
+
 ::testing::AssertionResult same_pixels(ImageView actual, ImageView expected) {
     if (actual.size() != expected.size()) {
         return ::testing::AssertionFailure() << "the size is " << actual.width << "x" << actual.height << ", not "
@@ -107,9 +123,7 @@ std::string exif_block(int orientation, bool is_little_endian) {
 }
 
 Image equalized_by_opencv(const Image& image) {
-    // OpenCV only reads the pixels, but its matrices know no const.
-    cv::Mat pixels(image.height(), image.width(), CV_8UC(bytes_per_pixel(image.format())),
-                   const_cast<std::uint8_t*>(image.row(0)));
+    cv::Mat pixels = matrix_of(image);
     if (image.format() == PixelFormat::rgb) cv::cvtColor(pixels, pixels, cv::COLOR_RGB2GRAY);
     Image equalized{image.size(), PixelFormat::gray};
     cv::equalizeHist(pixels, cv::Mat(image.height(), image.width(), CV_8UC1, equalized.row(0)));

@@ -24,6 +24,9 @@ std::string refusal_of(std::string_view file);
 /// EXIF data, from its TIFF header on, with the orientation as its second entry.
 std::string exif_block(int orientation, bool is_little_endian);
 
+/// What OpenCV makes of these pixels in a file that has this orientation.
+Image turned(const Image& stored, int orientation);
+
 /// Compares colours, so a gray image can equal an RGB one.
 ::testing::AssertionResult same_pixels(ImageView actual, ImageView expected);
 

@@ -95,6 +95,22 @@ std::string random_runs(std::mt19937& random, Size size, int bits) {
     return runs;
 }
 
+/// Only the extended form of a WebP has room for it.
+std::string with_exif(const std::string& webp, const WebpVariant& variant) {
+    const auto chunk = [](const char* type, const std::string& data) {
+        return type + little_endian(data.size(), 4) + data + std::string(data.size() % 2, '\0');
+    };
+    std::string chunks = webp.substr(12);
+    if (!chunks.starts_with("VP8X")) {
+        const auto [width, height] = variant.size;
+        chunks.insert(0,
+                      chunk("VP8X", little_endian(0, 4) + little_endian(width - 1, 3) + little_endian(height - 1, 3)));
+    }
+    constexpr int exif_flag = 8;
+    chunks[8] |= exif_flag;
+    return chunk("RIFF", "WEBP" + chunks + chunk("EXIF", variant.exif) + chunk("XMP ", "<x:xmpmeta/>"));
+}
+
 }  // namespace
 
 std::string sample_file(std::mt19937& random, const JpegVariant& variant) {
@@ -191,7 +207,8 @@ std::string sample_file(std::mt19937& random, const WebpVariant& variant) {
     const std::size_t file_bytes = variant.is_lossless ? lossless(bytes_of(pixels), width, height, stride, &file)
                                                        : lossy(bytes_of(pixels), width, height, stride, 80, &file);
     const std::unique_ptr<std::uint8_t, void (*)(void*)> owner{file, WebPFree};
-    return {file, file + file_bytes};
+    const std::string webp{file, file + file_bytes};
+    return variant.exif.empty() ? webp : with_exif(webp, variant);
 }
 
 std::string sample_file(std::mt19937& random, const TiffVariant& variant) {
@@ -218,6 +235,11 @@ std::string little_endian(std::uint32_t value, int size_bytes) {
     std::string bytes;
     for (int i = 0; i < size_bytes; ++i) bytes += static_cast<char>(value >> 8 * i);
     return bytes;
+}
+
+std::string big_endian(std::uint32_t value, int size_bytes) {
+    const std::string bytes = little_endian(value, size_bytes);
+    return {bytes.rbegin(), bytes.rend()};
 }
 
 std::string bmp_file(const BmpVariant& variant, const std::string& palette, const std::string& pixels) {

@@ -44,6 +44,7 @@ struct WebpVariant {
     Size size{40, 30};
     bool is_lossless = false;
     bool has_alpha = false;
+    std::string exif{};
 };
 
 /// The numbers are those of the tags.
@@ -84,5 +85,6 @@ std::string sample_file(std::mt19937& random, const BmpVariant& variant);
 std::string bmp_file(const BmpVariant& variant, const std::string& palette, const std::string& pixels);
 
 std::string little_endian(std::uint32_t value, int size_bytes);
+std::string big_endian(std::uint32_t value, int size_bytes);
 
 }  // namespace tandem::haar
