@@ -22,7 +22,9 @@ Printout printout_of(const PictureReport& report, OutputStyle style) {
     Printout printout{result.input, result.frame.has_value(),
                       style == OutputStyle::json ? as_json(report) : as_text(report)};
     if (!result.error.empty()) printout.complaints.push_back(failure_message(report));
+    if (result.error.empty() && result.is_end_missing) printout.complaints.push_back(missing_end_message(report));
     if (!result.pixels_error.empty()) printout.complaints.push_back(result.pixels_error);
+    printout.has_failed = !result.error.empty() || !result.pixels_error.empty();
     return printout;
 }
 
@@ -109,7 +111,7 @@ ExitCode run(const Detect& command) {
     ProgressBar progress{inputs.size()};
     const auto show = [&](const Printout& printout) {
         has_result = true;
-        if (!printout.complaints.empty()) code = ExitCode::failed;
+        if (printout.has_failed) code = ExitCode::failed;
         progress.advance(printout.is_frame ? printout.input : printout.input + 1);
         progress.print_above([&] {
             print(printout.text);

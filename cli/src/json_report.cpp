@@ -91,6 +91,7 @@ std::string as_json(const PictureReport& report) {
     line["ms"] = std::round(result.search_ms * 1000) / 1000;
     line["detections"] = json_of(result.found.detections);
     line["devices"] = json_of(result.found.devices);
+    if (result.is_end_missing) line["warning"] = missing_end_message(report);
     return line_of(line);
 }
 

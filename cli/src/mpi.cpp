@@ -74,8 +74,8 @@ void play(const Search& search) {
         return input.is_null() ? std::nullopt : std::optional{input.get<std::size_t>()};
     };
     const auto print = [](const Printout& one) {
-        send({{"kind", "printout"}, {"parts", {one.input, one.is_frame, one.text, one.complaints}}}, dealing_rank,
-             to_dealer);
+        send({{"kind", "printout"}, {"parts", {one.input, one.is_frame, one.text, one.complaints, one.has_failed}}},
+             dealing_rank, to_dealer);
     };
     Message farewell{{"kind", "farewell"}};
     try {
@@ -93,7 +93,7 @@ void answer(Dealer& dealer, const Message& message, int rank) {
         send(input ? Message(*input) : Message(), rank, from_dealer);
     } else if (message["kind"] == "printout") {
         const Message& parts = message["parts"];
-        dealer.take(rank, {parts[0], parts[1], parts[2], parts[3]});
+        dealer.take(rank, {parts[0], parts[1], parts[2], parts[3], parts[4]});
     } else if (!message.contains("failure")) {
         dealer.dismiss(rank);
     } else if (message["is_usage"]) {

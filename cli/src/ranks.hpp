@@ -20,6 +20,8 @@ struct Printout {
     bool is_frame = false;
     std::string text = {};
     std::vector<std::string> complaints = {};
+    /// Not every complaint is a failure.
+    bool has_failed = false;
 };
 
 /// The number of the next input to search, or nothing at the end.

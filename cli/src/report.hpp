@@ -26,6 +26,9 @@ struct PictureReport {
 /// One line, without its end, that names the picture which has failed and says why.
 std::string failure_message(const PictureReport& report);
 
+/// The same for a picture that was searched though its end is missing.
+std::string missing_end_message(const PictureReport& report);
+
 // Whole lines for a person, safe to show on a terminal. A picture that has failed has none.
 std::string as_text(const DeviceReport& report);
 std::string as_text(const PictureReport& report);

@@ -131,6 +131,10 @@ std::string failure_message(const PictureReport& report) {
     return title_of(report) + ": " + report.result.error;
 }
 
+std::string missing_end_message(const PictureReport& report) {
+    return title_of(report) + ": its end is missing; what is there was searched";
+}
+
 std::string as_text(const PictureReport& report) {
     const haar::PictureResult& result = report.result;
     if (!result.error.empty()) return "";

@@ -147,6 +147,20 @@ TEST_F(DetectCommand, GoesOnPastABadFileInInputOrder) {
     EXPECT_EQ(outcome.errors, "tandem: " + failure["error"].get<std::string>() + "\n");
 }
 
+TEST_F(DetectCommand, SearchesAJpegThatLacksItsEndAndSaysSo) {
+    const std::string photo = test::content_of(folder / "face.jpg");
+    folder.write("short.jpg", photo.substr(0, photo.size() - 200));
+    const std::string warning = "short.jpg: its end is missing; what is there was searched";
+    const Outcome outcome = tandem({"detect", "short.jpg", "--json"});
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(outcome.errors, "tandem: " + warning + "\n");
+    EXPECT_EQ(Json::parse(outcome.output).at("warning"), warning);
+    EXPECT_EQ(detections_in(Json::parse(outcome.output)), library_finds());
+
+    folder.write("face.jpg", photo.substr(0, photo.size() - 2));
+    EXPECT_FALSE(report_on_face().contains("warning"));
+}
+
 TEST_F(DetectCommand, TakesNamesThatLookLikeSyntax) {
     const Arguments names{"[a,b]", "devices", "[c]", "--json", "-x"};
     for (const std::string& name : names) std::filesystem::copy_file(folder / "blank.pgm", folder / name);

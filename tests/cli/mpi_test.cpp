@@ -60,6 +60,8 @@ TEST_P(Ranks, PrintWhatOneProcessDoes) {
     input_source = folder.write("piped", video);
     expect_the_output_of_one_process({"detect", "face.jpg", "in", "-", "missing.png", "--json"});
     expect_the_output_of_one_process({"detect", "face.jpg"});
+    folder.write("short.jpg", test::content_of(folder / "face.jpg").substr(0, 60'000));
+    expect_the_output_of_one_process({"detect", "face.jpg", "short.jpg"});
 }
 
 TEST_P(Ranks, AllWorkAndDraw) {

@@ -113,6 +113,7 @@ private:
         if (!job.file.empty()) job.picture = decode_image(std::exchange(job.file, {}));
         const ImageView pixels = job.pixels();
         job.result.size = pixels.size();
+        job.result.is_end_missing = job.picture.is_end_missing();
         if (options_.equalize) {
             job.gray = equalize(pixels);
         } else if (job.borrowed) {

@@ -119,6 +119,7 @@ Image turn_upright(Image stored, Orientation orientation) {
     }
 
     Image upright{size, stored.format()};
+    upright.set_end_missing(stored.is_end_missing());
     if (stored.format() == PixelFormat::gray) {
         gather<1>(origin, x_step_bytes, y_step_bytes, upright);
     } else {

@@ -45,9 +45,13 @@ struct PngSession {
     }
 };
 
+/// Leaves a null span behind if the file is too short.
 void take_bytes(png_structp png, png_bytep target, std::size_t count) {
     Bytes& unread = *static_cast<Bytes*>(png_get_io_ptr(png));
-    if (count > unread.size()) png_error(png, "it is truncated");
+    if (count > unread.size()) {
+        unread = {};
+        png_error(png, "it is truncated");
+    }
     std::copy_n(unread.data(), count, target);
     unread = unread.subspan(count);
 }
@@ -81,6 +85,20 @@ Size read_header(PngSession<Direction::read>& reader, Bytes& unread) {
     return checked_size(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info));
 }
 
+/// Reads what follows the pixels, as the EXIF chunk may. False if the file breaks off there.
+bool read_end(PngSession<Direction::read>& reader, const Bytes& unread) {
+    try {
+        reader.trap.run([&] { png_read_end(reader.png, reader.info); });
+        return true;
+    } catch (const Error&) {
+        constexpr png_uint_32 exif_type = 0x65584966;
+        const bool is_in_exif =
+            png_get_io_chunk_type(reader.png) == exif_type && (png_get_io_state(reader.png) & PNG_IO_CHUNK_HDR) == 0;
+        if (unread.data() != nullptr || is_in_exif) throw;
+        return false;
+    }
+}
+
 }  // namespace
 
 Size measure_png(Bytes file) {
@@ -105,9 +123,8 @@ Image decode_png(Bytes file) {
         for (int pass = 0; pass < passes; ++pass) {
             for (int y = 0; y < image.height(); ++y) png_read_row(png, image.row(y), nullptr);
         }
-        // The EXIF chunk may follow the pixels.
-        png_read_end(png, info);
     });
+    image.set_end_missing(!read_end(reader, file));
     return turn_upright(std::move(image), exif_orientation(find_chunk(reader, "eXIf")));
 }
 

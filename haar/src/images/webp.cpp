@@ -47,6 +47,13 @@ WebpParts parts_of(Bytes file) {
         parts.exif = {chunk.chunk.bytes, chunk.chunk.size};
         WebPDemuxReleaseChunkIterator(&chunk);
     }
+    // A file that breaks off will do if it has its pixels, and the EXIF block that it announces.
+    const bool lacks_exif = (WebPDemuxGetI(demuxer.get(), WEBP_FF_FORMAT_FLAGS) & EXIF_FLAG) != 0 && parts.exif.empty();
+    if (state == WEBP_DEMUX_DONE || lacks_exif) return parts;
+    if (WebPIterator frame{}; WebPDemuxGetFrame(demuxer.get(), 1, &frame) != 0) {
+        if (frame.complete != 0) parts.pixels = {frame.fragment.bytes, frame.fragment.size};
+        WebPDemuxReleaseIterator(&frame);
+    }
     return parts;
 }
 

@@ -122,6 +122,13 @@ Image turned(const Image& stored, int orientation) {
                        {expected.data, expected.cols, expected.rows, stride_bytes, PixelFormat::bgr});
 }
 
+Image read_by_opencv(const std::string& path) {
+    const cv::Mat pixels = cv::imread(path, cv::IMREAD_COLOR);
+    Image image{{pixels.cols, pixels.rows}, PixelFormat::bgr};
+    std::copy(pixels.datastart, pixels.dataend, image.row(0));
+    return image;
+}
+
 Image equalized_by_opencv(const Image& image) {
     cv::Mat pixels = matrix_of(image);
     if (image.format() == PixelFormat::rgb) cv::cvtColor(pixels, pixels, cv::COLOR_RGB2GRAY);

@@ -33,6 +33,9 @@ Image turned(const Image& stored, int orientation);
 /// Whether `decode` gives what OpenCV's colour `imdecode` does.
 ::testing::AssertionResult decodes_like_opencv(std::string_view file);
 
+/// What its `imread` gives, which unlike `imdecode` fills up a JPEG that breaks off. Empty if it refuses the file.
+Image read_by_opencv(const std::string& path);
+
 /// What OpenCV's `cvtColor` and `equalizeHist` make of a `gray` or `rgb` image.
 Image equalized_by_opencv(const Image& image);
 

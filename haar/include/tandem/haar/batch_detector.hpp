@@ -27,6 +27,8 @@ struct PictureResult {
     double search_ms = 0;
     /// The message of an Error that `BatchOptions::use_pixels` threw. The boxes hold all the same.
     std::string pixels_error{};
+    /// The picture's `Image::is_end_missing`: what there is of it has been searched.
+    bool is_end_missing = false;
 };
 
 struct BatchOptions {

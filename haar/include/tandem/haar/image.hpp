@@ -55,9 +55,15 @@ public:
     /// Valid until the image is destroyed or assigned to.
     ImageView view() const { return {pixels_.data(), size_.width, size_.height, stride_bytes(), format_}; }
 
+    /// Whether it was decoded from a file that breaks off, and so may lack its last rows, some detail or its
+    /// orientation.
+    bool is_end_missing() const { return is_end_missing_; }
+    void set_end_missing(bool is_missing) { is_end_missing_ = is_missing; }
+
 private:
     Size size_;
     PixelFormat format_ = PixelFormat::gray;
+    bool is_end_missing_ = false;
     std::vector<std::uint8_t> pixels_;
 };
 

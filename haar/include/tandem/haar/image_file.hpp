@@ -18,8 +18,8 @@ inline constexpr std::int64_t max_file_bytes = 2'000'000'000;
 ///
 /// The result is `gray` if the file is, and `rgb` otherwise, with the pixel values of OpenCV's colour `imread`: 8 bits
 /// a sample, no alpha, and colour profiles ignored.
-/// Throws Error for another format, which it names if it can, for a file that lacks some of its pixels, and past a
-/// limit.
+/// A JPEG that breaks off in its second half is filled up as `imread` does it, and the result `is_end_missing`.
+/// Throws Error for another format, which it names if it can, for any other file that lacks pixels, and past a limit.
 Image decode_image(std::span<const std::uint8_t> file);
 
 /// Reads a file or a pipe and decodes it as `decode_image` does: the content decides the format, not the name.
