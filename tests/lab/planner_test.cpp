@@ -66,6 +66,16 @@ TEST(Budgets, ThatDoNotBindCostLittle) {
     EXPECT_LT(last_of(8, Simulator{round_platform(), {.objective = least_time.within(1000)}}, workload).seconds, 1.02);
 }
 
+TEST(Budgets, AreHeldWithFewerCoresIfTheRestWouldOnlyWaitForMemory) {
+    Platform platform = round_platform();
+    platform.gpus.clear();
+    // Two cores of four use up the memory's 20 GB/s. All four would have to pause for half of the time.
+    const Workload workload = one_kernel(5e9, 1'000'000'000);
+    const SimulatedRun run = last_of(20, Simulator{platform, {.objective = least_time.within(30)}}, workload);
+    EXPECT_NEAR(run.seconds, 0.1, 0.003);
+    EXPECT_LE(run.joules() / run.seconds, 30 * 1.02);
+}
+
 TEST(Budgets, BelowIdleStillLetWorkEnd) {
     const SimulatedRun run = Simulator{round_platform(), {.objective = least_time.within(1)}}.run(one_kernel(40e9, 8));
     EXPECT_LT(run.joules() / run.seconds, 30 * 1.2);
@@ -79,6 +89,18 @@ TEST(LeastEnergy, RacesToIdleOnlyIfIdlingIsDear) {
         platform.cpu.busy_watts = {idle_watts + 40};
         Simulator simulator{platform, {.objective = least_energy, .may_set_clocks = true}};
         EXPECT_NEAR(last_of(10, simulator, one_kernel(100e9, 8)).seconds, seconds, 0.01) << idle_watts;
+    }
+}
+
+TEST(LeastEnergy, SharesWithAWastefulDeviceOnlyIfIdlingIsDear) {
+    Platform platform = round_platform();
+    platform.gpus[0].idle_watts = {0};
+    platform.gpus[0].busy_watts = {100};
+    for (const auto& [idle_watts, gpu_share] : {std::pair{0.0, 0.0}, {1e4, 0.75}}) {
+        platform.cpu.idle_watts = {idle_watts};
+        platform.cpu.busy_watts = {idle_watts + 1};
+        const SimulatedRun run = last_of(30, Simulator{platform, {.objective = least_energy}}, one_kernel(400e9, 8));
+        EXPECT_NEAR(run.devices[1].share, gpu_share, 0.01) << idle_watts;
     }
 }
 

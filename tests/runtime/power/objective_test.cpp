@@ -5,12 +5,16 @@
 #include <atomic>
 #include <numeric>
 #include <random>
+#include <regex>
 #include <set>
 
 namespace tandem::test {
 namespace {
 
 using namespace std::chrono_literals;
+
+/// So far above a watt that no time which a test can measure makes up for it.
+constexpr double vast_watts = 1e15;
 
 class Objectives : public OnMadeUpMachine {
 protected:
@@ -19,14 +23,19 @@ protected:
         return {.devices = devices, .power = {.assumed = std::move(draws), .sysfs = machine.folder() / "none"}};
     }
 
-    static std::set<DeviceId> devices_of(const Event& event) {
+    /// The devices that take part in ten runs for the least energy, once the measuring is over.
+    static std::set<DeviceId> frugal_devices(const RuntimeOptions& options) {
+        Runtime runtime{options};
+        Queue queue{runtime, {.objective = least_energy}};
+        const auto nap = [](Item<1>) { std::this_thread::sleep_for(200us); };
         std::set<DeviceId> devices;
-        for (const ChunkRecord& chunk : event.chunks()) devices.insert(chunk.device);
+        for (int planned_runs = 0; planned_runs < 10;) {
+            const std::vector<ChunkRecord> chunks = queue.dispatch(Grid{16}, nap).chunks();
+            if (runtime.stats().front().reason != "it takes the least energy") continue;
+            ++planned_runs;
+            for (const ChunkRecord& chunk : chunks) devices.insert(chunk.device);
+        }
         return devices;
-    }
-
-    static Event nap(Queue& queue) {
-        return queue.dispatch(Grid{16}, [](Item<1>) { std::this_thread::sleep_for(200us); });
     }
 };
 
@@ -57,24 +66,29 @@ TEST_F(Objectives, LeaveResultsAsTheyAre) {
 }
 
 TEST_F(Objectives, OfAQueueLeaveOutTheDeviceThatWastesEnergy) {
-    for (const DeviceId frugal : {0, 1}) {
-        Runtime runtime{assuming("cpu:threads=1,emulated",
-                                 {{"cpu", {0, frugal == 0 ? 1.0 : 1e4}}, {"emulated0", {0, frugal == 1 ? 1.0 : 1e4}}})};
-        Queue queue{runtime, {.objective = least_energy}};
-        for (int in_a_row = 0; in_a_row < 10;) in_a_row = devices_of(nap(queue)) == std::set{frugal} ? in_a_row + 1 : 0;
-        EXPECT_EQ(runtime.stats().front().reason, "it takes the least energy");
-    }
+    const std::string devices = "cpu:threads=1,emulated";
+    EXPECT_EQ(frugal_devices(assuming(devices, {{"cpu", {0, 1}}, {"emulated0", {0, vast_watts}}})), std::set{0});
+    EXPECT_EQ(frugal_devices(assuming(devices, {{"cpu", {0, vast_watts}}, {"emulated0", {0, 1}}})), std::set{1});
 }
 
 TEST_F(Objectives, CountIdlePower) {
-    Runtime runtime{assuming("cpu:threads=1,emulated", {{"cpu", {1e4, 1e4 + 1}}, {"emulated0", {0, 100}}})};
-    Queue queue{runtime, {.objective = least_energy}};
-    for (int run = 0; run < 30; ++run) nap(queue).wait();
-    EXPECT_EQ(devices_of(nap(queue)), (std::set{0, 1}));
+    // By the stored costs the accelerator takes days to start, which wastes little unless the CPU draws power
+    // meanwhile.
+    const std::string devices = "cpu:threads=1,emulated";
+    Runtime{devices}.save_cost_model(machine.folder() / "blank.json");
+    const std::string costs =
+        std::regex_replace(content_of(machine.folder() / "blank.json"), std::regex{R"(overhead_seconds":\[)"}, "$&1e6");
+    for (const auto& [idle_watts, device] : {std::pair{0.0, 1}, {vast_watts, 0}}) {
+        RuntimeOptions options =
+            assuming(devices, {{"cpu", {idle_watts, idle_watts + vast_watts}}, {"emulated0", {0, 1}}});
+        options.cost_model_file = machine.folder().write("costs.json", costs);
+        EXPECT_EQ(frugal_devices(options), std::set{device}) << idle_watts;
+    }
 }
 
 TEST_F(Objectives, UnderABudgetUseFewerCores) {
-    Runtime runtime{assuming("cpu:threads=2", {{"cpu", {0, 100}}})};
+    // The accelerator gets no work. Without it, the statistics would not give the governor's reasons.
+    Runtime runtime{assuming("cpu:threads=2,emulated", {{"cpu", {0, 100}}, {"emulated0", {0, 100}}})};
     Queue queue{runtime, {.objective = least_time.within(30)}};
     std::atomic<int> at_work = 0;
     std::atomic<bool> overlapped = false;
@@ -83,8 +97,16 @@ TEST_F(Objectives, UnderABudgetUseFewerCores) {
         std::this_thread::sleep_for(200us);
         --at_work;
     };
-    for (int runs_alone = 0; runs_alone < 20; runs_alone = overlapped.exchange(false) ? 0 : runs_alone + 1)
-        queue.dispatch(Grid{16}, kernel).wait();
+    // How many cores it settles on depends on the clock, but on the way there it always tries one.
+    int trials = 0;
+    for (std::string reason; reason != "it ends first within the budget"; overlapped = false) {
+        queue.dispatch(Grid{16}, kernel, with_policy(fixed_ratio({1, 0}))).wait();
+        reason = runtime.stats().front().reason;
+        if (reason != "trying lower speeds") continue;
+        ++trials;
+        EXPECT_FALSE(overlapped);
+    }
+    EXPECT_GT(trials, 0);
     EXPECT_EQ(runtime.stats().front().devices.front().items % 16, 0);
 }
 
