@@ -30,13 +30,32 @@ protected:
     void lower_all_clocks(Runtime& runtime) {
         work_until(runtime, [&] { return changed_clocks() == 3; });
     }
+
+    /// The thread that turns the knobs also reads the clocks, so each new clock that a plan knows of shows a round of
+    /// it. `check` is called between dispatches.
+    template <class Check>
+    void work_for_rounds(Runtime& runtime, int rounds, Check check) {
+        const auto watcher = std::make_shared<Watcher>();
+        Queue watching{runtime, {.objective = least_time}};
+        const auto expected_seconds = [&] {
+            watching
+                .dispatch(
+                    Grid{1}, [](Item<1>) {}, with_policy(watcher), on({0, 2}))
+                .wait();
+            return watcher->seconds.load();
+        };
+        while (expected_seconds() == 0) continue;
+        for (int round = 0; round < rounds; ++round) {
+            const double before = expected_seconds();
+            machine.set("nvml/clock", round % 2 == 0 ? "1000" : "2000");
+            work_until(runtime, [&] { return check(), expected_seconds() != before; });
+        }
+    }
 };
 
 TEST_F(Knobs, StayAsTheyAreUnlessAskedFor) {
     Runtime runtime{frugal(false)};
-    int runs = 0;
-    work_until(runtime, [&] { return changed_clocks() > 0 || ++runs == 100; });
-    EXPECT_EQ(changed_clocks(), 0);
+    work_for_rounds(runtime, 15, [&] { EXPECT_EQ(changed_clocks(), 0); });
     EXPECT_FALSE(std::filesystem::exists(machine.folder() / "journal"));
 }
 
@@ -92,8 +111,8 @@ TEST_F(Knobs, ThatAreRefusedGiveOneWarningAndLeaveNoJournal) {
     machine.set("nvml/unprivileged", "");
     {
         Runtime runtime{frugal(true)};
-        int runs = 0;
-        work_until(runtime, [&] { return !warnings().empty() && ++runs == 30; });
+        work_until(runtime, [&] { return !warnings().empty(); });
+        work_for_rounds(runtime, 5, [] {});
     }
     EXPECT_EQ(warnings(), "the clock of emulated1 cannot be set: NVML could not set the clock: no permission\n");
     EXPECT_THAT(machine.folder().names("journal"), IsEmpty());

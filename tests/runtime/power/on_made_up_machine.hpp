@@ -4,11 +4,25 @@
 #include <support/made_up_machine.hpp>
 #include <tandem/tandem.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <thread>
 
 namespace tandem::test {
+
+/// Keeps all work on the CPU after the first dispatch, so that only a sensor can tell of the accelerator.
+class Watcher final : public Policy {
+public:
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        seconds = situation.candidates[1].alone_seconds.value_or(0);
+        weights[seconds == 0 ? 1 : 0] = 1;
+        return "";
+    }
+    bool rebalances() const override { return false; }
+
+    mutable std::atomic<double> seconds = 0;
+};
 
 class OnMadeUpMachine : public ::testing::Test {
 protected:

@@ -1,7 +1,5 @@
 #include "on_made_up_machine.hpp"
 
-#include <atomic>
-
 namespace tandem::test {
 namespace {
 
@@ -78,22 +76,10 @@ TEST_F(Sensors, OfRaplCountPackagesOnceAndAcrossAWrap) {
     }
 }
 
-/// Keeps all work on the CPU after the first dispatch, so that only a sensor can tell of the accelerator.
-class Watcher final : public Policy {
-public:
-    const char* share(const Situation& situation, std::span<double> weights) const override {
-        seconds = situation.candidates[1].alone_seconds.value_or(0);
-        weights[seconds == 0 ? 1 : 0] = 1;
-        return "";
-    }
-    bool rebalances() const override { return false; }
-
-    mutable std::atomic<double> seconds = 0;
-};
-
 TEST_F(Sensors, TellThePlanOfANewClockBeforeAnyRunDoes) {
     const auto watcher = std::make_shared<Watcher>();
-    Runtime runtime{{.devices = "cpu,emulated:bus=3", .policy = watcher}};
+    // Clocks are watched only for work of a millisecond or more, which many threads would finish sooner.
+    Runtime runtime{{.devices = "cpu:threads=1,emulated:bus=3", .policy = watcher}};
     work_until(runtime, [&] { return watcher->seconds > 0; });
     const double usual = watcher->seconds;
     machine.set("nvml/clock", "1000");
