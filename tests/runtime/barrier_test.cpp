@@ -1,5 +1,6 @@
+#include "held_work.hpp"
+
 #include <support/errors.hpp>
-#include <tandem/tandem.hpp>
 
 #include <atomic>
 #include <thread>
@@ -8,26 +9,37 @@ namespace tandem {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// Long enough for work that is wrongly let through to have run.
-constexpr auto a_while = 20ms;
+using test::is_held;
 
 class Barriers : public ::testing::Test {
 protected:
     /// An event of another queue that completes when `signal` is 0.
     Event event_of(const Signal& signal) { return others.emplace_back(runtime).barrier_and({signal}); }
 
-    Runtime runtime{"cpu:threads=2"};
+    Runtime runtime{"cpu:threads=1"};
     std::vector<Queue> others;
     Queue queue{runtime};
     Signal first{1};
     Signal second{1};
 };
 
+// This also shows that `is_held` can be false.
+TEST_F(Barriers, ThatAreOpenHoldNothing) {
+    Buffer<int> data{runtime, 1};
+    first.store(0);
+    EXPECT_FALSE(is_held(runtime, queue.submit([] {}, after(event_of(first)))));
+    EXPECT_FALSE(is_held(runtime, queue.submit([] {}, barrier_bit())));
+    EXPECT_FALSE(is_held(runtime, queue.submit([] {}, updates(data))));
+    queue.barrier_and({first});
+    EXPECT_FALSE(is_held(runtime, queue.submit([] {})));
+    queue.barrier_or({first, second});
+    EXPECT_FALSE(is_held(runtime, queue.submit([] {})));
+}
+
 TEST_F(Barriers, ABlockedTaskDoesNotHoldTheQueue) {
     const Event blocked = queue.submit([] {}, after(event_of(first)));
     queue.submit([] {}).wait();
-    EXPECT_FALSE(blocked.ready());
+    EXPECT_TRUE(is_held(runtime, blocked));
     first.store(0);
     blocked.wait();
 }
@@ -36,7 +48,7 @@ TEST_F(Barriers, TheBarrierBitWaitsForAllEarlierWorkButHoldsNoLaterWork) {
     queue.submit([] {}, after(event_of(first)));
     const Event with_bit = queue.submit([] {}, barrier_bit());
     queue.submit([] {}).wait();
-    EXPECT_FALSE(with_bit.wait_for(a_while));
+    EXPECT_TRUE(is_held(runtime, with_bit));
     first.store(0);
     with_bit.wait();
 }
@@ -46,7 +58,7 @@ TEST_F(Barriers, AndHoldsLaterWorkUntilEachDependencyHasBeenMetOnce) {
     const Event behind = queue.submit([] {});
     first.store(0);
     first.store(1);
-    EXPECT_FALSE(behind.wait_for(a_while));
+    EXPECT_TRUE(is_held(runtime, behind));
     second.subtract(1);
     behind.wait();
     EXPECT_TRUE(barrier.ready());
@@ -55,7 +67,7 @@ TEST_F(Barriers, AndHoldsLaterWorkUntilEachDependencyHasBeenMetOnce) {
 TEST_F(Barriers, OrEndsWithItsFirstDependency) {
     queue.barrier_or({first, event_of(second)});
     const Event behind = queue.submit([] {});
-    EXPECT_FALSE(behind.wait_for(a_while));
+    EXPECT_TRUE(is_held(runtime, behind));
     second.store(0);
     behind.wait();
 
@@ -76,7 +88,8 @@ TEST_F(Barriers, AHeldRingMakesTheProducerWait) {
         }
     }};
     submitted.wait(Condition::equal, 3);
-    EXPECT_FALSE(submitted.wait_for(Condition::greater_or_equal, 4, a_while));
+    // No event tells that a thread is blocked. A slow machine can hide a fault here, but cannot make one up.
+    EXPECT_FALSE(submitted.wait_for(Condition::greater_or_equal, 4, 20ms));
     first.store(0);
     producer.join();
     small.wait();
@@ -87,11 +100,13 @@ TEST_F(Barriers, ReadingWaitsForAWriterBehindABarrier) {
     Buffer<int> data{runtime, 1};
     queue.barrier_and({first});
     queue.submit([](View<int> out) { out[0] = 7; }, writes(data));
-    const std::jthread opener{[&] {
-        std::this_thread::sleep_for(a_while);
-        first.store(0);
-    }};
-    EXPECT_EQ(data.read()[0], 7);
+    // The reader has the only thread, so the barrier opens only once it waits or has ended.
+    Queue other{runtime};
+    const Event reader = other.submit([&] {
+        other.submit([&] { first.store(0); });
+        EXPECT_EQ(data.read()[0], 7);
+    });
+    reader.wait();
 }
 
 TEST_F(Barriers, AFailedDependencyFailsTheBarrierButNotTheQueue) {
@@ -111,7 +126,7 @@ TEST_F(Barriers, EventsOfAnotherRuntimeOrderAndFailWork) {
     Queue there{second_runtime};
     there.barrier_and({first});
     const Event follower = queue.submit([] {}, after(there.submit([] { throw std::runtime_error("far away"); })));
-    EXPECT_FALSE(follower.wait_for(a_while));
+    EXPECT_TRUE(is_held(runtime, follower));
     first.store(0);
     EXPECT_THROW_SAYING(follower.wait(), Error, "far away");
 }

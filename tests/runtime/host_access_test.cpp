@@ -1,3 +1,4 @@
+#include "held_work.hpp"
 #include "values.hpp"
 
 #include <support/errors.hpp>
@@ -10,8 +11,6 @@
 namespace tandem {
 namespace {
 
-using namespace std::chrono_literals;
-
 static_assert(std::is_convertible_v<HostAccess<const int>&, std::span<const int>>);
 static_assert(std::is_convertible_v<HostAccess<int>&, std::span<int>>);
 static_assert(!std::is_constructible_v<std::span<const int>, HostAccess<const int>>, "it would dangle");
@@ -20,7 +19,7 @@ static_assert(std::ranges::random_access_range<HostAccess<int>>);
 
 class HostAccesses : public ::testing::Test {
 protected:
-    Runtime runtime{"cpu"};
+    Runtime runtime{"cpu:threads=1"};
     Queue queue{runtime};
     Buffer<int> data{runtime, test::counting(10)};
 };
@@ -38,7 +37,7 @@ TEST_F(HostAccesses, HoldConflictingWorkAndOnlyThat) {
     HostAccess<const int> reading = data.read();
     queue.submit([] {}, reads(data)).wait();
     const Event writer = queue.submit([](View<int> all) { all[0] = 42; }, updates(data));
-    EXPECT_FALSE(writer.wait_for(20ms));
+    EXPECT_TRUE(test::is_held(runtime, writer));
     EXPECT_EQ(reading[0], 0);
     reading.release();
     EXPECT_EQ(data.read()[0], 42);

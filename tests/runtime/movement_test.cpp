@@ -8,7 +8,6 @@
 namespace tandem {
 namespace {
 
-using namespace std::chrono_literals;
 using test::values_of;
 
 /// Over device 1's link, for all kernels and the host.
@@ -107,7 +106,9 @@ TEST(Movement, TheInputOfQueuedWorkIsFetchedAheadUnlessThatIsSwitchedOff) {
         Buffer<int> out{runtime, 1000, 1};
         HostAccess<int> unfinished = out.write();
         queue.dispatch(Grid{1000}, test::Mix{}, reads(in, each), updates(out, each));
-        EXPECT_FALSE(queue.submit([] {}, reads(out)).wait_for(1ms));
+        const Event reader = queue.submit([] {}, reads(out));
+        queue.submit([] {}).wait();  // The runtime has then seen all that came before.
+        EXPECT_FALSE(reader.ready());
         EXPECT_EQ(moved(runtime).bytes_to_device, prefetch ? 4000 : 0);
         unfinished[0] = 2;
         unfinished.release();
