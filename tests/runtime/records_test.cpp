@@ -27,10 +27,14 @@ protected:
                          .cost_model_file = file}};
         Queue queue{runtime};
         Buffer<int> data{runtime, 1000, Placement::mirrored};
-        const auto run = [&] { queue.dispatch(Grid{1000}, test::Iota{}, writes(data, each)).wait(); };
+        const auto run = [&](std::shared_ptr<const Policy> policy = {}) {
+            queue.dispatch(Grid{1000}, test::Iota{}, writes(data, each), with_policy(std::move(policy))).wait();
+        };
         run();
         std::string reason = runtime.stats().back().reason;
         for (int count = 0; count < 4; ++count) run();
+        // Whether the adaptive policy has tried each device alone by now depends on the clock.
+        for (const DeviceId device : {0, 0, 1, 1}) run(one_device(device));
         return reason;
     }
 

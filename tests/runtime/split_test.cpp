@@ -2,9 +2,11 @@
 #include "values.hpp"
 
 #include <support/errors.hpp>
+#include <support/scratch_folder.hpp>
+
+#include <nlohmann/json.hpp>
 
 #include <atomic>
-#include <thread>
 
 namespace tandem {
 namespace {
@@ -51,26 +53,51 @@ TEST_F(Splits, FollowTheUsersOwnPolicy) {
     EXPECT_THROW_SAYING(fill(with_policy(std::make_shared<LastDevice>(0))).wait(), Error, "none above 0");
 }
 
-/// Gives all work to one device, and notes what the CPU was expected to take.
+/// Gives all work to the accelerator, and notes what the CPU was expected to take.
 struct CpuWatcher final : Policy {
     const char* share(const Situation& situation, std::span<double> weights) const override {
         cpu_seconds = situation.candidates.front().alone_seconds.value_or(0);
-        weights[device] = 1;
+        weights.back() = 1;
         return "it was told to";
     }
     bool rebalances() const override { return false; }
 
-    DeviceId device = cpu_device;
     mutable double cpu_seconds = 0;
 };
 
+Event run_item(Queue& queue) {
+    return queue.dispatch(Grid{1}, [](Item<1>) {});
+}
+
+/// A cost model by which `run_item` takes the CPU one second.
+std::string costs_of_a_second(const std::string& devices) {
+    const test::ScratchFolder folder;
+    Runtime runtime{{.devices = devices, .policy = one_device(cpu_device)}};
+    Queue queue{runtime};
+    run_item(queue).wait();
+    runtime.save_cost_model(folder / "costs.json");
+    nlohmann::json costs = nlohmann::json::parse(test::content_of(folder / "costs.json"));
+    nlohmann::json& kernel = costs.at("kernels").at(0);
+    kernel.at("curves").at(0).at(0).at("seconds_per_work") = {1};
+    kernel.at("sizes").at(0).at("devices").at(0).at("alone") = {1};
+    return costs.dump();
+}
+
 TEST(Planning, ExpectsLessOfTheCpuWhileHostTasksHoldItsThreads) {
     constexpr int tasks = 8;
+    const std::string devices = "cpu:threads=4,emulated";
+    const test::ScratchFolder folder;
     const auto watcher = std::make_shared<CpuWatcher>();
-    Runtime runtime{{.devices = "cpu:threads=4,emulated", .policy = watcher}};
+    Runtime runtime{{.devices = devices,
+                     .policy = watcher,
+                     .cost_model_file = folder.write("costs.json", costs_of_a_second(devices)),
+                     .power = {.sysfs = folder / "none"}}};  // A sensor's clock would scale the costs.
     Queue queue{runtime};
-    Buffer<int> data{runtime, 100'000};
-    const auto fill = [&] { return queue.dispatch(Grid{data.size()}, test::Iota{}, writes(data, each)); };
+    const auto cpu_seconds = [&] {
+        run_item(queue).wait();
+        return watcher->cpu_seconds;
+    };
+    ASSERT_EQ(cpu_seconds(), 1);
 
     Signal morning{1};
     Queue night{runtime};
@@ -78,28 +105,16 @@ TEST(Planning, ExpectsLessOfTheCpuWhileHostTasksHoldItsThreads) {
     Signal awake{tasks};
     for (int task = 0; task < tasks; ++task) queue.submit([&] { awake.subtract(1), dawn.wait(); }, named("sleeper"));
     awake.wait(Condition::equal, 0);
-    for (int run = 0; run < 10; ++run) fill().wait();
-    watcher->device = 1;
+    // The last sleepers may take a while to fall asleep. If they still count then, this never ends.
+    while (cpu_seconds() != 1) continue;
 
-    // The last sleepers may take a while to fall asleep.
-    double slowdown = 0;
-    for (int attempt = 0; attempt < 100 && slowdown < 2; ++attempt) {
-        std::this_thread::sleep_for(std::chrono::milliseconds{attempt});
-        fill().wait();
-        const double beside_sleepers = watcher->cpu_seconds;
-        std::atomic<bool> is_over{false};
-        std::vector<Event> hogs(tasks);
-        for (Event& hog : hogs) hog = queue.submit([&] { is_over.wait(false); }, named("hog"));
-        runtime.stats();  // Takes a turn, so all are on the CPU.
-        fill().wait();
-        slowdown = watcher->cpu_seconds / beside_sleepers;
-        is_over = true;
-        is_over.notify_all();
-        for (const Event& hog : hogs) hog.wait();
-    }
+    std::atomic<bool> is_over{false};
+    for (int task = 0; task < tasks; ++task) queue.submit([&] { is_over.wait(false); }, named("hog"));
+    EXPECT_EQ(cpu_seconds(), 4) << "one thread of four is left";
+    is_over = true;
+    is_over.notify_all();
     morning.store(0);
     queue.wait();
-    EXPECT_GE(slowdown, 2) << "from " << watcher->cpu_seconds / slowdown << " s";
 }
 
 TEST(Chaining, DependentKernelsEnterTheStreamBeforeTheFirstHasEnded) {
