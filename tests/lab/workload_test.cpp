@@ -33,33 +33,38 @@ TEST(Recording, TellTheWorkOfATaskThatWaitsOnlyOnce) {
 }
 
 TEST(Recording, HoldsTasksFootprintsWaitsAndTheHostsOwnTime) {
-    Runtime runtime{{.devices = "cpu", .records = true}};
+    using namespace std::chrono_literals;
+    Runtime runtime{{.devices = "cpu:threads=1", .records = true}};
     Queue queue{runtime};
     Buffer<int> in{runtime, {100, 50}};
     Buffer<int> out{runtime, {100, 50}, Placement::zero_copy};
-    in.overwrite();
-    const auto copy = [](Item<2> at, View<const int> from, View<int> to) { to[at] = from[at]; };
-    const Event first =
-        queue.dispatch(Grid{100, 50}, copy, reads(in, halo(2)), writes(out, each), work(3), named("\"copy\"\xff"));
-    queue.submit([] { std::this_thread::sleep_for(std::chrono::milliseconds{5}); }, after(first)).wait();
-    std::this_thread::sleep_for(std::chrono::milliseconds{10});
-    out.read({10, 20});
+    const auto program = [&] {
+        in.overwrite();
+        const auto copy = [](Item<2> at, View<const int> from, View<int> to) { to[at] = from[at]; };
+        const Event first =
+            queue.dispatch(Grid{100, 50}, copy, reads(in, halo(2)), writes(out, each), work(3), named("\"copy\"\xff"));
+        queue.submit([] { std::this_thread::sleep_for(5ms); }, after(first)).wait();
+        std::this_thread::sleep_for(10ms);
+        out.read({10, 20});
+    };
+    // A wait for work that has ended leaves no step. As a task, the program keeps the only thread until it waits.
+    ASSERT_TRUE(queue.submit(program).wait_for(60s));
 
     const Workload workload = Workload::parse(runtime.take_workload().to_text());
-    ASSERT_THAT(kinds_of(workload),
-                ElementsAre(Kind::host_access, Kind::kernel, Kind::host_task, Kind::wait, Kind::host_access));
+    ASSERT_THAT(kinds_of(workload), ElementsAre(Kind::host_task, Kind::host_access, Kind::kernel, Kind::host_task,
+                                                Kind::wait, Kind::host_access));
     EXPECT_THAT(workload.buffers,
                 ElementsAre(FieldsAre(20'000, Placement::automatic), FieldsAre(20'000, Placement::zero_copy)));
-    const Workload::Step& kernel = workload.steps[1];
+    const Workload::Step& kernel = workload.steps[2];
     EXPECT_THAT(kernel.accesses, ElementsAre(FieldsAre(0, AccessMode::read, Range{0, 20'000}, true, 800),
                                              FieldsAre(1, AccessMode::write, Range{0, 20'000}, true, 0)));
     EXPECT_EQ(kernel.work, 15'000);
     EXPECT_EQ(kernel.slices, 50);
     EXPECT_EQ(workload.kernels.at(kernel.kernel).name, "\"copy\"\xef\xbf\xbd");
-    EXPECT_THAT(workload.steps[2].after, ::testing::Contains(1));
-    EXPECT_GE(workload.steps[2].seconds, 5e-3);
-    EXPECT_GE(workload.steps[4].delay_seconds, 10e-3);
-    EXPECT_EQ(workload.steps[4].accesses.at(0).bytes, (Range{40, 80}));
+    EXPECT_THAT(workload.steps[3].after, ::testing::Contains(2));
+    EXPECT_GE(workload.steps[3].seconds, 5e-3);
+    EXPECT_GE(workload.steps[5].delay_seconds, 10e-3);
+    EXPECT_EQ(workload.steps[5].accesses.at(0).bytes, (Range{40, 80}));
     EXPECT_GE(Simulator{round_platform()}.run(workload).seconds, 15e-3);
     EXPECT_THAT(runtime.take_workload().steps, ::testing::IsEmpty());
 }

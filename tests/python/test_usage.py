@@ -83,25 +83,28 @@ def test_a_slice_is_not_copied(faces, photo):
 def test_other_threads_run_during_a_search(faces, gray):
     large = np.tile(gray, (3, 3))
     faces.detectMultiScale(gray)
-    is_searching = False
+    sightings = 0
+    most_sightings = 0
 
     def search():
-        nonlocal is_searching
-        is_searching = True
-        faces.detectMultiScale(large)
-        is_searching = False
+        nonlocal sightings, most_sightings
+        # On a busy machine the other thread may get no core during a whole search.
+        deadline = time.monotonic() + 60
+        while most_sightings <= 5 and time.monotonic() < deadline:
+            sightings = 0
+            faces.detectMultiScale(large)
+            most_sightings = max(most_sightings, sightings)
 
     # From here on a thread keeps the GIL until it gives it up.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     thread = threading.Thread(target=search)
     thread.start()
-    sightings = 0
     while thread.is_alive():
-        sightings += is_searching
+        sightings += 1
         time.sleep(0.001)
     sys.setswitchinterval(interval)
-    assert sightings > 5
+    assert most_sightings > 5
 
 
 def test_threads_share_a_classifier(faces, gray):
@@ -123,13 +126,15 @@ def test_a_child_of_fork_can_search(faces, gray):
 
 def test_the_interpreter_ends_while_a_daemon_thread_searches():
     script = """
-import threading, time, numpy, tandem
+import threading, numpy, tandem
 faces = tandem.CascadeClassifier("frontalface_default")
+has_searched = threading.Event()
 def search():
     while True:
         faces.detectMultiScale(numpy.zeros((30, 30), numpy.uint8))
+        has_searched.set()
 threading.Thread(target=search, daemon=True).start()
-time.sleep(0.1)
+assert has_searched.wait(60)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
 

@@ -132,12 +132,15 @@ TEST_P(Process, FinishesThePendingWorkOfARuntimeThatATaskDestroyed) {
             queue.barrier_and({gate});
             const Event destroyed = queue.submit([runtime = std::move(runtime)] {});
             queue.barrier_and({destroyed});
-            queue.submit([] {
+            Signal exiting{1};
+            queue.submit([&] {
+                exiting.wait(Condition::equal, 0);
                 std::this_thread::sleep_for(100ms);
                 std::fputs("ran", stderr);
             });
             gate.store(0);
             destroyed.wait();
+            exiting.store(0);
             std::exit(0);  // Before the queue's destructor can wait.
         },
         "ran");

@@ -32,6 +32,12 @@ class Steering : public ::testing::Test {
 protected:
     Dawdle dawdle() { return {&started, &hurries, &items}; }
 
+    /// The urgent work, which must run before the dispatch has ended.
+    void hurry() {
+        EXPECT_LT(items, many_items);
+        hurries = true;
+    }
+
     Signal started{1};
     std::atomic<bool> hurries{false};
     std::atomic<Index> items{0};
@@ -43,7 +49,7 @@ protected:
 TEST_F(Steering, UrgentWorkOvertakesARunningDispatch) {
     queue.dispatch(Grid{many_items}, dawdle());
     started.wait(Condition::equal, 0);
-    urgent.submit([&] { hurries = true; }).wait();
+    urgent.submit([&] { hurry(); }).wait();
     queue.wait();
     EXPECT_EQ(items, many_items);
 }
@@ -51,7 +57,7 @@ TEST_F(Steering, UrgentWorkOvertakesARunningDispatch) {
 TEST_F(Steering, UrgentWorkTakesThePlaceOfAThreadThatWaits) {
     const std::jthread interrupter{[&] {
         started.wait(Condition::equal, 0);
-        urgent.submit([&] { hurries = true; });
+        urgent.submit([&] { hurry(); });
     }};
     queue.dispatch(Grid{many_items}, dawdle()).wait();
     EXPECT_TRUE(hurries);

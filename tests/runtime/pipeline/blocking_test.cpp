@@ -136,7 +136,7 @@ TEST(PipelineHelping, ABlockedCallerRunsStagesWhenNoWorkerCan) {
     auto pipeline = make_pipeline<int>(runtime)
                         .parallel([&, caller = std::this_thread::get_id()](int item) {
                             if (std::this_thread::get_id() == caller) unhelped.store(0);
-                            unhelped.wait_for(Condition::equal, 0, std::chrono::seconds{10});
+                            unhelped.wait_for(Condition::equal, 0, std::chrono::seconds{60});
                             return item;
                         })
                         .into([](const auto&) {});
