@@ -126,7 +126,7 @@ CLI::App& add_detect(CLI::App& program, Detect& command) {
     // As a list option, CLI11 would take a name in brackets for a list. So this one holds only the first input, and
     // add_further_files collects the rest.
     const auto store_first = [&command](const std::string& input) { command.inputs.emplace_back(input); };
-    add_text_option(app, "INPUT...", store_first, "Pictures, folders of them, or - for Y4M video from a pipe")
+    add_text_option(app, "INPUT...", store_first, "Pictures, folders of them, Y4M or MJPEG video, or - for a pipe")
         ->type_name("");
     app.allow_extras();
 

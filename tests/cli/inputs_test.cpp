@@ -112,6 +112,23 @@ TEST_F(VideoInput, IsDrawnAsNumberedPicturesButNeverOverAnInput) {
     EXPECT_EQ(test::content_of(namesake), "P1 1 1 0");
 }
 
+using MotionJpeg = CommandTest;
+
+TEST_F(MotionJpeg, GivesAResultForEachFrameFromAFileAFolderAndStandardInput) {
+    const std::string face = test::content_of(folder / "face.jpg");
+    haar::write_image(folder / "black.jpg", haar::Image{{512, 600}, haar::PixelFormat::rgb}.view());
+    input_source = folder.write("in/camera.mjpeg", face + test::content_of(folder / "black.jpg") + face);
+    const json boxes = json::parse(output_of({"detect", "face.jpg", "--json"})).at("detections");
+    for (const char* input : {"in/camera.mjpeg", "in", "-"}) {
+        const std::vector<json> reports = reports_in(output_of({"detect", input, "--json"}));
+        ASSERT_EQ(reports.size(), 3) << input;
+        for (int frame = 0; frame < 3; ++frame) {
+            EXPECT_EQ(reports[frame].at("frame"), frame);
+            EXPECT_EQ(reports[frame].at("detections"), frame == 1 ? json::array() : boxes);
+        }
+    }
+}
+
 using StandardInput = CommandTest;
 
 TEST_F(StandardInput, MayBeAPictureToo) {

@@ -12,6 +12,7 @@
 
 #include <images/exif.hpp>
 #include <images/formats.hpp>
+#include <images/picture_reader.hpp>
 #include <images/y4m.hpp>
 
 #include <random>
@@ -83,6 +84,43 @@ void use_picture(std::string_view input) {
     if (!input.starts_with('P') && !input.starts_with('B')) throw Error("another format");
     const haar::Size size = haar::decoder_for(as_bytes(input)).measure(as_bytes(input));
     if (std::int64_t{size.width} * size.height <= 1'000'000) haar::decode_image(as_bytes(input));
+}
+
+Examples streams() {
+    const ScratchFolder folder;
+    const auto file = [&](const char* name, int side) {
+        haar::write_image(folder / name, haar::Image{{side, side}, haar::PixelFormat::gray}.view());
+        return content_of(folder / name);
+    };
+    const std::string jpeg = file("a.jpg", 16);
+    const std::string png = file("a.png", 2);
+    const auto with_block = [&](char marker, const std::string& data) {
+        return std::string{jpeg}.insert(2, std::string{'\xff', marker, 0, static_cast<char>(data.size() + 2)} + data);
+    };
+    const std::string mpf = "MPF\0MM\0*\0\0\0\x08\0\2\xb0\1\0\4\0\0\0\1\0\0\0\2\xb0\2\0\7\0\0\0\x20\0\0\0\x26"s;
+    const std::string xmp = "http://ns.adobe.com/xap/1.0/\0Item:Mime='image/jpeg' Item:Mime='image/jpeg'"s;
+    const std::string webp = "RIFF\x1a\0\0\0WEBPVP8L\x0d\0\0\0\x2f\0\0\0\x10\7\x10\x11\x11\x88\x88\xfe\7\0"s;
+    const auto tiff_page = [](char next) {
+        return "\4\0\0\1\3\0\1\0\0\0\1\0\0\0\1\1\3\0\1\0\0\0\1\0\0\0\6\1\3\0\1\0\0\0\1\0\0\0\x11\1\3\0\1\0\0\0\1\0\0\0"s +
+               next + "\0\0\0"s;
+    };
+    return {jpeg + "\0\0\xff"s + jpeg + "\r\n--frame\r\n" + jpeg.substr(0, jpeg.size() - 2),
+            with_block('\xe2', mpf + std::string(36, '\0')) + jpeg + "\0\0\0\10ftyp\0\0\0\1mdat\0\0\0\0\0\0\0\21x"s,
+            with_block('\xe1', xmp) + file("a.jpg", 8),
+            png + png + webp + webp,
+            "P2 1 1 9 3\nP5 1 1 255 a" + bmp_files()[0] + bmp_files()[2],
+            "II*\0\x08\0\0\0"s + tiff_page(62) + tiff_page(0)};
+}
+
+void use_stream(std::string_view input) {
+    haar::InputFile file{std::vector<std::uint8_t>(input.begin(), input.end())};
+    haar::PictureReader reader{file};
+    std::vector<haar::StoredPicture> pictures;
+    while (const std::optional<haar::StoredPicture> picture = reader.next()) pictures.push_back(*picture);
+    for (const haar::StoredPicture& picture : pictures) {
+        const haar::Size size = picture.measure();
+        if (std::int64_t{size.width} * size.height <= 100'000) picture.decode();
+    }
 }
 
 Examples videos() {
@@ -168,7 +206,8 @@ std::span<const Parser> parsers() {
                                      {"bmp", bmp_files, use_picture},       {"y4m", videos, use_video},
                                      {"exif", exif_blocks, use_exif},       {"devices", device_lists, use_device_list},
                                      {"platform", platforms, use_platform}, {"costs", cost_models, use_cost_model},
-                                     {"workload", workloads, use_workload}, {"result", results, use_result}};
+                                     {"workload", workloads, use_workload}, {"result", results, use_result},
+                                     {"stream", streams, use_stream}};
     return all;
 }
 

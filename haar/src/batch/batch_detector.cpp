@@ -4,7 +4,6 @@
 #include "batch/job_reader.hpp"
 #include "gray.hpp"
 
-#include <tandem/haar/image_file.hpp>
 #include <tandem/runtime/pipeline_builder.hpp>
 #include <tandem/runtime/runtime.hpp>
 
@@ -110,7 +109,7 @@ private:
     }
 
     void decode(Job& job) const {
-        if (!job.file.empty()) job.picture = decode_image(std::exchange(job.file, {}));
+        if (job.stored) job.picture = std::exchange(job.stored, std::nullopt)->decode();
         const ImageView pixels = job.pixels();
         job.result.size = pixels.size();
         job.result.is_end_missing = job.picture.is_end_missing();

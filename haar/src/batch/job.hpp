@@ -1,5 +1,7 @@
 #pragma once
 
+#include "images/picture_reader.hpp"
+
 #include <tandem/haar/batch_detector.hpp>
 #include <tandem/queues/error.hpp>
 
@@ -8,15 +10,14 @@
 #include <new>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace tandem::haar {
 
 /// One picture on its way through a batch. Each stage frees what the later ones do not need.
 struct Job {
     PictureResult result{};
-    /// Empty for a picture that comes as pixels.
-    std::vector<std::uint8_t> file{};
+    /// Nothing for a picture that comes as pixels.
+    std::optional<StoredPicture> stored{};
     Image picture{};
     Image gray{};
     /// The caller's pixels, in place of `picture`.

@@ -2,8 +2,6 @@
 
 #include "images/formats.hpp"
 
-#include <tandem/haar/image_file.hpp>
-
 #include <utility>
 
 namespace tandem::haar {
@@ -22,12 +20,18 @@ Job job_for(Image picture) {
 }
 
 std::optional<Job> JobReader::next() {
+    std::optional<Job> job = ahead_ ? std::exchange(ahead_, std::nullopt) : read();
+    if (frames_ == 0 && pictures_) ahead_ = read();
+    if (job && (video_ || ahead_ || frames_ > 0)) job->result.frame = frames_++;
+    return job;
+}
+
+std::optional<Job> JobReader::read() {
     if (has_ended_) return std::nullopt;
     std::optional<Job> job;
-    std::string error = failure_of([&] { job = video_ ? next_frame() : open(); });
-    has_ended_ = !job || !video_;
+    std::string error = failure_of([&] { job = video_ ? next_frame() : pictures_ ? next_picture() : open(); });
+    has_ended_ = !job;
     if (!error.empty()) job = Job{.result = {.error = std::move(error)}};
-    if (job && video_) job->result.frame = frames_++;
     return job;
 }
 
@@ -40,10 +44,18 @@ std::optional<Job> JobReader::open() {
         video_.emplace(file);
         return next_frame();
     }
+    pictures_.emplace(file);
+    return next_picture();
+}
 
-    const Decoder& decoder = decoder_for(start);
-    Job job{.file = file.take_whole(max_file_bytes)};
-    job.cost_bytes = std::ssize(job.file) + cost_of_pixels(decoder.measure(job.file), PixelFormat::rgb);
+std::optional<Job> JobReader::next_picture() {
+    std::optional<StoredPicture> picture = pictures_->next();
+    if (!picture) return std::nullopt;
+    // The pages of a TIFF share one file.
+    Job job{.cost_bytes = picture->page == 0 ? std::ssize(*picture->bytes) : 0};
+    // A damaged picture does not end the file.
+    job.result.error = failure_of([&] { job.cost_bytes += cost_of_pixels(picture->measure(), PixelFormat::rgb); });
+    job.stored = std::move(picture);
     return job;
 }
 

@@ -204,6 +204,20 @@ Image read_runs(Bytes file, const BmpHeader& header) {
 
 }  // namespace
 
+std::size_t length_of_bmp(InputFile& file) {
+    constexpr std::size_t most_header_bytes = 14 + 124 + 4 * 256;
+    const std::size_t pixels_offset = little_endian(part_of(file.start(14), 10, 4));
+    const Bytes start = file.start(std::max(pixels_offset, most_header_bytes));
+    const BmpHeader header = read_header(start);
+    if (!header.has_runs()) return pixels_offset + header.stride_bytes() * header.size.height;
+
+    // The length that a file states is often wrong, so it counts only if the next picture starts there.
+    const std::size_t stated = little_endian(start.subspan(2, 4));
+    const std::string_view held = text_of(file.start(stated + 2));
+    const bool is_followed = stated > pixels_offset && stated < held.size() && held.substr(stated).starts_with("BM");
+    return is_followed ? stated : SIZE_MAX;
+}
+
 Size measure_bmp(Bytes file) {
     return read_header(file).size;
 }

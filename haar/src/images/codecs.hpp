@@ -1,5 +1,7 @@
 #pragma once
 
+#include "files.hpp"
+
 #include <tandem/haar/image.hpp>
 
 #include <cstdint>
@@ -15,16 +17,26 @@ inline std::string_view text_of(Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// Both functions take a whole file that starts with the format's signature.
+/// What each function is given starts with the format's signature.
 struct Decoder {
+    /// How many bytes the next picture has, or would have if the file went on. At least one. It takes none of them.
+    std::size_t (*length)(InputFile& file);
     /// Reads only the header, and gives the size before the picture is turned upright. Throws as `decode` would.
     Size (*measure)(Bytes file);
-    /// Keeps the contract of `decode_image`.
+    /// Keeps the contract of `decode_first_image`.
     Image (*decode)(Bytes file);
 };
 
 /// Takes a valid `gray` or `rgb` view that is not empty. It may leave a failed write for `std::ferror` to find.
 using Encoder = void(ImageView image, std::FILE* file);
+
+std::size_t length_of_jpeg(InputFile& file);
+std::size_t length_of_png(InputFile& file);
+std::size_t length_of_webp(InputFile& file);
+/// All that is left, since its parts may lie anywhere.
+std::size_t length_of_tiff(InputFile& file);
+std::size_t length_of_bmp(InputFile& file);
+std::size_t length_of_pnm(InputFile& file);
 
 Size measure_jpeg(Bytes file);
 Size measure_png(Bytes file);

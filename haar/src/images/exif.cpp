@@ -98,6 +98,21 @@ Orientation exif_orientation(Bytes exif) {
     return orientation_of_code(TiffReader{without_label(exif)}.field(orientation_tag));
 }
 
+std::vector<std::uint32_t> mpf_lengths(Bytes mpf) {
+    constexpr std::uint32_t count_tag = 0xb001;
+    constexpr std::uint32_t entries_tag = 0xb002;
+    constexpr int entry_bytes = 16;
+    constexpr int length_offset = 4;
+
+    const TiffReader tiff{mpf};
+    const std::uint64_t count = std::min<std::uint64_t>(tiff.field(count_tag), mpf.size());
+    const std::uint64_t entries = tiff.field(entries_tag);
+    std::vector<std::uint32_t> lengths;
+    for (std::uint64_t i = 1; i < count; ++i)
+        lengths.push_back(entries == 0 ? 0 : tiff.number(entries + i * entry_bytes + length_offset, 4));
+    return lengths;
+}
+
 Image turn_upright(Image stored, Orientation orientation) {
     if (!orientation.transposes && !orientation.mirrors_x && !orientation.mirrors_y) return stored;
 

@@ -2,6 +2,8 @@
 
 #include "codecs.hpp"
 
+#include <vector>
+
 namespace tandem::haar {
 
 /// How stored pixels become upright: first the transposition, then the mirrorings.
@@ -19,6 +21,10 @@ bool is_exif(Bytes data);
 
 /// Data that is absent or damaged means upright, as the pixels are still good.
 Orientation exif_orientation(Bytes exif);
+
+/// Takes a JPEG's MPF block from its TIFF header on, and gives the length in bytes of each picture that it lists after
+/// that JPEG itself: 0 where it does not say.
+std::vector<std::uint32_t> mpf_lengths(Bytes mpf);
 
 /// Takes a `gray` or `rgb` image that is not empty.
 Image turn_upright(Image stored, Orientation orientation);

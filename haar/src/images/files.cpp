@@ -1,5 +1,6 @@
 #include "files.hpp"
 
+#include <tandem/haar/image_file.hpp>
 #include <tandem/queues/error.hpp>
 
 #include <fcntl.h>
@@ -33,41 +34,81 @@ InputFile::InputFile(const std::filesystem::path& path) : InputFile(FileHandle{s
 
 InputFile::InputFile(FileHandle file) : file_(std::move(file)) {
     if (!file_) throw_errno("open");
+    announced_bytes_ = announced_bytes(file_.get());
 }
 
 InputFile InputFile::standard_input() {
     return InputFile{FileHandle{fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")}};
 }
 
+void InputFile::check_size() const {
+    if (announced_bytes_ > max_file_bytes) refuse_long_file();
+}
+
 std::size_t InputFile::read(std::span<std::uint8_t> target) {
-    const std::size_t count = std::fread(target.data(), 1, target.size(), file_.get());
-    if (std::ferror(file_.get()) != 0) throw_errno("read");
-    return count;
+    while (file_) {
+        const ssize_t count = ::read(fileno(file_.get()), target.data(), target.size());
+        if (count > 0) return count;
+        if (count < 0 && errno != EINTR) throw_errno("read");
+        if (count == 0) file_.reset();
+    }
+    return 0;
+}
+
+void InputFile::make_room(std::size_t count) {
+    buffer_.erase(buffer_.begin(), buffer_.begin() + std::exchange(begin_, 0));
+    end_ = buffer_.size();
+    if (end_ > max_file_bytes) refuse_long_file();
+    // A short read tells whether a file is wanted, and most pictures fit the read after that.
+    std::size_t room = end_ == 0 ? 1 << 14 : std::max<std::size_t>(2 * end_, 4 << 20);
+    // `count` may be what a header claims, so it is believed only as far as the file goes.
+    if (announced_bytes_ > end_) room = std::min(std::max(room, count), announced_bytes_ + 1);
+    buffer_.resize(std::min<std::size_t>(room, max_file_bytes + 1));
 }
 
 std::span<const std::uint8_t> InputFile::start(std::size_t count) {
-    const std::size_t held = bytes_.size();
-    if (count > held) {
-        bytes_.resize(count);
-        bytes_.resize(held + read(std::span{bytes_}.subspan(held)));
+    while (end_ - begin_ < count && file_) {
+        if (end_ == buffer_.size()) make_room(count);
+        end_ += read(std::span{buffer_}.subspan(end_));
     }
-    return bytes_;
+    return std::span{buffer_}.subspan(begin_, end_ - begin_);
+}
+
+std::vector<std::uint8_t> InputFile::take(std::size_t count) {
+    const std::span held = start(count);
+    count = std::min(count, held.size());
+    if (begin_ > 0 || count < buffer_.size() / 2) {
+        begin_ += count;
+        return {held.begin(), held.begin() + count};
+    }
+    // Most files are one picture, which is not copied.
+    std::vector<std::uint8_t> taken = std::exchange(buffer_, {held.begin() + count, held.end()});
+    end_ = buffer_.size();
+    taken.resize(count);
+    return taken;
+}
+
+std::uint64_t InputFile::skip(std::uint64_t count) {
+    std::uint64_t skipped = 0;
+    while (skipped < count && !start(1).empty()) {
+        const std::size_t piece = std::min<std::uint64_t>(count - skipped, end_ - begin_);
+        begin_ += piece;
+        skipped += piece;
+    }
+    return skipped;
 }
 
 std::size_t InputFile::take(std::span<std::uint8_t> target) {
-    const std::ptrdiff_t held = std::min(std::ssize(bytes_), std::ssize(target));
-    std::copy_n(bytes_.begin(), held, target.begin());
-    bytes_.erase(bytes_.begin(), bytes_.begin() + held);
-    return held + read(target.subspan(held));
+    const std::span held = start(1);
+    std::size_t filled = std::min(held.size(), target.size());
+    std::copy_n(held.begin(), filled, target.begin());
+    begin_ += filled;
+    while (filled < target.size() && file_) filled += read(target.subspan(filled));
+    return filled;
 }
 
-std::vector<std::uint8_t> InputFile::take_whole(std::size_t limit_bytes) {
-    // Asking for a byte more than is known to be there finds the end of a file in one read. A pipe takes several.
-    for (std::size_t known = announced_bytes(file_.get()); known <= limit_bytes; known = bytes_.size()) {
-        const std::size_t count = std::min(std::max(known, 2 * bytes_.size()), limit_bytes) + 1;
-        if (start(count).size() < count) return std::exchange(bytes_, {});
-    }
-    throw Error("the file is over the limit of " + std::to_string(limit_bytes) + " bytes");
+void refuse_long_file() {
+    throw Error("the file is over the limit of " + std::to_string(max_file_bytes) + " bytes");
 }
 
 ReplacementFile::ReplacementFile(std::filesystem::path path) : path_(std::move(path)) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 // What is thrown here is an Error that gives the cause alone; the caller adds the path.
@@ -16,32 +17,47 @@ struct CloseFile {
 };
 using FileHandle = std::unique_ptr<std::FILE, CloseFile>;
 
-/// A file or a pipe, read into memory as far as it is asked for.
+/// A file or a pipe, read into memory as far as it is asked for. It never waits for a byte beyond those.
 class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& path);
+    explicit InputFile(std::vector<std::uint8_t> content) : buffer_(std::move(content)), end_(buffer_.size()) {}
 
     /// Leaves the process's own standard input open when it ends.
     static InputFile standard_input();
 
+    /// Throws if it is known to be over `max_file_bytes`.
+    void check_size() const;
+
     /// At least the next `count` bytes, or all that are left, without taking them. Valid until the next call.
+    /// Throws if that means holding more than `max_file_bytes`.
     std::span<const std::uint8_t> start(std::size_t count);
 
-    /// Fills `target`, and returns how many bytes it took: fewer only at the end of the file.
+    // These take fewer bytes only at the end of the file.
+    std::vector<std::uint8_t> take(std::size_t count);
+    /// Returns how many bytes it took.
+    std::uint64_t skip(std::uint64_t count);
+    /// Fills `target`, and returns how many bytes it took.
     std::size_t take(std::span<std::uint8_t> target);
-
-    /// All bytes that are left. Throws if there are more than `limit_bytes`.
-    std::vector<std::uint8_t> take_whole(std::size_t limit_bytes);
 
 private:
     explicit InputFile(FileHandle file);
 
+    /// What has arrived, and at least a byte unless the file ends.
     std::size_t read(std::span<std::uint8_t> target);
+    void make_room(std::size_t count);
 
+    /// Null after its end.
     FileHandle file_;
-    /// Read, but not taken yet.
-    std::vector<std::uint8_t> bytes_;
+    /// 0 for a pipe.
+    std::size_t announced_bytes_ = 0;
+    /// From `begin_` to `end_` it has been read, but not taken yet.
+    std::vector<std::uint8_t> buffer_;
+    std::size_t begin_ = 0;
+    std::size_t end_ = 0;
 };
+
+[[noreturn]] void refuse_long_file();
 
 /// A file that takes the place of `path` at `commit`, and leaves no trace if that is never reached.
 class ReplacementFile {

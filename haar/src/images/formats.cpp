@@ -11,12 +11,12 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr Decoder jpeg{measure_jpeg, decode_jpeg};
-constexpr Decoder png{measure_png, decode_png};
-constexpr Decoder webp{measure_webp, decode_webp};
-constexpr Decoder tiff{measure_tiff, decode_tiff};
-constexpr Decoder bmp{measure_bmp, decode_bmp};
-constexpr Decoder pnm{measure_pnm, decode_pnm};
+constexpr Decoder jpeg{length_of_jpeg, measure_jpeg, decode_jpeg};
+constexpr Decoder png{length_of_png, measure_png, decode_png};
+constexpr Decoder webp{length_of_webp, measure_webp, decode_webp};
+constexpr Decoder tiff{length_of_tiff, measure_tiff, decode_tiff};
+constexpr Decoder bmp{length_of_bmp, measure_bmp, decode_bmp};
+constexpr Decoder pnm{length_of_pnm, measure_pnm, decode_pnm};
 
 enum class Content {
     picture,
@@ -113,11 +113,14 @@ bool fits(char wanted, std::uint8_t byte) {
     return wanted == '?' || wanted == static_cast<char>(byte);
 }
 
+bool matches(const Signature& signature, Bytes start) {
+    const std::string_view pattern = signature.pattern;
+    return start.size() >= pattern.size() && std::equal(pattern.begin(), pattern.end(), start.begin(), fits);
+}
+
 const Signature* signature_of(Bytes start) {
-    const Signature* const found = std::ranges::find_if(signatures, [start](const Signature& signature) {
-        const std::string_view pattern = signature.pattern;
-        return start.size() >= pattern.size() && std::equal(pattern.begin(), pattern.end(), start.begin(), fits);
-    });
+    const Signature* const found =
+        std::ranges::find_if(signatures, [start](const Signature& signature) { return matches(signature, start); });
     return found != std::end(signatures) ? found : nullptr;
 }
 
@@ -153,6 +156,17 @@ const Decoder& decoder_for(Bytes start) {
 bool is_y4m(Bytes start) {
     const Signature* const signature = signature_of(start);
     return signature != nullptr && signature->content == Content::y4m;
+}
+
+bool is_picture(Bytes start) {
+    const Signature* const signature = signature_of(start);
+    return signature != nullptr && signature->content == Content::picture;
+}
+
+bool is_read_by(const Decoder& decoder, Bytes start) {
+    return std::ranges::any_of(signatures, [&](const Signature& signature) {
+        return signature.decoder == &decoder && matches(signature, start);
+    });
 }
 
 bool is_meant_as_picture(const std::filesystem::path& path, Bytes start) {

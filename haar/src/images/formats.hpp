@@ -15,6 +15,11 @@ const Decoder& decoder_for(Bytes start);
 
 bool is_y4m(Bytes start);
 
+/// In a format that is read or not.
+bool is_picture(Bytes start);
+
+bool is_read_by(const Decoder& decoder, Bytes start);
+
 /// Whether the file is a picture, in a format that is read or not, or is named like one and so was meant to be.
 bool is_meant_as_picture(const std::filesystem::path& path, Bytes start);
 

@@ -3,25 +3,64 @@
 #include "files.hpp"
 #include "formats.hpp"
 #include "gray.hpp"
+#include "picture_reader.hpp"
 #include "pixels.hpp"
 
 #include <tandem/queues/error.hpp>
 
 namespace tandem::haar {
+namespace {
 
-Image decode_image(std::span<const std::uint8_t> file) {
-    return decoder_for(file).decode(file);
+using Choice = Image(InputFile& file);
+
+Image first_picture(InputFile& file) {
+    return PictureReader{file}.next()->decode();
 }
 
-Image read_image(const std::filesystem::path& path) {
+Image only_picture(InputFile& file) {
+    // The format comes first, since it says more about a film than its size does.
+    decoder_for(file.start(signature_bytes));
+    file.check_size();
+    PictureReader pictures{file};
+    Image image = pictures.next()->decode();
+    if (pictures.next()) {
+        throw Error(
+            "the file holds several pictures; a BatchDetector searches each, and read_first_image or "
+            "decode_first_image gives the first");
+    }
+    return image;
+}
+
+Image decode_with(Choice choose, Bytes content) {
+    InputFile file{std::vector(content.begin(), content.end())};
+    return choose(file);
+}
+
+Image read_with(Choice choose, const std::filesystem::path& path) {
     try {
         InputFile file{path};
-        // The format comes first, so that a film is not read to its end only to be refused.
-        const Decoder& decoder = decoder_for(file.start(signature_bytes));
-        return decoder.decode(file.take_whole(max_file_bytes));
+        return choose(file);
     } catch (const Error& error) {
         throw Error(path.string() + ": " + error.what());
     }
+}
+
+}  // namespace
+
+Image decode_image(std::span<const std::uint8_t> file) {
+    return decode_with(only_picture, file);
+}
+
+Image read_image(const std::filesystem::path& path) {
+    return read_with(only_picture, path);
+}
+
+Image decode_first_image(std::span<const std::uint8_t> file) {
+    return decode_with(first_picture, file);
+}
+
+Image read_first_image(const std::filesystem::path& path) {
+    return read_with(first_picture, path);
 }
 
 bool has_writable_extension(const std::filesystem::path& path) {

@@ -8,8 +8,8 @@ if(NOT TARGET TandemWebP::library)
 endif()
 
 set(image_sources
-  bmp.cpp draw.cpp exif.cpp files.cpp formats.cpp image_file.cpp jpeg.cpp pixels.cpp png.cpp pnm.cpp
-  tiff.cpp webp.cpp y4m.cpp)
+  bmp.cpp draw.cpp exif.cpp files.cpp formats.cpp image_file.cpp jpeg.cpp jpeg_length.cpp photo_parts.cpp
+  picture_reader.cpp pixels.cpp png.cpp pnm.cpp tiff.cpp webp.cpp y4m.cpp)
 list(TRANSFORM image_sources PREPEND "${CMAKE_CURRENT_LIST_DIR}/")
 target_sources(tandem_haar PRIVATE ${image_sources})
 target_link_libraries(tandem_haar PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF TandemWebP::library)

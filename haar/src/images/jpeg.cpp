@@ -1,4 +1,5 @@
-#include "codecs.hpp"
+#include "jpeg.hpp"
+
 #include "error_trap.hpp"
 #include "exif.hpp"
 #include "pixels.hpp"
@@ -16,6 +17,7 @@ namespace tandem::haar {
 namespace {
 
 constexpr int exif_marker = JPEG_APP0 + 1;
+constexpr int mpf_marker = JPEG_APP0 + 2;
 constexpr int written_quality = 95;
 // Encoders write about 10. Each scan costs a pass over the picture, so thousands of tiny ones would take minutes.
 constexpr int max_scans = 500;
@@ -132,7 +134,7 @@ private:
 Bytes find_exif(const jpeg_decompress_struct& state) {
     for (jpeg_saved_marker_ptr marker = state.marker_list; marker != nullptr; marker = marker->next) {
         const Bytes data{marker->data, marker->data_length};
-        if (is_exif(data)) return data;
+        if (marker->marker == exif_marker && is_exif(data)) return data;
     }
     return {};
 }
@@ -151,12 +153,27 @@ Size read_header(JpegReader& reader, Bytes file) {
         jpeg_create_decompress(&state);
         jpeg_mem_src(&state, file.data(), file.size());
         jpeg_save_markers(&state, exif_marker, 0xffff);
+        jpeg_save_markers(&state, mpf_marker, 0xffff);
         jpeg_read_header(&state, TRUE);
     });
     return checked_size(state.image_width, state.image_height);
 }
 
 }  // namespace
+
+JpegHeader jpeg_header_of(Bytes picture) {
+    JpegReader reader;
+    JpegHeader header;
+    try {
+        header.size = read_header(reader, picture);
+    } catch (const Error&) {
+        return {};
+    }
+    header.names_its_format = reader.state.saw_JFIF_marker != FALSE || reader.state.saw_Adobe_marker != FALSE;
+    for (jpeg_saved_marker_ptr marker = reader.state.marker_list; marker != nullptr; marker = marker->next)
+        header.blocks.emplace_back(marker->data, marker->data + marker->data_length);
+    return header;
+}
 
 Size measure_jpeg(Bytes file) {
     JpegReader reader;

@@ -58,10 +58,10 @@ void take_bytes(png_structp png, png_bytep target, std::size_t count) {
 
 /// Texts and colour profiles change no pixel, and inflating them can take longer than the picture. EXIF data is kept
 /// as it is, since libpng would drop it if it had a label.
-void skip_metadata_but_exif(png_structp png) {
-    constexpr png_byte exif_chunk[] = "eXIf";
+void skip_most_metadata(png_structp png) {
+    constexpr png_byte kept_chunks[] = "eXIf\0acTL\0fcTL";
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, exif_chunk, 1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, kept_chunks, 3);
 }
 
 /// Among those that were kept and have been read so far. Empty if there is none.
@@ -74,13 +74,20 @@ Bytes find_chunk(const PngSession<Direction::read>& reader, std::string_view typ
     return {};
 }
 
+/// After the header. The pixels that libpng reads are the first frame if a frame's chunk has come before them.
+bool is_animation(const PngSession<Direction::read>& reader) {
+    const Bytes control = find_chunk(reader, "acTL");
+    return control.size() >= 4 && png_get_uint_32(control.data()) > (find_chunk(reader, "fcTL").empty() ? 0U : 1U);
+}
+
 /// libpng goes on taking from `unread` afterwards.
 Size read_header(PngSession<Direction::read>& reader, Bytes& unread) {
     reader.open();
     reader.trap.run([&] {
         png_set_read_fn(reader.png, &unread, take_bytes);
-        skip_metadata_but_exif(reader.png);
+        skip_most_metadata(reader.png);
         png_read_info(reader.png, reader.info);
+        if (is_animation(reader)) reader.trap.spring("it is an animation, and only still pictures are read");
     });
     return checked_size(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info));
 }
@@ -100,6 +107,24 @@ bool read_end(PngSession<Direction::read>& reader, const Bytes& unread) {
 }
 
 }  // namespace
+
+std::size_t length_of_png(InputFile& file) {
+    constexpr std::size_t header_bytes = 8;
+    constexpr std::size_t checksum_bytes = 4;
+    for (std::size_t length = header_bytes;;) {
+        const Bytes held = file.start(length + header_bytes);
+        if (held.size() < length + header_bytes) return held.size();
+        const Bytes header = held.subspan(length, header_bytes);
+        // The next picture, after one that has lost its last chunk.
+        if (png_sig_cmp(header.data(), 0, header_bytes) == 0) return length;
+        const std::string_view type = text_of(header.last(4));
+        // libpng names the fault.
+        if (std::ranges::any_of(type, [](char letter) { return letter < 'A' || letter > 'z'; }))
+            return length + header_bytes;
+        length += header_bytes + png_get_uint_32(header.data()) + checksum_bytes;
+        if (type == "IEND") return length;
+    }
+}
 
 Size measure_png(Bytes file) {
     PngSession<Direction::read> reader;

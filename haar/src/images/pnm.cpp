@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <limits>
 #include <string>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -18,17 +19,19 @@ namespace {
 /// Walks through the decimal numbers and the raw bytes of a file.
 class PnmCursor {
 public:
-    explicit PnmCursor(Bytes bytes) : unread_(bytes) {}
+    explicit PnmCursor(Bytes bytes) : bytes_(bytes) {}
+    /// Reads the file as far as it walks, but takes nothing from it.
+    explicit PnmCursor(InputFile& file) : file_(&file) {}
 
-    void require(std::size_t count) const {
-        if (count > unread_.size()) refuse_pnm("it is truncated");
+    std::size_t position() const { return position_; }
+
+    void require(std::size_t count) {
+        if (!has(count)) refuse_pnm("it is truncated");
     }
 
     Bytes take(std::size_t count) {
         require(count);
-        const Bytes taken = unread_.first(count);
-        unread_ = unread_.subspan(count);
-        return taken;
+        return bytes_.subspan(std::exchange(position_, position_ + count), count);
     }
 
     /// The next digit, after any white space and comments.
@@ -44,7 +47,7 @@ public:
 
     int number() {
         std::int64_t value = digit();
-        while (!unread_.empty() && is_digit(unread_[0])) {
+        while (has(1) && is_digit(bytes_[position_])) {
             value = 10 * value + digit();
             if (value > std::numeric_limits<int>::max()) refuse_pnm("it has a number that is too large");
         }
@@ -55,7 +58,14 @@ private:
     static bool is_digit(std::uint8_t byte) { return byte >= '0' && byte <= '9'; }
     static bool is_space(std::uint8_t byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
-    Bytes unread_;
+    bool has(std::size_t count) {
+        if (position_ + count > bytes_.size() && file_ != nullptr) bytes_ = file_->start(position_ + count);
+        return position_ + count <= bytes_.size();
+    }
+
+    InputFile* file_ = nullptr;
+    Bytes bytes_;
+    std::size_t position_ = 0;
 };
 
 struct PnmHeader {
@@ -126,6 +136,15 @@ void write_raw(const char* magic, const Image& image, std::FILE* file) {
 }
 
 }  // namespace
+
+std::size_t length_of_pnm(InputFile& file) {
+    PnmCursor cursor{file};
+    const PnmHeader header = read_header(cursor);
+    if (!header.is_text) return cursor.position() + header.row_bytes() * header.size.height;
+    for (std::size_t left = header.row_samples() * header.size.height; left > 0; --left)
+        read_text_sample(cursor, header);
+    return cursor.position();
+}
 
 Size measure_pnm(Bytes file) {
     PnmCursor cursor{file};

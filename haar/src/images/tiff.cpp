@@ -1,5 +1,7 @@
-#include "codecs.hpp"
+#include "tiff.hpp"
+
 #include "exif.hpp"
+#include "formats.hpp"
 #include "pixels.hpp"
 
 #include <tandem/haar/image_file.hpp>
@@ -19,10 +21,10 @@
 namespace tandem::haar {
 namespace {
 
-/// The first page of a file in memory. libtiff's messages go to this object, and not to its process-wide handlers.
+/// A page of a file in memory. libtiff's messages go to this object, and not to its process-wide handlers.
 class TiffPage {
 public:
-    explicit TiffPage(Bytes file) : file_(file) {
+    TiffPage(Bytes file, std::uint64_t offset) : file_(file) {
         const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options{TIFFOpenOptionsAlloc(),
                                                                                    TIFFOpenOptionsFree};
         if (!options) throw std::bad_alloc{};
@@ -32,12 +34,11 @@ public:
         TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), max_file_bytes);
         const auto close = [](thandle_t) { return 0; };
         const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return 0; };
-        tiff_.reset(TIFFClientOpenExt("TIFF", "r", this, read, write, seek, close, size_bytes, nullptr, nullptr,
-                                      options.get()));
-        if (!tiff_) refuse();
-        // What went wrong so far was in tags that libtiff can do without.
-        is_truncated_ = false;
-        first_error_ = {};
+        // With `h`, libtiff reads the header alone.
+        tiff_.reset(TIFFClientOpenExt("TIFF", offset == 0 ? "r" : "rh", this, read, write, seek, close, size_bytes,
+                                      nullptr, nullptr, options.get()));
+        if (!tiff_ || (offset != 0 && TIFFSetSubDirectory(handle(), offset) == 0)) refuse();
+        forget_faults();
     }
     TiffPage(const TiffPage&) = delete;
     TiffPage& operator=(const TiffPage&) = delete;
@@ -45,6 +46,34 @@ public:
     TIFF* handle() const { return tiff_.get(); }
 
     Size size() const { return checked_size(field(TIFFTAG_IMAGEWIDTH), field(TIFFTAG_IMAGELENGTH)); }
+
+    /// False after the last.
+    bool turn() {
+        if (TIFFLastDirectory(handle()) != 0) return false;
+        if (TIFFReadDirectory(handle()) == 0) refuse();
+        forget_faults();
+        return true;
+    }
+
+    bool is_thumbnail_or_mask() const {
+        return (field(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
+    }
+
+    bool has_children() const {
+        std::uint16_t count = 0;
+        std::uint64_t* offsets = nullptr;
+        return TIFFGetField(handle(), TIFFTAG_SUBIFD, &count, &offsets) != 0 && count > 0;
+    }
+
+    /// Past this page's pixels, and past all that has been read so far.
+    std::uint64_t end() const {
+        std::uint64_t end = furthest_read_;
+        const std::uint32_t bands =
+            TIFFIsTiled(handle()) != 0 ? TIFFNumberOfTiles(handle()) : TIFFNumberOfStrips(handle());
+        for (std::uint32_t band = 0; band < std::min<std::uint64_t>(bands, file_.size()); ++band)
+            end = std::max(end, TIFFGetStrileOffset(handle(), band) + TIFFGetStrileByteCount(handle(), band));
+        return end;
+    }
 
     /// How many rows are compressed together.
     int band_rows() const {
@@ -67,6 +96,12 @@ private:
         void operator()(TIFF* tiff) const { TIFFClose(tiff); }
     };
 
+    /// Once a directory has been read, what went wrong was in tags that libtiff can do without.
+    void forget_faults() {
+        is_truncated_ = false;
+        first_error_ = {};
+    }
+
     /// Only for tags of 32 bits.
     std::uint32_t field(ttag_t tag) const {
         std::uint32_t value = 0;
@@ -82,6 +117,7 @@ private:
         const tmsize_t taken = std::min<tmsize_t>(count, std::ssize(unread));
         std::copy_n(unread.data(), taken, static_cast<std::uint8_t*>(target));
         page.position_ += taken;
+        if (taken > 0) page.furthest_read_ = std::max(page.furthest_read_, page.position_);
         if (taken < count) page.is_truncated_ = true;
         return taken;
     }
@@ -104,6 +140,7 @@ private:
 
     Bytes file_;
     toff_t position_ = 0;
+    toff_t furthest_read_ = 0;
     bool is_truncated_ = false;
     std::array<char, 256> first_error_{};
     /// Last, since closing calls back into the members above.
@@ -149,14 +186,57 @@ void unpack(std::span<const std::uint32_t> pixels, PixelFormat format, std::uint
     }
 }
 
+bool is_tiff_at(Bytes file, std::uint64_t offset) {
+    while (offset < file.size() && file[offset] == 0) ++offset;
+    if (offset >= file.size()) return false;
+    const Bytes rest = file.subspan(offset);
+    return (text_of(rest).starts_with("II") || text_of(rest).starts_with("MM")) && is_picture(rest);
+}
+
 }  // namespace
 
+std::size_t length_of_tiff(InputFile& file) {
+    file.check_size();
+    return SIZE_MAX;
+}
+
+TiffPages pages_of_tiff(Bytes file) {
+    TiffPage page{file, 0};
+    const bool has_children = page.has_children();
+    TiffPages pages;
+    if (!page.is_thumbnail_or_mask()) pages.offsets.push_back(0);
+    try {
+        std::uint64_t end = page.end();
+        while (page.turn()) {
+            if (!page.is_thumbnail_or_mask()) pages.offsets.push_back(TIFFCurrentDirOffset(page.handle()));
+            end = std::max(end, page.end());
+        }
+        if (is_tiff_at(file, end)) TiffPage::refuse("another TIFF is joined to it, and only one file's pages are read");
+    } catch (const Error& error) {
+        if (pages.offsets.empty()) throw;
+        pages.fault = error.what();
+    }
+    if (pages.offsets.empty()) {
+        if (has_children) TiffPage::refuse("its page is only a thumbnail, as in a camera's raw file");
+        pages.offsets.push_back(0);
+    }
+    return pages;
+}
+
 Size measure_tiff(Bytes file) {
-    return TiffPage{file}.size();
+    return measure_tiff_page(file, 0);
 }
 
 Image decode_tiff(Bytes file) {
-    const TiffPage page{file};
+    return decode_tiff_page(file, 0);
+}
+
+Size measure_tiff_page(Bytes file, std::uint64_t offset) {
+    return TiffPage{file, offset}.size();
+}
+
+Image decode_tiff_page(Bytes file, std::uint64_t offset) {
+    const TiffPage page{file, offset};
     const Size size = page.size();
     RgbaConverter converter{page};
     Image image{size, converter.is_gray() ? PixelFormat::gray : PixelFormat::rgb};

@@ -59,6 +59,12 @@ WebpParts parts_of(Bytes file) {
 
 }  // namespace
 
+std::size_t length_of_webp(InputFile& file) {
+    constexpr std::size_t header_bytes = 8;
+    const Bytes header = file.start(header_bytes);
+    return header_bytes + (header[4] | header[5] << 8 | header[6] << 16 | std::uint32_t{header[7]} << 24);
+}
+
 Size measure_webp(Bytes file) {
     WebPBitstreamFeatures features{};
     check(WebPGetFeatures(file.data(), file.size(), &features));

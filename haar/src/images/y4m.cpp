@@ -88,7 +88,7 @@ std::optional<Image> Y4mReader::next_frame() {
         refuse_y4m("it has something else where a frame should start");
     Image frame{size_, PixelFormat::gray};
     take_luma(frame);
-    skip(other_planes_bytes_);
+    if (file_.skip(other_planes_bytes_) < other_planes_bytes_) refuse_y4m("it is truncated");
     return frame;
 }
 
@@ -114,16 +114,6 @@ void Y4mReader::take_luma(Image& frame) {
         std::uint8_t* const gray = frame.row(y);
         for (int x = 0; x < size_.width; ++x)
             gray[x] = std::min((row[2 * x] | row[2 * x + 1] << 8) >> (bits_ - 8), 255);
-    }
-}
-
-/// By reading, since a pipe cannot seek.
-void Y4mReader::skip(std::size_t count) {
-    std::vector<std::uint8_t> piece(std::min<std::size_t>(count, 1 << 16));
-    while (count > 0) {
-        const std::size_t taken = std::min(count, piece.size());
-        take({piece.data(), taken});
-        count -= taken;
     }
 }
 

@@ -24,7 +24,6 @@ private:
     std::optional<std::string> next_line();
     void take(std::span<std::uint8_t> target);
     void take_luma(Image& frame);
-    void skip(std::size_t count);
 
     InputFile& file_;
     Size size_;

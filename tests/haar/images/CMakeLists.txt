@@ -7,7 +7,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/TandemWebP.cmake")
 
 tandem_add_test(images_test
   bad_file_test.cpp batch_test.cpp cut_file_test.cpp decode_test.cpp draw_test.cpp image_file_test.cpp pictures.cpp
-  sample_files.cpp)
+  sample_files.cpp several_pictures_test.cpp)
 target_include_directories(images_test SYSTEM PRIVATE "${OPENCV_INCLUDE_DIR}")
 target_link_libraries(images_test
   PRIVATE Tandem::haar JPEG::JPEG PNG::PNG TIFF::TIFF TandemWebP::library

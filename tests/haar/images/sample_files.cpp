@@ -60,6 +60,8 @@ void set_tags(std::mt19937& random, const TiffVariant& variant, TIFF* tiff) {
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, variant.photometric);
     TIFFSetField(tiff, TIFFTAG_ORIENTATION, variant.orientation);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, variant.is_planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
+    if (variant.subfile_type != 0) TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, variant.subfile_type);
+    if (const toff_t later = 0; variant.has_child) TIFFSetField(tiff, TIFFTAG_SUBIFD, 1, &later);
     if (variant.photometric == PHOTOMETRIC_YCBCR) TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     if (variant.photometric == PHOTOMETRIC_PALETTE) {
         std::vector<std::uint16_t> colours(3 * 256);
@@ -212,20 +214,27 @@ std::string sample_file(std::mt19937& random, const WebpVariant& variant) {
 }
 
 std::string sample_file(std::mt19937& random, const TiffVariant& variant) {
+    return sample_file(random, std::vector{variant});
+}
+
+std::string sample_file(std::mt19937& random, const std::vector<TiffVariant>& pages) {
     const test::ScratchFolder folder;
-    TIFF* const tiff = TIFFOpen((folder / "a.tif").c_str(), variant.mode);
-    set_tags(random, variant, tiff);
-    if (variant.is_tiled) {
-        for (std::uint32_t tile = 0; tile < TIFFNumberOfTiles(tiff); ++tile) {
-            std::string samples = random_bytes(random, TIFFTileSize(tiff));
-            TIFFWriteEncodedTile(tiff, tile, samples.data(), std::ssize(samples));
-        }
-    } else {
-        for (int plane = 0; plane < (variant.is_planar ? variant.samples : 1); ++plane) {
-            for (int y = 0; y < variant.size.height; ++y) {
-                TIFFWriteScanline(tiff, random_bytes(random, TIFFScanlineSize(tiff)).data(), y, plane);
+    TIFF* const tiff = TIFFOpen((folder / "a.tif").c_str(), pages.front().mode);
+    for (const TiffVariant& variant : pages) {
+        set_tags(random, variant, tiff);
+        if (variant.is_tiled) {
+            for (std::uint32_t tile = 0; tile < TIFFNumberOfTiles(tiff); ++tile) {
+                std::string samples = random_bytes(random, TIFFTileSize(tiff));
+                TIFFWriteEncodedTile(tiff, tile, samples.data(), std::ssize(samples));
+            }
+        } else {
+            for (int plane = 0; plane < (variant.is_planar ? variant.samples : 1); ++plane) {
+                for (int y = 0; y < variant.size.height; ++y) {
+                    TIFFWriteScanline(tiff, random_bytes(random, TIFFScanlineSize(tiff)).data(), y, plane);
+                }
             }
         }
+        TIFFWriteDirectory(tiff);
     }
     TIFFClose(tiff);
     return test::content_of(folder / "a.tif");

@@ -61,6 +61,10 @@ struct TiffVariant {
     bool is_tiled = false;
     /// For TIFFOpen: `b` is big-endian, and `8` BigTIFF.
     const char* mode = "w";
+    /// 1 a thumbnail, 2 a page of several, 4 a mask.
+    int subfile_type = 0;
+    /// Whether the next page is stored as a child of this one.
+    bool has_child = false;
 };
 
 struct BmpVariant {
@@ -79,6 +83,8 @@ std::string sample_file(std::mt19937& random, const PngVariant& variant);
 std::string sample_file(std::mt19937& random, const PnmVariant& variant);
 std::string sample_file(std::mt19937& random, const WebpVariant& variant);
 std::string sample_file(std::mt19937& random, const TiffVariant& variant);
+/// In the mode of the first page.
+std::string sample_file(std::mt19937& random, const std::vector<TiffVariant>& pages);
 std::string sample_file(std::mt19937& random, const BmpVariant& variant);
 
 /// A file with these bytes for its palette and its pixels.

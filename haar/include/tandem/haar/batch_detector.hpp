@@ -16,7 +16,7 @@ namespace tandem::haar {
 struct PictureResult {
     /// How many calls of `push` came before the one that brought this picture.
     std::size_t input = 0;
-    /// For a video, counted from 0.
+    /// For a video or another file of several pictures, counted from 0.
     std::optional<std::int64_t> frame{};
     /// Why the picture could not be read or searched, without its name. If this is set, ignore the members below.
     std::string error{};
@@ -64,9 +64,9 @@ public:
     BatchDetector& operator=(BatchDetector&&) noexcept;
     ~BatchDetector();
 
-    /// Reads a picture as `read_image` does, or a Y4M video to its end or its first fault. A file from a folder gives
-    /// no result if neither its content nor its name is that of a picture. While the stream is full, the calling
-    /// thread works on it.
+    /// Reads a picture as `read_image` does, each picture of a file that holds several, or a Y4M video to its end or
+    /// its first fault. A file from a folder gives no result if neither its content nor its name is that of a picture.
+    /// While the stream is full, the calling thread works on it.
     void push(const Input& input);
 
     /// The same for pixels that are in memory already.

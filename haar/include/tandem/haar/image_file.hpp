@@ -19,12 +19,18 @@ inline constexpr std::int64_t max_file_bytes = 2'000'000'000;
 /// The result is `gray` if the file is, and `rgb` otherwise, with the pixel values of OpenCV's colour `imread`: 8 bits
 /// a sample, no alpha, and colour profiles ignored.
 /// A JPEG that breaks off in its second half is filled up as `imread` does it, and the result `is_end_missing`.
-/// Throws Error for another format, which it names if it can, for any other file that lacks pixels, and past a limit.
+/// Throws Error for another format, which it names if it can, for any other file that lacks pixels, for a file that
+/// holds several pictures, and past a limit. A photo's thumbnail, gain map, second view or film is not counted.
 Image decode_image(std::span<const std::uint8_t> file);
 
 /// Reads a file or a pipe and decodes it as `decode_image` does: the content decides the format, not the name.
 /// Throws Error, with a message that starts with the path.
 Image read_image(const std::filesystem::path& path);
+
+/// The same, but for Motion JPEG, a TIFF of several pages and the like, they give the first picture instead of an
+/// Error.
+Image decode_first_image(std::span<const std::uint8_t> file);
+Image read_first_image(const std::filesystem::path& path);
 
 /// Whether the path ends in .jpg, .jpeg, .png, .pgm, .ppm or .pnm, in any letter case.
 bool has_writable_extension(const std::filesystem::path& path);
