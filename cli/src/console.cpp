@@ -4,9 +4,13 @@
 
 #include <tandem/queues/error.hpp>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 #include <utility>
@@ -43,14 +47,30 @@ std::size_t printable_length(std::string_view text) {
     return code >= least_code_of_length[length] && is_printable(code) ? length : 0;
 }
 
+[[noreturn]] void refuse_output() {
+    const int code = errno;
+    throw Error("cannot write the output: " + std::generic_category().message(code));
+}
+
 }  // namespace
+
+void prepare_output() {
+    // Or else the next file that is opened would get the stream's number, and what is printed.
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void finish_output() {
+    // A network file system may tell of a full disk only when the file is closed.
+    if (const int copy = dup(STDOUT_FILENO); copy >= 0 && close(copy) != 0) refuse_output();
+    if (std::ferror(stderr) != 0) throw Error("cannot write the messages");
+}
 
 void print(std::string_view text) {
     const Uninterrupted whole_lines;
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-        const int code = errno;
-        throw Error("cannot write the output: " + std::generic_category().message(code));
-    }
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) refuse_output();
 }
 
 void complain(std::string_view message) {

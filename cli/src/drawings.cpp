@@ -74,6 +74,7 @@ Drawings::Drawings(const fs::path& destination, std::span<const haar::Input> inp
     if (!names_picture) folder_ = destination;
     files_ = names_picture ? std::vector{destination.string()} : files_in(destination, inputs);
     for (const std::string& file : files_) guard.check("--draw", file);
+    taken_.insert(files_.begin(), files_.end());
 }
 
 void Drawings::prepare() const {
@@ -86,6 +87,8 @@ void Drawings::write(const haar::PictureResult& result, haar::ImageView picture)
         file = numbered(file, frame_number(*result.frame));
         // The names of frames are not known before the run.
         if (const std::optional<std::string> reason = guard_.objection("--draw", file)) throw Error(*reason);
+        if (taken_.contains(file.native()))
+            throw Error(file.string() + ": the name is taken by another input's drawing");
     }
     if (!folder_.empty()) create_folder(file.parent_path());
     const haar::Image drawing = haar::draw_detections(picture, result.found.detections);

@@ -5,8 +5,10 @@
 #include <tandem/haar/batch_detector.hpp>
 
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tandem::cli {
@@ -18,6 +20,8 @@ public:
     /// a folder. Writes nothing. Throws UsageError if it does not suit the inputs, or if a picture would replace one of
     /// them. The guard must outlive the drawings.
     Drawings(const std::filesystem::path& destination, std::span<const haar::Input> inputs, const InputGuard& guard);
+    Drawings(const Drawings&) = delete;
+    Drawings& operator=(const Drawings&) = delete;
 
     /// Creates the destination if it is a folder. Throws Error.
     void prepare() const;
@@ -31,6 +35,8 @@ private:
     std::filesystem::path folder_;
     /// One for each input, all different.
     std::vector<std::string> files_;
+    /// The same, for looking up.
+    std::set<std::string_view> taken_;
 };
 
 }  // namespace tandem::cli

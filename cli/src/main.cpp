@@ -15,8 +15,10 @@ ExitCode run(const ShowText& command) {
 
 ExitCode run_command_line(int argc, char** argv) {
     try {
-        return std::visit([](const auto& command) { return run(command); },
-                          parse_command_line({argv + 1, argv + argc}));
+        const ExitCode code =
+            std::visit([](const auto& command) { return run(command); }, parse_command_line({argv + 1, argv + argc}));
+        if (code == ExitCode::done) finish_output();
+        return code;
     } catch (const UsageError& error) {
         complain(error.what());
         return ExitCode::wrong_usage;
@@ -31,6 +33,7 @@ ExitCode run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     tandem::cli::finish_interruption(argc, argv);
+    tandem::cli::prepare_output();
     tandem::cli::defer_interruptions();
     tandem::NodeShare::of_this_process().take_cores();
     return static_cast<int>(tandem::cli::run_command_line(argc, argv));

@@ -2,7 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 tandem_add_test(cli_test
   command_fixture.cpp detect_test.cpp devices_test.cpp draw_test.cpp inputs_test.cpp lab_test.cpp
-  long_run_test.cpp power_test.cpp process.cpp usage_test.cpp)
+  long_run_test.cpp lost_output_test.cpp power_test.cpp process.cpp usage_test.cpp)
 add_dependencies(cli_test tandem_cli)
 target_link_libraries(cli_test PRIVATE made_up_machine Tandem::haar nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_test PRIVATE

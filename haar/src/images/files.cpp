@@ -127,8 +127,13 @@ ReplacementFile::~ReplacementFile() {
     if (!temporary_path_.empty()) std::remove(temporary_path_.c_str());
 }
 
+void ReplacementFile::check() const {
+    if (std::ferror(file_.get()) != 0) throw_errno("write");
+}
+
 void ReplacementFile::commit() {
-    if (std::ferror(file_.get()) != 0 || std::fclose(file_.release()) != 0) throw_errno("write");
+    check();
+    if (std::fclose(file_.release()) != 0) throw_errno("write");
     if (std::rename(temporary_path_.c_str(), path_.c_str()) != 0) throw_errno("replace");
     temporary_path_.clear();
 }

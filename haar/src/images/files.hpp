@@ -71,6 +71,9 @@ public:
     std::FILE* stream() const { return file_.get(); }
 
     /// Throws if any write to the stream has failed.
+    void check() const;
+
+    /// Throws as `check` does.
     void commit();
 
 private:

@@ -76,7 +76,13 @@ void write_image(const std::filesystem::path& path, ImageView image) {
     const bool is_encodable = image.format == PixelFormat::gray || image.format == PixelFormat::rgb;
     try {
         ReplacementFile file{path};
-        encode(is_encodable ? image : to_rgb(image).view(), file.stream());
+        try {
+            encode(is_encodable ? image : to_rgb(image).view(), file.stream());
+        } catch (const Error&) {
+            // libjpeg and libpng do not say why a write has failed.
+            file.check();
+            throw;
+        }
         file.commit();
     } catch (const Error& error) {
         throw Error(path.string() + ": " + error.what());
