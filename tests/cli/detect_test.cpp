@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <chrono>
+#include <map>
 #include <random>
 
 namespace tandem::cli {
@@ -124,11 +124,16 @@ TEST_F(DetectCommand, ShowsTheSurvivorsOfAStageCutAsTheCpusWindows) {
 }
 
 TEST_F(DetectCommand, RepeatsTheSearchAndReportsOneRun) {
-    const auto start = std::chrono::steady_clock::now();
-    const Json repeated = report_on_face({"--repeat", "21"});
-    const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-    // 11 of the 21 runs took the median or longer, however busy the machine is.
-    EXPECT_GT(elapsed.count(), 11 * repeated.at("ms").get<double>());
+    const Json repeated = report_on_face({"--repeat", "21", "--trace", "trace.json"});
+    const Json trace = Json::parse(test::content_of(folder / "trace.json"));
+    std::map<std::int64_t, double> starts_ms;
+    for (const Json& event : trace.at("traceEvents")) {
+        if (event.value("name", "") == "haar search" && event.at("ph") == "X")
+            starts_ms[event.at("args").at("task")] = event.at("ts").get<double>() / 1000;
+    }
+    ASSERT_EQ(starts_ms.size(), 21);
+    // 19 whole runs lie between the first search and the last, and 9 of them took the median or longer.
+    EXPECT_GT(starts_ms.rbegin()->second - starts_ms.begin()->second, 9 * repeated.at("ms").get<double>());
     const Json once = report_on_face();
     EXPECT_EQ(repeated.at("detections"), once.at("detections"));
     EXPECT_EQ(repeated.at("devices"), once.at("devices"));

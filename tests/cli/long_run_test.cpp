@@ -4,10 +4,11 @@
 #include <tandem/haar/image_file.hpp>
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/inotify.h>
 #include <nlohmann/json.hpp>
 
 #include <csignal>
-#include <thread>
 
 namespace tandem::cli {
 namespace {
@@ -85,8 +86,11 @@ TEST_F(LongRun, FinishesItsDrawingsAtASignal) {
         arguments.insert(arguments.end(), 50, "face");
         arguments.emplace_back("-");
         const Channel input = make_pipe();
+        const Descriptor new_files{inotify_init1(IN_CLOEXEC)};
+        ASSERT_GE(inotify_add_watch(new_files.number(), (folder / destination).c_str(), IN_CREATE), 0);
         Process process{command_line(arguments), input.reader, nothing, error_file};
-        while (folder.names(destination).empty()) std::this_thread::yield();
+        pollfd first_draft{new_files.number(), POLLIN, 0};
+        ASSERT_EQ(poll(&first_draft, 1, /*timeout=*/-1), 1);
         process.send(signal);
         EXPECT_EQ(process.wait(), -signal);
 
