@@ -38,6 +38,7 @@ std::optional<Job> JobReader::read() {
 std::optional<Job> JobReader::open() {
     if (input_.listing_error) throw Error("cannot list the folder: " + input_.listing_error.message());
     InputFile& file = file_.emplace(input_.is_standard_input() ? InputFile::standard_input() : InputFile{input_.path});
+    skip_opening_boundary(file);
     const Bytes start = file.start(signature_bytes);
     if (input_.is_from_folder() && !is_meant_as_picture(input_.path, start)) return std::nullopt;
     if (is_y4m(start)) {

@@ -148,7 +148,9 @@ const Decoder& decoder_for(Bytes start) {
     switch (signature->content) {
         case Content::y4m: throw Error(opening + " video, not a single picture");
         case Content::other_video:
-            throw Error(opening + ", and video is read only as Y4M, which ffmpeg writes with -f yuv4mpegpipe");
+            throw Error(
+                opening +
+                ", and video is read only as bare Motion JPEG or as Y4M, which ffmpeg writes with -f yuv4mpegpipe");
         default: throw Error(opening + ", and only JPEG, PNG, WebP, TIFF, BMP and PNM are read");
     }
 }

@@ -14,10 +14,12 @@ namespace {
 using Choice = Image(InputFile& file);
 
 Image first_picture(InputFile& file) {
+    skip_opening_boundary(file);
     return PictureReader{file}.next()->decode();
 }
 
 Image only_picture(InputFile& file) {
+    skip_opening_boundary(file);
     // The format comes first, since it says more about a film than its size does.
     decoder_for(file.start(signature_bytes));
     file.check_size();

@@ -52,6 +52,14 @@ bool has_header(const Decoder& decoder, InputFile& file) {
 
 }  // namespace
 
+void skip_opening_boundary(InputFile& file) {
+    constexpr std::size_t most_bytes = 1024;
+    const std::string_view start = text_of(file.start(signature_bytes));
+    if (!start.starts_with("--") && !start.starts_with("\r\n--")) return;
+    const std::size_t last_line_end = text_of(file.start(most_bytes)).substr(0, most_bytes).find("\n\xff\xd8\xff");
+    if (last_line_end != std::string_view::npos) file.skip(last_line_end + 1);
+}
+
 std::optional<StoredPicture> PictureReader::next() {
     if (next_page_ == pages_.offsets.size()) {
         if (!pages_.fault.empty()) throw Error(pages_.fault);

@@ -23,6 +23,10 @@ struct StoredPicture {
     Image decode() const { return page == 0 ? decoder->decode(*bytes) : decode_tiff_page(*bytes, page); }
 };
 
+/// A network camera's stream starts with a boundary and a few lines about its first JPEG. This takes them from such a
+/// file, and nothing from any other.
+void skip_opening_boundary(InputFile& file);
+
 /// Cuts a file into its pictures: the pages of a TIFF, or pictures that follow each other, as in Motion JPEG. It holds
 /// two of the latter at most, and gives each without waiting for the next.
 class PictureReader {

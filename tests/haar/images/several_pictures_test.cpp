@@ -147,6 +147,17 @@ TEST_F(SeveralPictures, OfMotionJpegAreFoundWhateverLiesBetweenThem) {
     }
 }
 
+TEST_F(SeveralPictures, FromANetworkCameraStartWithABoundary) {
+    const Files frames = three(JpegVariant{});
+    for (const std::string opening : {"--frame\r\nContent-Type: image/jpeg\r\n\r\n", "\r\n--a\r\n\r\n", "--a\n\n"}) {
+        const std::string parts = joined(frames, "\r\n" + opening);
+        expect_pictures(opening + parts, frames);
+        expect_pictures(opening + frames[0], {frames[0]});
+        EXPECT_THAT(refusal_of(opening + "a letter"), HasSubstr("is not a JPEG"));
+        EXPECT_TRUE(search(opening + "a letter").empty());
+    }
+}
+
 TEST_F(SeveralPictures, FromACameraNeedNoHuffmanTablesAndNoEndMarkers) {
     const Files frames = three(JpegVariant{.subsampling = {2, 1}});
     Files sent;
