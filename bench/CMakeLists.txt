@@ -5,6 +5,10 @@ tandem_add_program(dispatch_bench dispatch_bench.cpp dispatch_kernels.cpp)
 target_link_libraries(dispatch_bench PRIVATE Tandem::tandem benchmark::benchmark_main TBB::tbb)
 tandem_compile_kernels(dispatch_bench dispatch_kernels.cpp)
 
+tandem_add_program(checks_bench checks_bench.cpp)
+target_link_libraries(checks_bench PRIVATE Tandem::tandem)
+tandem_compile_kernels(checks_bench checks_bench.cpp)
+
 add_subdirectory(algorithms)
 add_subdirectory(conjugate_gradient)
 add_subdirectory(mandelbrot)

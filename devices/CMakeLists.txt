@@ -6,6 +6,7 @@ tandem_add_library(devices
   src/device_info.cpp
   src/device_list.cpp
   src/group.cpp
+  src/launch_check.cpp
   src/cpu/cores.cpp
   src/cpu/cpu_device.cpp
   src/cpu/cpu_info.cpp

@@ -1,5 +1,6 @@
 tandem_add_library(memory
   src/allocator.cpp
+  src/copying.cpp
   src/footprint_rule.cpp
   src/memory.cpp
   src/pool.cpp

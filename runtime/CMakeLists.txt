@@ -10,6 +10,8 @@ tandem_add_library(runtime
   src/submission.cpp
   src/zero_copy_resource.cpp
   src/engine/appends.cpp
+  src/engine/check_records.cpp
+  src/engine/checks.cpp
   src/engine/chunk_runner.cpp
   src/engine/cutting.cpp
   src/engine/dependencies.cpp
@@ -34,6 +36,7 @@ tandem_add_library(runtime
   src/engine/trace.cpp
   src/engine/trains.cpp
   src/engine/waiting.cpp
+  src/engine/wrapped_memory.cpp
   src/files/cost_model_file.cpp
   src/files/files.cpp
   src/files/json_reader.cpp

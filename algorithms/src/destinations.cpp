@@ -19,7 +19,7 @@ Event Destinations::find(Queue& queue, const Event& counted, Buffer<Index>& coun
         check_room(selected[0], self->output_.size());
         self->is_known_.store(true, std::memory_order_release);
     };
-    return queue.submit(add_up, named("copy_if"), after(counted), updates(counts), writes(total));
+    return queue.submit(add_up, named("copy_if"), after(counted), updates(counts), overwrites(total));
 }
 
 Footprint Destinations::footprint() const {

@@ -19,7 +19,8 @@ void draw_by_draining(Runtime& runtime, Queue& queue, const Picture& picture, Bu
 }
 
 void draw_each_point(Queue& queue, const Picture& picture, Buffer<int>& dwells) {
-    queue.dispatch(Grid{picture.side, picture.side}.workgroup(16, 16), EachPoint{picture}, writes(dwells, each)).wait();
+    queue.dispatch(Grid{picture.side, picture.side}.workgroup(16, 16), EachPoint{picture}, overwrites(dwells, each))
+        .wait();
 }
 
 }  // namespace tandem::bench

@@ -104,7 +104,8 @@ public:
     void prepare() override { spoil_output(); }
 
     void run() override {
-        queue().dispatch(Grid{side_, side_}, MandelbrotDwell{2.5 / static_cast<double>(side_)}, writes(output(), each));
+        queue().dispatch(Grid{side_, side_}, MandelbrotDwell{2.5 / static_cast<double>(side_)},
+                         overwrites(output(), each));
         output().read();
     }
 
@@ -134,8 +135,8 @@ public:
     void run() override {
         constexpr int steps = 20;
         for (int step = 0; step < steps; step += 2) {
-            queue().dispatch(grid, JacobiStep{}, reads(output(), halo(1)), writes(other_, each));
-            queue().dispatch(grid, JacobiStep{}, reads(other_, halo(1)), writes(output(), each));
+            queue().dispatch(grid, JacobiStep{}, reads(output(), halo(1)), overwrites(other_, each));
+            queue().dispatch(grid, JacobiStep{}, reads(other_, halo(1)), overwrites(output(), each));
         }
         output().read();
     }
@@ -151,7 +152,8 @@ public:
     void run() override {
         const Index side = row_.size();
         for (Index via = 0; via < side; ++via) {
-            queue().dispatch(Grid{side}, CopyRow{via}, reads(output(), Range{via, via + 1}.scaled(side)), writes(row_));
+            queue().dispatch(Grid{side}, CopyRow{via}, reads(output(), Range{via, via + 1}.scaled(side)),
+                             overwrites(row_));
             queue().dispatch(grid, ShortenPaths{via}, reads(row_), updates(output(), each));
         }
         output().read();
@@ -180,7 +182,7 @@ public:
         constexpr int tile = MatrixProduct::tile;
         const Index side = a_.shape()[0];
         queue().dispatch(Grid{side, side}.workgroup(tile, tile).scratch(sizeof(float) * 2 * tile * tile),
-                         MatrixProduct{}, reads(a_, rows), reads(b_), writes(output(), each));
+                         MatrixProduct{}, reads(a_, rows), reads(b_), overwrites(output(), each));
         output().read();
     }
 

@@ -96,7 +96,7 @@ public:
     NBody(Runtime& runtime, Index count) : Bodies(runtime, count) {}
 
     void run() override {
-        queue().dispatch(Grid{bodies.size()}, AllPairsPotential{}, reads(bodies), writes(output(), each));
+        queue().dispatch(Grid{bodies.size()}, AllPairsPotential{}, reads(bodies), overwrites(output(), each));
         output().read();
     }
 };
@@ -110,7 +110,7 @@ public:
     }
 
     void run() override {
-        queue().dispatch(Grid{bodies.size()}, TreePotential{root_}, reads(bodies, each), writes(output(), each));
+        queue().dispatch(Grid{bodies.size()}, TreePotential{root_}, reads(bodies, each), overwrites(output(), each));
         output().read();
     }
 
@@ -177,7 +177,7 @@ public:
             return Range{starts[chunk[0].first], starts[chunk[0].last]};
         };
         queue().dispatch(Grid{x_.size()}, SparseProduct{}, reads(starts_, halo(1)), reads(entries_, own_entries),
-                         reads(x_), writes(output(), each));
+                         reads(x_), overwrites(output(), each));
         output().read();
     }
 

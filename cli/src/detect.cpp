@@ -41,8 +41,6 @@ public:
         std::optional<Drawings> drawings;
         if (command_.draw) drawings.emplace(*command_.draw, inputs_, *guard);
 
-        // Declared first, so that it lasts while the runtime's destructor writes the trace.
-        std::optional<Uninterrupted> whole_trace;
         restore_settings_on_interruption(command_.power);
         // Before the model, so that the GPUs start while it loads.
         Runtime runtime{{.devices = command_.devices,
@@ -50,7 +48,8 @@ public:
                          .objective = command_.objective,
                          .power = command_.power}};
         search_all(runtime, drawings, next, print);
-        whole_trace.emplace();
+        const Uninterrupted whole_trace;
+        runtime.close();
     }
 
 private:

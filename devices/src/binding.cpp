@@ -13,10 +13,6 @@ constexpr std::size_t first_capacity_bytes = 1024;
 
 }  // namespace
 
-void throw_outside_footprint(int access, Index index, Range footprint) {
-    throw OutsideFootprint{access, index, footprint};
-}
-
 Pile::~Pile() {
     ::operator delete(data_, alignment);
 }

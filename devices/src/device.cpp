@@ -3,7 +3,7 @@
 
 namespace tandem::detail {
 
-Fence Stream::replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
+Fence Stream::launch_each(const Recording& recording, const Recording::Launches& launches, Timing* timing) {
     const auto count = static_cast<int>(recording.predecessors.size());
     for (int number = 0; number < count; ++number) launch(launches(number), number == count - 1 ? timing : nullptr);
     return end();

@@ -128,12 +128,14 @@ void set(EmulatedSettings& emulated, const Option& option) {
         emulated.fault_at_operation = option.number<Index>(1, max_capacity_bytes, "a whole number from 1");
     } else if (option.is("coherent")) {
         emulated.coherent = option.flag();
+    } else if (option.is("staged")) {
+        emulated.pins_only_pages = option.flag();
     } else if (option.is("integrated")) {
         emulated.integrated = option.flag();
     } else if (option.is("bus")) {
         emulated.bus = option.number(0, 9, "a digit");
     } else {
-        option.refuse_key("speed, link, capacity, warp, coherent, integrated, bus and fault");
+        option.refuse_key("speed, link, capacity, warp, coherent, staged, integrated, bus and fault");
     }
 }
 

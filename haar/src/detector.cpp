@@ -38,7 +38,9 @@ std::string cpu_architecture(const Runtime& runtime) {
 class Detector::Search {
 public:
     Search(Runtime& runtime, const Model& model)
-        : runtime_(runtime), stage_cut_(runtime, static_cast<int>(model.stages.size())), quick_(compile(model)) {
+        : runtime_(runtime.borrow()),
+          stage_cut_(runtime, static_cast<int>(model.stages.size())),
+          quick_(compile(model)) {
         settings_ = {.trees = quick_.trees,
                      .window = model.window,
                      .layouts = {quick_.layouts[0], quick_.layouts[1]},
@@ -91,7 +93,7 @@ private:
         return result;
     }
 
-    Runtime& runtime_;
+    Runtime runtime_;
     StageCut stage_cut_;
     QuickModel quick_;
     SearchSettings settings_;

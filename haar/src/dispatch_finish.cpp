@@ -24,6 +24,7 @@ struct SortSurvivors {
 
 /// A workgroup of one item takes a band.
 struct FinishBands {
+    static constexpr bool skips_first_check = true;
     Bands bands;
 
     template <class... Views>
@@ -42,7 +43,7 @@ struct FinishBands {
 
 Event dispatch_finish(Queue& queue, const Bands& bands, const SearchInputs& inputs,
                       const AppendList<Survivors>& survivors, Buffer<RowMask>& rows, AppendList<Survivors>& found) {
-    queue.submit(SortSurvivors{bands}, reads(survivors), writes(rows), named("haar hand-over"));
+    queue.submit(SortSurvivors{bands}, reads(survivors), overwrites(rows), named("haar hand-over"));
     return inputs.dispatch(queue, bands.settings, Grid{bands.range.size()}.workgroup(1), FinishBands{bands},
                            reads(rows), appends(found), on({cpu_device}), named("haar finish"));
 }

@@ -8,6 +8,7 @@ namespace {
 
 /// An item is a row.
 struct WriteGray {
+    static constexpr bool skips_first_check = true;
     ImageView image;
     /// Where `image` starts in the buffer.
     Index first_row;
@@ -29,7 +30,7 @@ Event dispatch_gray(Queue& queue, ImageView image, Range image_rows, Buffer<std:
     const auto footprint = [first = image_rows.first, width = image.width](const Chunk& chunk) {
         return Range{first + chunk.slices.first, first + chunk.slices.last}.scaled(width);
     };
-    return queue.dispatch(Grid{image_rows.size()}, WriteGray{image, image_rows.first}, writes(pixels, footprint),
+    return queue.dispatch(Grid{image_rows.size()}, WriteGray{image, image_rows.first}, overwrites(pixels, footprint),
                           on({cpu_device}), work(image.width * bytes_per_pixel(image.format)), named("haar gray"));
 }
 

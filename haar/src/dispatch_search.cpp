@@ -13,6 +13,7 @@ namespace {
 /// A kernel for each kind of tree keeps the registers that one needs from spilling those of another.
 template <Trees trees>
 struct SearchBands {
+    static constexpr bool skips_first_check = true;
     static constexpr int max_workgroup_size = tuning::register_items;
 
     Bands bands;

@@ -16,6 +16,7 @@ struct TileRows {
 
 /// A workgroup of one item takes a tile.
 struct WeighTiles {
+    static constexpr bool skips_first_check = true;
     SearchSettings settings;
     const TileRows* tiles;
     double* weights;

@@ -79,7 +79,7 @@ public:
 
     void items() {
         Buffer<int> out{runtime_, {37, 19, 11}};
-        queue_.dispatch(Grid{37, 19, 11}, Number{}, writes(out, each), on({device_})).wait();
+        queue_.dispatch(Grid{37, 19, 11}, Number{}, overwrites(out, each), on({device_})).wait();
         expect_all(out, [](Index at) { return at % 37 + 100 * (at / 37 % 19) + 10'000 * (at / 37 / 19); });
     }
 
@@ -112,7 +112,7 @@ public:
         const int* last = &targets.read()[size - 1];
         std::ranges::generate(links.overwrite(), [&] { return last--; });
         Buffer<int> out{runtime_, size};
-        queue_.dispatch(Grid{size}, Follow{}, reads(links, each), reads(targets), writes(out, each), on({device_}))
+        queue_.dispatch(Grid{size}, Follow{}, reads(links, each), reads(targets), overwrites(out, each), on({device_}))
             .wait();
         expect_all(out, [](Index index) { return size - 1 - index; });
     }
@@ -123,7 +123,7 @@ public:
         const auto devices = on({cpu_device, device_});
         const auto evenly = with_policy(fixed_ratio(std::vector<double>(device_ + 1, 1)));
         queue_.dispatch(Grid{size}, Triple{}, updates(in, each), devices, evenly).wait();
-        queue_.dispatch(Grid{size}, AddNeighbours{}, reads(in, halo(1)), writes(out, each), devices, evenly).wait();
+        queue_.dispatch(Grid{size}, AddNeighbours{}, reads(in, halo(1)), overwrites(out, each), devices, evenly).wait();
         expect_all(out, [](Index index) { return 3 * (std::max<Index>(index - 1, 0) + (index + 1) % size); });
     }
 

@@ -95,14 +95,20 @@ Block Allocator::managed(Index bytes) {
 
 void Allocator::pin(const Block& block, DeviceId device) {
     Slab& slab = block.slab();
-    if (!(slab.reached_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty()) return;
-    if (devices_[device]->pin(slab.data, slab.bytes)) slab.pinned_by.insert(device);
-    slab.reached_by.insert(device);
+    if (!(slab.pinned_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty()) return;
+    devices_[device]->pin(slab.data, slab.bytes);
+    slab.pinned_by.insert(device);
+}
+
+Block Allocator::pinned(Index bytes, DeviceId device) {
+    Block block = on_host(bytes);
+    pin(block, device);
+    return block;
 }
 
 void Allocator::unpin(Slab& slab) const {
     for (const DeviceId id : slab.pinned_by) device(id).unpin(slab.data);
-    slab.pinned_by = slab.reached_by = {};
+    slab.pinned_by = {};
 }
 
 void Allocator::retire(Block block, DeviceId space, std::vector<Fence> users) {

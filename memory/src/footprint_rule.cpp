@@ -41,6 +41,12 @@ Range FootprintRule::of(const Chunk& chunk, const Shape& shape) const {
     return Range{chunk.slices.first - radius, chunk.slices.last + radius}.intersection(slices).scaled(stride);
 }
 
+Reach FootprintRule::reach(const Shape& grid, const Shape& shape) const {
+    if (kind_ != Kind::each && kind_ != Kind::rows) return {};
+    const Index stride = stride_of(kind_, grid, shape);
+    return stride == 0 ? Reach{} : Reach{stride, std::min(halo_, shape.size() / stride)};
+}
+
 bool FootprintRule::is_dense(const Shape& grid, const Shape& shape) const {
     return kind_ != Kind::each || stride_of(kind_, grid, shape) == grid.slice_size();
 }

@@ -19,8 +19,8 @@ void Memory::add(Accelerator& device) {
 
 Space Memory::home_of(const Storage& storage, DeviceId device) const {
     if (device == cpu_device || storage.placement == Placement::mirrored) return device;
-    return storage.placement == Placement::automatic && !allocator_.device(device).info().integrated ? device
-                                                                                                     : host_space;
+    if (storage.placement != Placement::automatic) return host_space;
+    return allocator_.device(device).info().integrated && !storage.is_staged ? host_space : device;
 }
 
 void Memory::borrow(Storage& storage, void* memory, Space space) {
@@ -35,7 +35,7 @@ void Memory::borrow(Storage& storage, void* memory, Space space) {
         storage.windows.push_back({space, all, std::move(block)});
         mirrored_.insert(&storage);
     }
-    storage.holders.assign(all, {space});
+    storage.copies.assign(all, {{space}, true});
 }
 
 std::byte* Memory::host_pages(Storage& storage) {
@@ -45,8 +45,8 @@ std::byte* Memory::host_pages(Storage& storage) {
         storage.host, storage.placement == Placement::managed ? allocator_.managed(bytes) : allocator_.on_host(bytes));
     if (old) {  // A list has grown. Downloads that nobody waits for any more would arrive in the old pages.
         storage.activities.visit_downloads([&](Range late, DeviceId) { storage.remove_holder(late, host_space); });
-        storage.holders.visit({0, old.bytes()}, [&](Range run, DeviceSet holders) {
-            if (!holders.contains(host_space)) return;
+        storage.copies.visit({0, old.bytes()}, [&](Range run, Copies copies) {
+            if (!copies.holders.contains(host_space)) return;
             std::memcpy(storage.host.data() + run.first, old.data() + run.first, run.size());
         });
         allocator_.retire(std::move(old), host_space, storage.activities.users_of(host_space, everything));
@@ -62,14 +62,14 @@ void Memory::lose(DeviceId device, const SharedFailure& failure) {
     for (Storage* storage : mirrored_) {
         storage->activities.visit_downloads([&](Range bytes, DeviceId from) {
             if (from != device) return;
-            storage->holders.update(bytes, [&](Range run, DeviceSet& holders) {
-                holders = holders.without(host_space);
-                if (holders.empty()) storage->failures.assign(run, failure);  // Evicted, or written zero-copy.
+            storage->copies.update(bytes, [&](Range run, Copies& copies) {
+                copies.holders = copies.holders.without(host_space);
+                if (copies.holders.empty()) storage->failures.assign(run, failure);  // Evicted, or written zero-copy.
             });
         });
-        storage->holders.update(everything, [&](Range run, DeviceSet& holders) {
-            if (holders == DeviceSet{device}) storage->failures.assign(run, failure);
-            holders = holders.without(device);
+        storage->copies.update(everything, [&](Range run, Copies& copies) {
+            if (copies.sources() == DeviceSet{device}) storage->failures.assign(run, failure);
+            copies.holders = copies.holders.without(device);
         });
         std::erase_if(storage->windows, [&](const Window& window) { return window.device == device; });
     }
@@ -83,7 +83,7 @@ void Memory::clear(Storage& storage) {
     }
     storage.activities = {};  // They concern the memory that was just retired.
     storage.bytes = 0;
-    storage.holders.assign(everything, {});
+    storage.copies.assign(everything, {});
     storage.failures.assign(everything, nullptr);
 }
 
@@ -99,7 +99,7 @@ void Memory::append(Storage& storage, std::span<const std::byte> bytes) {
     if (added.empty()) return;
     storage.bytes = added.last;
     std::memcpy(host_pages(storage) + added.first, bytes.data(), bytes.size());
-    storage.holders.assign(added, {host_space});
+    storage.copies.assign(added, {{host_space}, true});
 }
 
 void Memory::append(Storage& storage, Block block, Index bytes, Fence writer) {
@@ -108,7 +108,7 @@ void Memory::append(Storage& storage, Block block, Index bytes, Fence writer) {
     const DeviceId device = writer.stream->device().id();
     storage.bytes = added.last;
     storage.windows.push_back({device, added, std::move(block)});
-    storage.holders.assign(added, {device});
+    storage.copies.assign(added, {{device}, true});
     storage.activities.note({device, added, true}, writer);
     mirrored_.insert(&storage);
 }
@@ -121,7 +121,7 @@ void Memory::move(Storage& from, Storage& to) {
 
 void Memory::truncate(Storage& storage, Index bytes) {
     storage.bytes = bytes;
-    storage.holders.assign({bytes, everything.last}, {});
+    storage.copies.assign({bytes, everything.last}, {});
     for (Window& window : storage.windows) {
         if (window.bytes.last <= bytes) continue;
         const Range kept = window.bytes.intersection({0, bytes});

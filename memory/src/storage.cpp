@@ -11,6 +11,23 @@ bool conflict(const Touch& one, const Touch& other) {
 
 }  // namespace
 
+void CpuUses::add(Use& use) {
+    use.place = uses_.size();
+    uses_.push_back(&use);
+}
+
+void CpuUses::remove(const Use& use) {
+    uses_[use.place] = uses_.back();
+    uses_.back()->place = use.place;
+    uses_.pop_back();
+}
+
+bool CpuUses::conflict_with(Range bytes, bool writes) const {
+    return std::ranges::any_of(uses_, [&](const Use* use) {
+        return conflict({host_space, use->bytes, use->mode != AccessMode::read}, {host_space, bytes, writes});
+    });
+}
+
 void Activities::note(const Touch& touch, Fence fence) {
     // A stream runs in order, so its newest fence stands for the earlier ones: a chain of kernels keeps one entry.
     for (Entry& entry : entries_) {
@@ -53,18 +70,24 @@ SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range
 
 Index Storage::missing_bytes(Range range, Space space) const {
     Index missing = 0;
-    holders.visit(range, [&](Range run, DeviceSet spaces) {
-        if (!spaces.empty() && !spaces.contains(space)) missing += run.size();
+    copies.visit(range, [&](Range run, Copies of_run) {
+        if (!of_run.sources().empty() && !of_run.holders.contains(space)) missing += run.size();
     });
     return missing;
 }
 
+bool Storage::can_copy(Range range, bool writes, DeviceId device) const {
+    // It is the CPU that touches the pages of a staged storage.
+    return !cpu_uses.conflict_with(range, writes) &&
+           activities.can_order({host_space, range, writes}, is_staged ? cpu_device : device);
+}
+
 void Storage::add_holder(Range range, Space space) {
-    holders.update(range, [&](Range, DeviceSet& spaces) { spaces.insert(space); });
+    copies.update(range, [&](Range, Copies& run) { run.holders.insert(space); });
 }
 
 void Storage::remove_holder(Range range, Space space) {
-    holders.update(range, [&](Range, DeviceSet& spaces) { spaces = spaces.without(space); });
+    copies.update(range, [&](Range, Copies& run) { run.holders = run.holders.without(space); });
 }
 
 Window* Storage::window_for(DeviceId device, Range range) {

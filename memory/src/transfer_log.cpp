@@ -10,8 +10,11 @@ bool TransferLog::is_worth_timing(Direction direction, Index bytes) {
     return earlier < period || earlier % period == 0;
 }
 
-Fence TransferLog::copy(Stream& stream, Direction direction, void* to, const void* from, Index bytes) {
+Fence TransferLog::copy(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device) {
     const DeviceId device = stream.device().id();
+    const Index bytes = std::ssize(on_host);
+    std::byte* to = direction == Direction::to_host ? on_host.data() : on_device;
+    const std::byte* from = direction == Direction::to_host ? on_device : on_host.data();
     (direction == Direction::to_host ? traffic_[device].to_host : traffic_[device].to_device) += bytes;
     total_bytes_ += bytes;
     if (!is_worth_timing(direction, bytes)) return stream.copy(to, from, bytes, nullptr);

@@ -31,6 +31,12 @@ Memory::Room Memory::reserve_window(Storage& storage, Range bytes, const Site& s
     }
 }
 
+void Memory::place_window_on_host(Storage& storage, Range bytes, const Site& site) {
+    const Range range = window_range_for(storage, bytes, site.device);
+    replace_windows(storage, {site.device, range, allocator_.pinned(range.size(), site.device), acquisitions_},
+                    *site.upload_stream);
+}
+
 Range Memory::window_range_for(const Storage& storage, Range bytes, DeviceId device) const {
     const bool is_small = storage.bytes <= allocator_.free_bytes(device) / whole_window_divisor;
     Range range = is_small && !emulated_.contains(device) ? Range{0, storage.bytes} : bytes;
@@ -43,8 +49,8 @@ void Memory::replace_windows(Storage& storage, Window merged, Stream& stream) {
     const auto stays = [&](const Window& old) { return old.device != device || !old.bytes.overlaps(merged.bytes); };
     const auto first_replaced = std::ranges::partition(storage.windows, stays).begin();
     for (auto old = first_replaced; old != storage.windows.end(); ++old) {
-        storage.holders.visit(old->bytes, [&](Range run, DeviceSet holders) {
-            if (!holders.contains(device)) return;
+        storage.copies.visit(old->bytes, [&](Range run, Copies copies) {
+            if (!copies.holders.contains(device)) return;
             storage.issue(stream, {{device, run, true}}, [&] {
                 return stream.copy(merged.address_of(run.first), old->address_of(run.first), run.size(), nullptr);
             });
@@ -54,6 +60,15 @@ void Memory::replace_windows(Storage& storage, Window merged, Stream& stream) {
     storage.windows.erase(first_replaced, storage.windows.end());
     storage.windows.push_back(std::move(merged));
     mirrored_.insert(&storage);
+}
+
+/// Whether what it alone holds can be sent to the host now.
+bool Memory::can_evict(const Storage& storage, const Window& window) const {
+    bool can = true;
+    storage.copies.visit(window.bytes, [&](Range run, Copies copies) {
+        if (copies.sources() == DeviceSet{window.device}) can &= storage.can_copy(run, true, window.device);
+    });
+    return can;
 }
 
 /// With `only_of`, it looks only at that storage's windows within `only_within`. False if none can go.
@@ -66,7 +81,7 @@ bool Memory::evict_oldest(DeviceId device, const Storage* only_of, Range only_wi
             if (window.device != device || window.block.is_borrowed()) continue;
             if (window.last_used >= (oldest != nullptr ? oldest->last_used : acquisitions_)) continue;
             if (only_of != nullptr && !window.bytes.overlaps(only_within)) continue;
-            if (!storage->activities.can_order({host_space, window.bytes, true}, device)) continue;
+            if (!can_evict(*storage, window)) continue;
             owner = storage;
             oldest = &window;
         }
@@ -74,7 +89,7 @@ bool Memory::evict_oldest(DeviceId device, const Storage* only_of, Range only_wi
     if (oldest == nullptr) return false;
 
     for (const Run& run : missing_runs({owner, oldest->bytes, AccessMode::read})) {
-        if (run.holders == DeviceSet{device})
+        if (run.sources == DeviceSet{device})
             download(*owner, run.bytes, stream_of(device, Accelerator::download_stream));
     }
     owner->remove_holder(oldest->bytes, device);

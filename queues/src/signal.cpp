@@ -45,7 +45,24 @@ private:
 
 }  // namespace
 
+void detail::SignalLink::decrement() {
+    const std::lock_guard lock{mutex_};
+    if (signal_ != nullptr) signal_->subtract(1);
+}
+
+void detail::SignalLink::cut() {
+    const std::lock_guard lock{mutex_};
+    signal_ = nullptr;
+}
+
+std::shared_ptr<detail::SignalLink> Signal::link() {
+    const std::lock_guard lock{mutex_};
+    if (!link_) link_ = std::make_shared<detail::SignalLink>(*this);
+    return link_;
+}
+
 Signal::~Signal() {
+    if (link_) link_->cut();
     // Also waits for the change that a waiter has just seen to let go of the signal.
     const std::lock_guard lock{mutex_};
     for (const Watch& watch : watches_) {

@@ -15,6 +15,7 @@ namespace {
 
 /// Sets elements of any size to one value. Its view counts elements, but points to bytes.
 struct Fill {
+    static constexpr bool skips_first_check = true;
     const void* element;
     Index element_bytes;
 
@@ -66,11 +67,11 @@ std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode
     return std::nullopt;
 }
 
-/// Waits for a turn of its own, in the memory of `device`. `shape` is set to the buffer's at that time.
-HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
-                    Shape& shape, DeviceId device) {
+/// Waits for a turn of its own, in the memory of `device`. `handle` is set to its task, which may have failed.
+HostTurn try_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
+                  DeviceId device, TaskHandle& handle) {
     buffer->engine->check_process();
-    const TaskHandle handle{buffer->engine, &buffer->engine->tasks().take()};
+    handle = {buffer->engine, &buffer->engine->tasks().take()};
     Task& task = handle.task();
     task.kind = TaskKind::host_turn;
     task.turn_holder = std::this_thread::get_id();
@@ -79,6 +80,15 @@ HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode,
 
     HostTurn turn{handle};  // Made before the wait, so that it withdraws the task if that throws.
     admit_and_await(task, {.grid = {1, 1, 1}}, Level::under_way);
+    return turn;
+}
+
+/// The same, but it throws that failure. `shape` is set to the buffer's at that time.
+HostTurn await_turn(const std::shared_ptr<BufferState>& buffer, AccessMode mode, std::optional<Range> elements,
+                    Shape& shape, DeviceId device) {
+    TaskHandle handle;
+    HostTurn turn = try_turn(buffer, mode, elements, device, handle);
+    const Task& task = handle.task();
     if (task.progress.has_reached(Level::completed)) throw_if_failed(task);
     shape = task.accesses[0].shape;
     turn.expose(task.turn_data, elements ? elements->size() : shape.size());
@@ -103,6 +113,13 @@ void check_device(const BufferState& buffer, DeviceId device) {
     }
 }
 
+/// Starts to copy to the caller's memory the values that no failure has spoiled. False if it must be called again.
+bool try_restore(BufferState& buffer, Memory& memory) try {
+    return memory.restore(buffer.storage, *buffer.lender);
+} catch (const Error&) {
+    return true;  // Its turn has met the same error, and reported it.
+}
+
 /// Fails the tasks that have not started on a wrapped buffer, waits for those that have, and lets go of its memory.
 void withdraw(BufferState& buffer) {
     Index own_tasks = 0;
@@ -116,7 +133,7 @@ void withdraw(BufferState& buffer) {
         const Engine::Lock lock{*buffer.engine};
         lock.catch_up();
         buffer.is_withdrawn = true;
-        const bool is_unused = buffer.running_tasks == own_tasks &&
+        const bool is_unused = buffer.running_tasks == own_tasks && try_restore(buffer, lock.memory()) &&
                                buffer.storage.activities.users_of(*buffer.lender, all_elements).empty();
         if (is_unused) lock.memory().release(buffer.storage);
         return is_unused;
@@ -124,16 +141,23 @@ void withdraw(BufferState& buffer) {
     const CpuDevice::Wait place_keeper;
     for (Doorbell unheard; !try_release();)
         buffer.engine->cpu().sleep(no_help, unheard, std::chrono::microseconds{100});
+    buffer.wrapped->release();
 }
 
 /// Waits for a wrapped buffer's work, and leaves its values in the caller's memory.
 void give_back(const std::shared_ptr<BufferState>& buffer) {
+    const auto warn = [&](const std::string& cause) {
+        buffer->engine->warn("wrapped memory was not written back in full: " + cause);
+    };
     HostTurn turn;
     try {
-        Shape shape;
-        turn = await_turn(buffer, AccessMode::update, {}, shape, *buffer->lender);
+        TaskHandle handle;
+        turn = try_turn(buffer, AccessMode::update, {}, *buffer->lender, handle);
+        // A destructor cannot throw it, so it stays for a wait that can.
+        const Task& task = handle.task();
+        if (task.progress.has_reached(Level::completed) && task.failure) warn(task.failure->message());
     } catch (const Error& error) {
-        buffer->engine->warn(std::string{"wrapped memory was not written back: "} + error.what());
+        warn(error.what());
     }
     withdraw(*buffer);
 }
@@ -161,6 +185,11 @@ BufferState::BufferState(std::shared_ptr<Engine> owner, Shape extents, Index byt
 BufferState::~BufferState() {
     const Engine::Lock lock{*engine};
     lock.memory().release(storage);
+}
+
+void BufferState::check_writable() {
+    if (const char* objection = objection_to_writing())
+        throw UsageError(std::string{"the buffer cannot be written: "} + objection);
 }
 
 void BufferState::clear_list() {
@@ -192,12 +221,14 @@ BufferHandle::~BufferHandle() {
 void BufferHandle::wrap(void* memory, DeviceId device) {
     if (memory == nullptr && state_->shape.size() > 0) throw UsageError("a null pointer cannot be wrapped");
     check_device(*state_, device);
+    state_->wrapped.emplace(memory, state_->shape.size() * state_->element_bytes);
     Engine::Lock{*state_->engine}.memory().borrow(state_->storage, memory, device);
     state_->lender = device;
 }
 
 HostTurn BufferHandle::lend_to(DeviceId device) const {
     check_device(*state(), device);
+    state_->check_writable();
     Shape shape;
     return await_turn(state_, AccessMode::update, {}, shape, device);
 }
@@ -226,6 +257,7 @@ HostTurn BufferHandle::take_turn(AccessMode mode, std::optional<Range> elements)
         throw UsageError("elements " + std::to_string(elements->first) + " to " + std::to_string(elements->last) +
                          " are no range within a buffer of " + std::to_string(shape.size()));
     }
+    if (mode != AccessMode::read) state_->check_writable();
     return turn_on_host(state_, mode, elements, shape);
 }
 
@@ -233,10 +265,11 @@ void BufferHandle::fill(Runtime& runtime, const void* element) const {
     const Fill fill{element, state_->element_bytes};
     const Index size = state_->shape.size();
     if (size * fill.element_bytes < parallel_fill_bytes) {
-        return fill.fill(static_cast<std::byte*>(take_turn(AccessMode::write).data()), size);
+        return fill.fill(static_cast<std::byte*>(take_turn(AccessMode::overwrite).data()), size);
     }
     Queue queue{runtime, {.capacity = 1}};
-    queue.dispatch(Grid{size}, fill, Access<View<std::byte>>{*this, AccessMode::write, each}, on({cpu_device})).wait();
+    queue.dispatch(Grid{size}, fill, Access<View<std::byte>>{*this, AccessMode::overwrite, each}, on({cpu_device}))
+        .wait();
 }
 
 void BufferHandle::clear_list() const {

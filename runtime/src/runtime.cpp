@@ -67,12 +67,18 @@ Runtime::Runtime(RuntimeOptions options) {
         if (!engine->is_inherited()) delete engine;
     };
     engine_ = {new detail::Engine(list, with_defaults(std::move(options))), destroy};
+    detail::watch_for_exit(engine_, this);
 }
 
 Runtime::Runtime(std::string_view devices) : Runtime(RuntimeOptions{.devices = std::string{devices}}) {}
 
 Runtime::~Runtime() {
-    if (!engine_->is_inherited()) detail::end_engine(engine_);
+    if (!is_borrowed_ && !engine_->is_inherited()) detail::end_engine(engine_);
+}
+
+void Runtime::close() {
+    engine_->check_process();
+    detail::close_engine(*engine_);
 }
 
 std::vector<DeviceInfo> Runtime::devices() const {

@@ -2,6 +2,7 @@
 #include <tandem/runtime/submission.hpp>
 
 #include "engine/buffer_state.hpp"
+#include "engine/ending.hpp"
 #include "engine/gate.hpp"
 #include "engine/waiting.hpp"
 #include "graph/graph_state.hpp"
@@ -73,6 +74,7 @@ Submission::Submission(const std::shared_ptr<Engine>& engine, QueueState* queue,
       engine_(engine) {
     engine->check_process();
     if (engine->is_shut_down()) throw Error("no task can be submitted: its runtime has ended");
+    if (type == PacketType::kernel_dispatch) finish_kernels_at_exit();
     packet_.record = task_ = &engine->tasks().take();
     task_->kind = kind_of(type);
     task_->queue = queue;
@@ -130,6 +132,9 @@ void Submission::add_access(const BufferHandle& buffer, AccessMode mode, const F
                             Index most_per_item) {
     // A host task has no items for a footprint to follow.
     const bool is_whole = task_->kind == TaskKind::host_task && footprint.rule().kind() != FootprintKind::range;
+    // Its promise was for the elements that the function names, and not for all.
+    if (is_whole && mode == AccessMode::overwrite && footprint.rule().kind() == FootprintKind::function)
+        mode = AccessMode::write;
     add(buffer.state(), mode, is_whole ? whole : footprint).most_per_item = most_per_item;
 }
 
@@ -142,6 +147,7 @@ TaskAccess& Submission::add(const std::shared_ptr<BufferState>& buffer, AccessMo
     const FootprintRule& rule = footprint.rule();
     const char* objection = objection_to(*buffer, mode, rule, *task_);
     if (objection == nullptr && !buffer->is_list) objection = rule.misfit(packet_.geometry().grid, buffer->shape);
+    if (objection == nullptr && mode != AccessMode::read) objection = buffer->objection_to_writing();
     if (objection != nullptr) refuse_next_access(*task_, objection);
     task_->fits_train = true;
     if (buffer->is_list || mode == AccessMode::reduce) open_record();
@@ -165,8 +171,7 @@ void Submission::set_barrier_bit() {
 
 void Submission::set_completion(Signal& signal) {
     refuse_in_graph("decrement a signal");
-    packet_.is_errand = false;
-    packet_.completion = &signal;
+    packet_.completion = (open_record().completion_link = signal.link()).get();
 }
 
 void Submission::set_reproducible() {
@@ -213,6 +218,8 @@ void Submission::set_name(std::string_view name) {
 }
 
 Task& Submission::finish_record() {
+    const KernelCode* code = task_->code;
+    if (code != nullptr && code->native != nullptr && code->cpu[0] == nullptr) engine_->await_devices();
     if (grid_source_ != nullptr) {
         const AccessMode mode = task_->items_per_element > 0 ? AccessMode::update : AccessMode::read;
         auto& list = static_cast<BufferState&>(*grid_source_);

@@ -72,13 +72,13 @@ int solve(Runtime& runtime, SparseMatrix& a, std::vector<double>& b, std::vector
 
     Queue queue{runtime};
     const Grid grid{size};
-    queue.dispatch(grid, Start{}, reads(right, each), writes(solution, each), writes(residual, each),
-                   writes(direction, each));
+    queue.dispatch(grid, Start{}, reads(right, each), overwrites(solution, each), overwrites(residual, each),
+                   overwrites(direction, each));
     transform_reduce(queue, right, right, norm, std::multiplies{});
     const double goal = tolerance * tolerance * norm.read()[0];
     for (int step = 1; step <= most_steps; ++step) {
         queue.dispatch(grid, Multiply{}, reads(starts, bounds), reads(columns, entries), reads(values, entries),
-                       reads(direction), writes(product, each), reduces(curvature));
+                       reads(direction), overwrites(product, each), reduces(curvature));
         queue.dispatch(grid, Advance{}, reads(norm), reads(curvature), reads(direction, each), reads(product, each),
                        updates(solution, each), updates(residual, each), reduces(next_norm));
         queue.dispatch(grid, Turn{}, reads(next_norm), reads(norm), reads(residual, each), updates(direction, each));

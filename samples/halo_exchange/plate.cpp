@@ -24,6 +24,6 @@ Strip::Strip(tandem::Runtime& runtime, Index width, Index own_rows)
 void Strip::step() {
     const Spread spread{now_.shape()[0], now_.shape()[1]};
     queue_.dispatch(tandem::Grid{spread.width, spread.height}, spread, reads(now_, tandem::halo(1)),
-                    writes(next_, tandem::each));
+                    overwrites(next_, tandem::each));
     std::swap(now_, next_);
 }

@@ -59,7 +59,7 @@ void draw(const std::string& path, const Picture& picture) {
 
     queue.drain(squares, MarianiSilver::options, MarianiSilver{picture}, writes(dwells));
     queue.dispatch(tandem::Grid{picture.side, picture.side}, Paint{picture.max_dwell}, reads(dwells, tandem::each),
-                   writes(colours, tandem::each));
+                   overwrites(colours, tandem::each));
     write_png(path, picture.side, colours.read().data());
 
     const tandem::HostAccess<const int> all = dwells.read();

@@ -71,6 +71,14 @@ TEST_F(LostOutput, OfADrawingNamesTheCauseAndLeavesNoFile) {
     EXPECT_THAT(folder.names(), ElementsAre("blank.pgm", "face.jpg"));
 }
 
+TEST_F(LostOutput, OfATraceNamesTheCauseAndLeavesNoFile) {
+    limit_files();
+    const Outcome outcome = tandem({"detect", "face.jpg", "--trace", "trace.json"});
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.errors, HasSubstr("trace.json': File too large"));
+    EXPECT_THAT(folder.names(), ElementsAre("blank.pgm", "face.jpg"));
+}
+
 TEST_F(LostOutput, OfAFrameWhoseNameAnotherDrawingHasFailsTheCommand) {
     folder.write("in/a.pgm", "P5 1 1 255 aP5 1 1 255 b");
     folder.write("in/a-000001.pgm", "P5 2 1 255 cd");

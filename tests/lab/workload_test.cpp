@@ -100,6 +100,24 @@ TEST(Recording, OfAnyProgramIsWrittenWhereTheEnvironmentSays) {
         EXPECT_GT(Simulator{Platform::load(name)}.run(workload).seconds, 0);
 }
 
+TEST(Workloads, OfVersion1HaveWritesThatFetchNothing) {
+    const Workload workload = Workload::parse(R"({"format":"tandem-workload","version":1,
+        "devices":[{"kind":"cpu","model":"AMD EPYC","units":2,"operations_per_second":332288000000.0,
+                    "memory_bytes_per_second":20000000000.0,"host_bytes_per_second":20000000000.0}],
+        "buffers":[{"bytes":262144,"placement":"automatic"},{"bytes":196608,"placement":"automatic"}],
+        "kernels":[{"name":"mandelbrot::Paint","seconds_per_work":[6.956916809082032e-09],"zero_copy":false}],
+        "steps":[{"kind":"kernel","delay_seconds":0.0005719829999861759,"accesses":[
+            {"buffer":0,"mode":"read","first":0,"last":262144,"follows_chunk":true,"halo_bytes":0},
+            {"buffer":1,"mode":"write","first":0,"last":196608,"follows_chunk":true,"halo_bytes":0}],
+            "after":[],"follows_all":false,"kernel":0,"items":65536,"slices":256,"granule":1,"cpu_pieces":65536,
+            "work":65536.0,"divisible":true,"may_use_cpu":true,"may_use_accelerators":true}]})");
+    for (const Workload& one : {workload, Workload::parse(workload.to_text())}) {
+        EXPECT_THAT(one.steps.at(0).accesses,
+                    ElementsAre(FieldsAre(0, AccessMode::read, Range{0, 262'144}, true, 0),
+                                FieldsAre(1, AccessMode::overwrite, Range{0, 196'608}, true, 0)));
+    }
+}
+
 TEST(Workloads, ThatAreWrongAreRefusedWithThePlace) {
     using nlohmann::json;
     const std::tuple<const char*, json, const char*> cases[] = {

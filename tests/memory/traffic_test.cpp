@@ -44,7 +44,7 @@ TEST_F(Traffic, DeviceScratchHasNoHostTwin) {
 }
 
 TEST_F(Traffic, ADeviceGetsOnlyItsFootprintAndAWriteTakesOnlyItsOwnBytes) {
-    use_on(cpu_device, {0, 1000}, AccessMode::write);
+    use_on(cpu_device, {0, 1000}, AccessMode::overwrite);
     use_on(1, {100, 300}, AccessMode::read);
     EXPECT_EQ(missing_on(1), 800);
     EXPECT_EQ(memory.allocator().free_bytes(1), 400);
@@ -57,7 +57,7 @@ TEST_F(Traffic, ADeviceGetsOnlyItsFootprintAndAWriteTakesOnlyItsOwnBytes) {
 
 TEST_F(Traffic, AStaleCopyOnTheEmulatedDeviceIsPoisoned) {
     const Use on_device = use_on(1, {0, 10}, AccessMode::read);
-    use_on(cpu_device, {5, 6}, AccessMode::write);
+    use_on(cpu_device, {5, 6}, AccessMode::overwrite);
     EXPECT_EQ(on_device.address[4], std::byte{0});
     EXPECT_EQ(on_device.address[5], std::byte{0xff});
 }

@@ -2,6 +2,7 @@
 # that the GPU compiler never sees GoogleTest.
 tandem_add_test(contract_test
   contract.cpp
+  footprint_kernels.cpp
   kernels.cpp
   model_kernels.cpp
   append_test.cpp
@@ -9,13 +10,14 @@ tandem_add_test(contract_test
   dispatch_test.cpp
   drain_test.cpp
   failure_test.cpp
+  footprint_test.cpp
   graph_test.cpp
   group_test.cpp
   memory_test.cpp
-  random_graph_test.cpp
+  random_program_test.cpp
   reduction_test.cpp
   resident_test.cpp)
-tandem_compile_kernels(contract_test kernels.cpp model_kernels.cpp)
+tandem_compile_kernels(contract_test footprint_kernels.cpp kernels.cpp model_kernels.cpp)
 find_package(TBB REQUIRED)
 target_link_libraries(contract_test PRIVATE TBB::tbb)
 
@@ -23,6 +25,7 @@ target_link_libraries(contract_test PRIVATE TBB::tbb)
 tandem_add_test(runtime_test
   barrier_test.cpp
   device_loss_test.cpp
+  ending_test.cpp
   errand_test.cpp
   host_access_test.cpp
   host_task_test.cpp

@@ -1,5 +1,8 @@
 #include "contract.hpp"
 
+#include <sys/mman.h>
+
+#include <cstdio>
 #include <list>
 #include <memory_resource>
 
@@ -23,6 +26,43 @@ TEST_P(Contract, WrappedHostMemoryGetsTheResultsWhenItsBufferEnds) {
             EXPECT_TRUE(y == std::vector(size, 5.0F));
         }
     }
+}
+
+TEST_P(Contract, WrapsOfTheSameMemoryCanOnlyBeRead) {
+    std::vector memory(1000, 1.0F);
+    Buffer<float> sum{runtime(), 600};
+    auto front = Buffer<float>::wrap(runtime(), memory.data(), 600);
+    {
+        auto back = Buffer<float>::wrap(runtime(), memory.data() + 400, 600);
+        for (const auto* in : {&front, &back}) run(queue(), Grid{600}, Saxpy{1}, reads(*in, each), updates(sum, each));
+        EXPECT_THAT(values_of(sum), Each(2));
+        EXPECT_THROW_SAYING(run(queue(), Grid{600}, Saxpy{1}, reads(sum, each), updates(front, each)), UsageError,
+                            "another buffer wraps the same memory");
+        EXPECT_THROW_SAYING(back.write(), UsageError, "another buffer wraps the same memory");
+    }
+    run(queue(), Grid{600}, Saxpy{1}, reads(sum, each), updates(front, each));
+    Runtime other{"cpu"};
+    EXPECT_THROW_SAYING(Buffer<float>::wrap(other, memory), UsageError, "wrapped already");
+    Buffer<float>::wrap(other, memory.data() + 600, 400).write()[0] = 5;
+    front = {};
+    EXPECT_THAT(std::span{memory}.subspan(599, 3), ::testing::ElementsAre(3, 5, 1));
+    EXPECT_EQ(Buffer<float>::wrap(other, memory).write()[0], 3);
+}
+
+TEST_P(Contract, AFileThatIsMappedForReadingCanBeWrapped) {
+    const std::vector values(3'000'000, 2.0F);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::tmpfile(), &std::fclose};
+    const std::size_t bytes = std::fwrite(values.data(), 1, values.size() * sizeof(float), file.get());
+    std::fflush(file.get());
+    void* mapped = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, fileno(file.get()), 0);
+    ASSERT_NE(mapped, MAP_FAILED);
+    Buffer<float> out{runtime(), std::ssize(values)};
+    {
+        const auto in = Buffer<float>::wrap(runtime(), static_cast<float*>(mapped), out.size());
+        run(queue(), Grid{out.size()}, Saxpy{1}, reads(in, each), updates(out, each));
+    }
+    munmap(mapped, bytes);
+    EXPECT_TRUE(values_of(out) == values);
 }
 
 TEST_P(Contract, DeviceMemoryCanBeLentOutAndWrapped) {

@@ -24,12 +24,6 @@ template Event drain(Queue&, AppendList<Range>&, DrainOptions, Subdivide, Out<in
 template Event drain(Queue&, AppendList<Range>&, DrainOptions, DeepenByGroup, Out<int>);
 template Event drain(Queue&, AppendList<int>&, DrainOptions, CountLeaves, Total<Index>);
 
-template <int Dimensions, class Kernel, class... Accesses>
-GraphNodeOf<Kernel> record(const AnyOption& option, Graph& graph, Grid<Dimensions> grid, Kernel kernel,
-                           Accesses... accesses) {
-    return graph.dispatch(grid, kernel, accesses..., option);
-}
-
 template GraphNodeOf<Scramble> record(const AnyOption&, Graph&, Grid<1>, Scramble, In<int>, Out<int>);
 template GraphNodeOf<SumInts> record(const AnyOption&, Graph&, Grid<1>, SumInts, In<int>, Total<int>);
 template GraphNodeOf<AddFirst> record(const AnyOption&, Graph&, Grid<1>, AddFirst, In<int>, Out<int>);

@@ -165,26 +165,22 @@ TEST(Movement, WrappedMemoryThatAFailureLeftUnwrittenIsReported) {
         auto wrapped = Buffer<int>::wrap(runtime, memory);
         queue.submit([] { throw std::runtime_error("cause"); }, writes(wrapped));
     }
+    EXPECT_THROW(queue.wait(), std::runtime_error);
     EXPECT_THAT(warnings, ::testing::ElementsAre(::testing::ContainsRegex("not written back.*cause")));
 }
 
-TEST(CheckedMode, NamesTheKernelTheBufferAndTheIndex) {
-    for (const char* devices : {"cpu", "emulated"}) {
-        Runtime runtime{{.devices = devices, .checked = true}};
-        Queue queue{runtime};
-        Buffer<int> in{runtime, 640};
-        Buffer<int> out{runtime, 640};
-        in.set_name("heights");
-        queue.dispatch(Grid{640}, test::Mix{1}, reads(in, halo(1)), updates(out, each)).wait();
-        const Event wrong = queue.dispatch(Grid{640}, test::Mix{1}, reads(in, each), updates(out, each));
-        EXPECT_THAT(
-            [&] { wrong.wait(); },
-            ::testing::ThrowsMessage<Error>(::testing::ContainsRegex(
-                "Mix touched element [0-9]*[09] of buffer heights in its access 1, outside the footprint \\[")));
-        EXPECT_THROW_SAYING(queue.submit([](View<int> part) { part[5] = 1; }, writes(in, Range{0, 5})).wait(), Error,
-                            "element 5 of");
-        EXPECT_TRUE(runtime.missing_devices().empty());
-    }
+TEST(Movement, NothingIsFetchedForAWriteOfBytesThatWereNeverWrittenOrForAnOverwrite) {
+    Runtime runtime{"emulated"};
+    Queue queue{runtime};
+    Buffer<int> fresh{runtime, 1000};
+    Buffer<int> filled{runtime, 1000, 7};
+    fresh.read();
+    queue.dispatch(Grid{1000}, test::Iota{}, writes(fresh, each));
+    queue.dispatch(Grid{500}, test::Iota{}, overwrites(filled, each)).wait();
+    queue.wait();
+    EXPECT_EQ(moved(runtime).bytes_to_device, 0);
+    queue.dispatch(Grid{1000}, test::Iota{}, writes(filled, each)).wait();
+    EXPECT_EQ(moved(runtime).bytes_to_device, 500 * sizeof(int));
 }
 
 }  // namespace

@@ -42,6 +42,16 @@ public:
     }
     void synchronize_device() override { check(TANDEM_GPU_API(DeviceSynchronize)()); }
 
+    bool capture(const std::function<void()>& meanwhile) override {
+        check(TANDEM_GPU_API(StreamBeginCapture)(stream_, TANDEM_GPU_API(StreamCaptureModeGlobal)));
+        check(TANDEM_GPU_API(MemsetAsync)(memory_, 0, 64, stream_));
+        meanwhile();
+        TANDEM_GPU_API(Graph_t) graph = nullptr;
+        if (TANDEM_GPU_API(StreamEndCapture)(stream_, &graph) != TANDEM_GPU_API(Success)) return false;
+        check(TANDEM_GPU_API(GraphDestroy)(graph));
+        return true;
+    }
+
 private:
     TANDEM_GPU_API(Stream_t) stream_ = nullptr;
     void* memory_ = nullptr;

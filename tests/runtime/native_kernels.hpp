@@ -2,6 +2,7 @@
 
 #include <tandem/tandem.hpp>
 
+#include <functional>
 #include <memory>
 
 namespace tandem::test {
@@ -24,6 +25,8 @@ public:
     /// Takes some milliseconds before it touches the data, so that work which does not wait for it comes first.
     virtual void add_slowly(int* data, Index size, int amount) = 0;
     virtual void synchronize_device() = 0;
+    /// Calls `meanwhile` while it captures a graph in the strictest mode. False if the capture has been spoilt.
+    virtual bool capture(const std::function<void()>& meanwhile) = 0;
 };
 
 }  // namespace tandem::test

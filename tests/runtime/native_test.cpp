@@ -81,6 +81,45 @@ TEST_F(Native, ABusyResidentQueueLetsTheApplicationSynchroniseAndFree) {
     EXPECT_GE(runtime->stats().back().resident_dispatches, dispatches - 1);
 }
 
+TEST_F(Native, AWholeRuntimeComesAndGoesWhileTheApplicationCapturesAGraph) {
+    const auto use_tandem = [] {
+        Runtime own{{.devices = "gpu0"}};
+        Queue work{own};
+        std::vector<int> memory(4 * size);
+        {
+            auto data = Buffer<int>::wrap(own, memory);
+            for (int round = 0; round < 100; ++round) increment(work, data);
+            EXPECT_NO_THROW(work.wait());
+        }
+        EXPECT_EQ(memory.back(), 100);
+    };
+    const std::unique_ptr<OwnStream> own = OwnStream::make();
+    EXPECT_TRUE(own->capture([&] { std::jthread{use_tandem}; }));
+    EXPECT_TRUE(own->capture(use_tandem));
+}
+
+TEST_F(Native, AStreamThatIsBeingCapturedIsRefusedAndUnharmed) {
+    const std::unique_ptr<OwnStream> own = OwnStream::make();
+    EXPECT_TRUE(
+        own->capture([&] { EXPECT_THROW_SAYING(queue->follow_stream(own->handle(), 1), Error, "being captured"); }));
+}
+
+TEST_F(Native, ABodyThatWaitsForItsOwnRuntimeFailsInsteadOfHanging) {
+    struct Reenter {
+        Runtime* runtime;
+        void native(const NativeStream& /*stream*/, const Chunk& /*chunk*/) const { runtime->stats(); }
+    };
+    EXPECT_THROW_SAYING(queue->dispatch(Grid{1}, Reenter{&*runtime}).wait(), UsageError,
+                        "cannot call into its runtime");
+}
+
+TEST(NativeBodies, WaitForAGpuToStart) {
+    SKIP_WITHOUT_DEVICES("gpu0");
+    Runtime runtime{"all"};
+    Queue queue{runtime};
+    EXPECT_THROW_SAYING(queue.dispatch(Grid{1}, OnlyNative{}).wait(), Error, "no handle");
+}
+
 TEST(NativeBodies, NeedAGpu) {
     Runtime runtime{"cpu,emulated"};
     Queue queue{runtime};

@@ -67,6 +67,39 @@ TEST_P(Process, FinishesThePendingWorkOfAStaticRuntime) {
         "200");
 }
 
+/// Constructed before anything in the library, so it ends after the GPU driver and the kernels' code.
+struct EarlyGlobals {
+    std::optional<Runtime> runtime;
+    std::optional<Queue> queue;
+    Buffer<int> data;
+
+    ~EarlyGlobals() {
+        if (runtime) std::fprintf(stderr, "%d", data.read()[99'999]);
+    }
+} early_globals;
+
+TEST_P(Process, KeepsThePendingWorkAndTheDataOfARuntimeThatEndsAfterTheDriver) {
+    expect_clean_end(
+        [] {
+            auto& [runtime, queue, data] = early_globals;
+            queue.emplace(runtime.emplace(options()));
+            data = {*runtime, 100'000};
+            keep_busy(*queue, data);
+        },
+        "200");
+}
+
+TEST_P(Process, ExitsThoughAKernelOfALeakedRuntimeCanNeverStart) {
+    expect_clean_end([] {
+        static auto& runtime = *new Runtime{options()};
+        static auto& queue = *new Queue{runtime};
+        static auto& data = *new Buffer<int>{runtime, 100};
+        static const auto& never = *new Signal;
+        queue.barrier_and({never});
+        increment(queue, data);
+    });
+}
+
 /// Constructed before anything in the library.
 struct LastWords {
     std::optional<Runtime> runtime;

@@ -20,6 +20,9 @@ constexpr double max_growth = 8;
 /// A reproducible job is cut into about this many pieces, of at least so many items.
 constexpr Index fixed_pieces = 1024;
 constexpr Index least_fixed_items = 4096;
+/// A thread checks the edges of all pieces for this long, and then one unit in so many.
+constexpr auto thorough_time = 100us;
+constexpr Index units_per_checked_unit = 64;
 
 }  // namespace
 
@@ -60,8 +63,8 @@ Index CpuJob::settled_end() const {
 PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set)
     : job_(job),
       launch_(*job.launch_),
-      entry_(launch_.violation != nullptr ? launch_.code->checked_cpu
-                                          : launch_.code->cpu[static_cast<int>(instruction_set)]),
+      entry_(launch_.code->cpu[static_cast<int>(instruction_set)]),
+      checked_entry_(launch_.code->checked_cpu[static_cast<int>(instruction_set)]),
       threads_(job.terms_.threads),
       scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
       piles_(job.piles_, launch_.all_bindings()),
@@ -90,7 +93,19 @@ Index PieceRunner::first_piece_units() const {
 
 void PieceRunner::run_host_task() {
     // Nothing is planned from its time, so it is spared the clock.
-    if (launch_.code->shares_itself || job_.cursor_.fetch_add(1) == 0) entry_(launch_, {0, 1}, thread_);
+    if (!launch_.code->shares_itself && job_.cursor_.fetch_add(1) != 0) return;
+    if (launch_.check == nullptr) return entry_(launch_, {0, 1}, thread_);
+    CheckedRunner{launch_, Body::item, checked_entry_, nullptr, thread_}.run({0, 1}, 0, 0);
+}
+
+void PieceRunner::run_checked(Range piece, bool is_last) {
+    const CheckedRunner runner{launch_, launch_.code->cpu_body, checked_entry_, entry_, thread_};
+    units_owed_ = std::max<Index>(units_owed_ - piece.size(), 0);
+    // The edges of a reproducible launch are part of the order of its reductions, so they must not depend on the clock.
+    const bool can_afford = launch_.check->is_complete || busy_time_ < thorough_time || units_owed_ == 0;
+    if (launch_.reproducible || !can_afford) return runner.run(piece, piece.first == 0 ? 1 : 0, is_last ? 1 : 0);
+    units_owed_ = std::min(2 * runner.edge_units(), piece.size()) * units_per_checked_unit;
+    runner.run(piece, runner.edge_units(), runner.edge_units());
 }
 
 bool PieceRunner::run_piece() {
@@ -100,7 +115,7 @@ bool PieceRunner::run_piece() {
     const Range piece{first, std::min(first + piece_units_, end)};
 
     const Clock::time_point start = Clock::now();
-    entry_(launch_, piece, thread_);
+    launch_.check == nullptr ? entry_(launch_, piece, thread_) : run_checked(piece, piece.last == end);
     const Clock::duration took = Clock::now() - start;
 
     busy_time_ += took;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/devices/cpu/cpu_job.hpp>
+#include <tandem/devices/launch_check.hpp>
 
 #include "cpu/scratch.hpp"
 
@@ -32,16 +33,20 @@ public:
 
 private:
     Index first_piece_units() const;
+    void run_checked(Range piece, bool is_last);
     void resize_piece(Index units, Clock::duration took);
 
     CpuJob& job_;
     const Launch& launch_;
     HostEntry entry_;
+    HostEntry checked_entry_;
     Index threads_;
     Scratch scratch_;
     Piles::Claim piles_;
     HostThread thread_;
     Index piece_units_;
+    /// The unchecked units that it must run before it has earned another check.
+    Index units_owed_ = 0;
     Clock::duration busy_time_{};
 };
 

@@ -1,7 +1,9 @@
 #include <tandem/devices/emulated/emulated_device.hpp>
+#include <tandem/devices/launch_check.hpp>
 #include <tandem/queues/error.hpp>
 
 #include "cpu/scratch.hpp"
+#include "pins.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -23,7 +25,22 @@ constexpr Index max_scratch_bytes = Index{64} << 10;
 constexpr std::align_val_t alignment{256};
 /// A NaN as a float, -1 as an integer.
 constexpr int poison = 0xff;
+constexpr std::uintptr_t page_bytes = 4096;
 constexpr Index most_resident_items = 16384;
+/// A launch that has a check runs in so many pieces, whose edges are narrowed.
+constexpr Index checked_pieces = 16;
+
+/// Like a GPU it checks every item, and reports a violation as no fault of its own.
+void run_checked(const Launch& launch, Range units, const HostThread& thread) try {
+    const CheckedRunner runner{launch, launch.code->portable_body, launch.code->portable, nullptr, thread};
+    const Index step = divide_up(units.size(), checked_pieces);
+    poison_overwritten(launch);
+    for (Index first = 0; first < units.last; first += step)
+        runner.run(Range{first, first + step}.intersection(units), runner.edge_units(), runner.edge_units());
+    verify_overwritten(launch, launch.slices);
+} catch (const Violation& violation) {
+    *launch.check->report = violation;
+}
 
 class Line;
 
@@ -50,12 +67,12 @@ public:
         if (memory == nullptr) return nullptr;
         std::memset(memory, poison, bytes);
         used_bytes_ += bytes;
-        reachable_.emplace(static_cast<const std::byte*>(memory), bytes);
+        reachable_.add(memory, bytes);
         return memory;
     }
 
     void release(void* memory, Index bytes) override {
-        unpin(memory);
+        reachable_.leave(memory);
         used_bytes_ -= bytes;
         ::operator delete(memory, alignment);
     }
@@ -63,11 +80,16 @@ public:
     // A coherent emulated device takes ordinary pages as managed ones.
     void* allocate_managed(Index /*bytes*/) override { return nullptr; }
 
-    bool pin(void* pages, Index bytes) override {
-        return !can_reach(pages, bytes) && reachable_.emplace(static_cast<const std::byte*>(pages), bytes).second;
+    void pin(void* pages, Index bytes) override {
+        if (settings_.coherent || reachable_.share(pages, bytes)) return;
+        if (settings_.pins_only_pages && reinterpret_cast<std::uintptr_t>(pages) % page_bytes != 0)
+            throw Error("could not pin host memory: it does not start at a page");
+        reachable_.add(pages, bytes);
     }
 
-    void unpin(void* pages) override { reachable_.erase(static_cast<const std::byte*>(pages)); }
+    void unpin(void* pages) override {
+        if (!settings_.coherent) reachable_.leave(pages);
+    }
     ResidentStream* add_resident_stream(const ResidentCode& code, int units) override;
     std::unique_ptr<StreamMark> mark(void* /*native*/) const override {
         throw Error(info().name + " has no native streams");
@@ -79,15 +101,12 @@ private:
     friend class Line;
 
     bool can_reach(const void* address, Index bytes) const {
-        if (settings_.coherent) return true;
-        const auto* first = static_cast<const std::byte*>(address);
-        const auto after = reachable_.upper_bound(first);
-        return after != reachable_.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
+        return settings_.coherent || reachable_.cover(address, bytes);
     }
 
     EmulatedSettings settings_;
     Board board_;
-    std::map<const std::byte*, Index> reachable_;
+    Pins reachable_;
     Index used_bytes_ = 0;
     Index operations_ = 0;
 };
@@ -123,12 +142,10 @@ public:
             }
             Scratch scratch{launch.geometry.scratch_bytes};
             if (scratch.data() != nullptr) std::memset(scratch.data(), poison, launch.geometry.scratch_bytes);
-            try {
-                launch.code->portable(launch, {0, launch.units(launch.code->portable_body)},
-                                      {launch.bindings, scratch.data(), warp_size});
-            } catch (const OutsideFootprint&) {
-                *launch.violation = std::current_exception();
-            }
+            const HostThread thread{launch.bindings, scratch.data(), warp_size};
+            const Range units{0, launch.units(launch.code->portable_body)};
+            launch.check != nullptr && !units.empty() ? run_checked(launch, units, thread)
+                                                      : launch.code->portable(launch, units, thread);
         };
         enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
     }

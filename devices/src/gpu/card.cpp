@@ -19,7 +19,7 @@ Function& Card::function(GpuLoader loader) {
     if (!takes_calls(current)) return found;
     check(static_cast<Status>(loader(static_cast<int>(info.max_scratch_bytes), &found.handle)),
           "load its code on the GPU");
-    found.starts_early = awaits_predecessor(found.handle, number);
+    found.starts_early = awaits_predecessor(found.handle);
     return found;
 }
 
@@ -30,7 +30,7 @@ OwnedStream Card::make_stream(bool urgent) const {
     const int priority = urgent ? greatest : least;
     StreamHandle stream = nullptr;
     check(partition != nullptr
-              ? make_stream_in(partition, &stream, priority, number)
+              ? make_stream_in(partition, &stream, priority)
               : TANDEM_GPU_API(StreamCreateWithPriority)(&stream, TANDEM_GPU_API(StreamNonBlocking), priority),
           "create a stream");
     return OwnedStream{stream};

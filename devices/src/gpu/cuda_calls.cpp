@@ -1,8 +1,11 @@
 #include "gpu/vendor_calls.hpp"
 
+#include <tandem/devices/device_info.hpp>
+
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include <atomic>
 #include <type_traits>
 
 namespace tandem::detail::gpu {
@@ -26,24 +29,27 @@ Function* find_in_driver(const char* name, unsigned version = 12000) {
     return reinterpret_cast<Function*>(entry);
 }
 
-/// The driver's error codes are the runtime's. `device` is current.
+/// The driver's error codes are the runtime's.
 template <class Function, class... Arguments>
-Status call_driver(int device, Function* function, Arguments... arguments) {
-    if (function == nullptr) return cudaErrorNotSupported;
-    const auto call = [&] { return static_cast<Status>(function(arguments...)); };
-    const Status status = call();
-    // On a thread's first call the runtime has not yet bound the device's context to it.
-    return status == cudaErrorDeviceUninitialized && cudaSetDevice(device) == cudaSuccess ? call() : status;
+Status call_driver(Function* function, Arguments... arguments) {
+    return function != nullptr ? static_cast<Status>(function(arguments...)) : cudaErrorNotSupported;
 }
 
-/// The same for a function that does not check for a context before it uses one.
-template <class Function, class... Arguments>
-Status call_driver_in_context(int device, Function* function, Arguments... arguments) {
-    static auto* const get_context = find_in_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
-    CUcontext context = nullptr;
-    Status status = call_driver(device, get_context, &context);
-    if (status == cudaSuccess && context == nullptr) status = cudaSetDevice(device);
-    return status == cudaSuccess ? call_driver(device, function, arguments...) : status;
+/// By device, those that the runtime library uses too. They are kept to the end, as it keeps them.
+/// Relaxed: a device is opened before any thread is told of it.
+std::array<std::atomic<CUcontext>, DeviceSet::capacity> primary_contexts;
+
+int exchange_capture_mode(int mode) {
+    static auto* const exchange =
+        find_in_driver<decltype(cuThreadExchangeStreamCaptureMode)>("cuThreadExchangeStreamCaptureMode");
+    auto exchanged = static_cast<CUstreamCaptureMode>(mode);
+    call_driver(exchange, &exchanged);
+    return exchanged;
+}
+
+void set_context(CUcontext context) {
+    static auto* const set = find_in_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    call_driver(set, context);
 }
 
 CUDA_KERNEL_NODE_PARAMS node_parameters(const FunctionCall& call) {
@@ -72,6 +78,34 @@ Make make_of(const Properties& properties, int device) {
             properties.pageableMemoryAccess != 0};
 }
 
+Status open_device(int device) {
+    static auto* const retain = find_in_driver<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+    if (device >= DeviceSet::capacity) return cudaErrorInvalidDevice;
+    const int mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUcontext context = nullptr;
+    const Status status = call_driver(retain, &context, device);
+    exchange_capture_mode(mode);
+    if (status == cudaSuccess) primary_contexts[device].store(context, std::memory_order_relaxed);
+    return status;
+}
+
+// Putting back a thread's device by cudaSetDevice would start GPU 0 for a thread that had never chosen one.
+ThreadSettings enter_device(int device) {
+    static auto* const get = find_in_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    CUcontext before = nullptr;
+    call_driver(get, &before);
+    if (CUcontext own = primary_contexts[device].load(std::memory_order_relaxed); own != before) set_context(own);
+    return {.context = before, .capture_mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED)};
+}
+
+void leave_device(int device, ThreadSettings before) {
+    exchange_capture_mode(before.capture_mode);
+    // A thread without a context would be given that of GPU 0 anyway.
+    const bool may_stay = before.context == nullptr && device == 0;
+    if (!may_stay && before.context != primary_contexts[device].load(std::memory_order_relaxed))
+        set_context(static_cast<CUcontext>(before.context));
+}
+
 bool is_known_to_driver(const void* address) {
     cudaPointerAttributes attributes{};
     return cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
@@ -86,23 +120,23 @@ Status free_mapped(void* pages) {
     return cudaFreeHost(pages);
 }
 
-bool awaits_predecessor(void* handle, int device) {
+bool awaits_predecessor(void* handle) {
     static auto* const get = find_in_driver<decltype(cuFuncGetAttribute)>("cuFuncGetAttribute");
     int architecture = 0;
-    call_driver_in_context(device, get, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, static_cast<CUfunction>(handle));
+    call_driver(get, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, static_cast<CUfunction>(handle));
     return architecture >= first_awaiting_architecture;
 }
 
-int count_blocks_per_unit(void* handle, const BlockShape& block, int device) {
+int count_blocks_per_unit(void* handle, const BlockShape& block) {
     static auto* const count = find_in_driver<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)>(
         "cuOccupancyMaxActiveBlocksPerMultiprocessor");
     int blocks = 0;
-    call_driver_in_context(device, count, &blocks, static_cast<CUfunction>(handle), block.size(), block.scratch_bytes);
+    call_driver(count, &blocks, static_cast<CUfunction>(handle), block.size(), block.scratch_bytes);
     return blocks;
 }
 
 // Launches through the driver, which takes 5% less time than through the runtime library.
-Status launch_function(const FunctionCall& call, StreamHandle stream, int device) {
+Status launch_function(const FunctionCall& call, StreamHandle stream) {
     static auto* const launch = find_in_driver<decltype(cuLaunchKernelEx)>("cuLaunchKernelEx");
     CUlaunchAttribute early{};
     early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
@@ -111,38 +145,37 @@ Status launch_function(const FunctionCall& call, StreamHandle stream, int device
     const CUlaunchConfig configuration{
         call.blocks[0], call.blocks[1], call.blocks[2], threads[0], threads[1],
         threads[2],     scratch_bytes,  stream,         &early,     call.function->starts_early ? 1U : 0U};
-    return call_driver(device, launch, &configuration, static_cast<CUfunction>(call.function->handle),
-                       call.arguments.addresses, nullptr);
+    return call_driver(launch, &configuration, static_cast<CUfunction>(call.function->handle), call.arguments.addresses,
+                       nullptr);
 }
 
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
-                    const FunctionCall& call, int device) {
+                    const FunctionCall& call) {
     static auto* const add = find_in_driver<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
     static auto* const link = find_in_driver<std::remove_pointer_t<PFN_cuGraphAddDependencies_v12030>>(
         "cuGraphAddDependencies", edge_data_version);
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
     const bool is_early = call.function->starts_early && after.size() == 1 && link != nullptr;
-    const Status status =
-        call_driver_in_context(device, add, node, graph, after.data(), is_early ? 0 : after.size(), &parameters);
+    const Status status = call_driver(add, node, graph, after.data(), is_early ? 0 : after.size(), &parameters);
     if (status != cudaSuccess || !is_early) return status;
     CUgraphEdgeData edge{};
     edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
     edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-    return call_driver(device, link, graph, after.data(), node, &edge, 1);
+    return call_driver(link, graph, after.data(), node, &edge, 1);
 }
 
-Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device) {
+Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call) {
     static auto* const change =
         find_in_driver<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams");
     const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(call);
-    return call_driver_in_context(device, change, graph, node, &parameters);
+    return call_driver(change, graph, node, &parameters);
 }
 
 // A partition is a green context.
 Status make_partition(PartitionHandle* partition, int* units, int device) {
     Status status = cudaSuccess;
     const auto step = [&](auto* function, auto... arguments) {
-        if (status == cudaSuccess) status = call_driver_in_context(device, function, arguments...);
+        if (status == cudaSuccess) status = call_driver(function, arguments...);
     };
 #define TANDEM_DRIVER(name) find_in_driver<decltype(name)>(#name, partition_version)
     CUdevResource all{};
@@ -160,10 +193,10 @@ Status make_partition(PartitionHandle* partition, int* units, int device) {
     return status;
 }
 
-Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority, int device) {
+Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority) {
     static auto* const make =
         find_in_driver<decltype(cuGreenCtxStreamCreate)>("cuGreenCtxStreamCreate", partition_version);
-    return call_driver(device, make, stream, reinterpret_cast<CUgreenCtx>(partition), CU_STREAM_NON_BLOCKING, priority);
+    return call_driver(make, stream, reinterpret_cast<CUgreenCtx>(partition), CU_STREAM_NON_BLOCKING, priority);
 }
 
 void destroy_partition(PartitionHandle partition) {

@@ -35,21 +35,14 @@ inline void ignore(Status status) {
 /// A call can crash while the driver shuts down.
 using DriverGate = ExitGate<Status>;
 
-/// Makes a GPU the calling thread's current one, and puts the application's back afterwards. It is false once the
-/// process is ending, and no call may be made then.
+/// Holds a thread between `enter_device` and `leave_device`. Every call of the vendor's needs one, a handle's
+/// destruction too. It is false once the process is ending, and no call may be made then.
 class CurrentDevice {
 public:
-    explicit CurrentDevice(int number) {
-        if (!pass_) return;
-        int current = number;
-        ignore(TANDEM_GPU_API(GetDevice)(&current));
-        if (current == number) return;
-        previous_ = current;
-        ignore(TANDEM_GPU_API(SetDevice)(number));
-    }
+    explicit CurrentDevice(int number) : number_(number), before_(pass_ ? enter_device(number) : ThreadSettings{}) {}
 
     ~CurrentDevice() {
-        if (previous_ >= 0) ignore(TANDEM_GPU_API(SetDevice)(previous_));
+        if (pass_) leave_device(number_, before_);
     }
 
     CurrentDevice(const CurrentDevice&) = delete;
@@ -59,7 +52,8 @@ public:
 
 private:
     DriverGate::Pass pass_;
-    int previous_ = -1;
+    int number_;
+    ThreadSettings before_;
 };
 
 struct Destroy {

@@ -3,11 +3,13 @@
 
 #include "gpu/gpu_stream.hpp"
 #include "gpu/resident_stream.hpp"
+#include "pins.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 namespace tandem::detail {
 namespace gpu {
@@ -49,7 +51,6 @@ OwnedPartition confine(const GpuSettings& settings, DeviceInfo& info) {
     if (settings.units > info.compute_units)
         throw Error("it has only " + std::to_string(info.compute_units) + " units");
     if (settings.units == 0 || settings.units == info.compute_units) return nullptr;
-    const CurrentDevice current{*settings.number};
     PartitionHandle partition = nullptr;
     info.compute_units = settings.units;
     check(make_partition(&partition, &info.compute_units, *settings.number), "confine kernels to some of its units");
@@ -60,41 +61,73 @@ struct alignas(4096) Page {
     std::byte bytes[4096];
 };
 
+/// The driver's pins belong to the process, whichever runtime and GPU made them.
+struct ProcessPins : Pins {
+    std::mutex mutex;
+};
+
+ProcessPins& process_pins() {
+    static auto& pins = *new ProcessPins;  // Static buffers need it until the very end.
+    return pins;
+}
+
+/// An event of a capture means nothing outside it, and waiting for another event would spoil the capture.
+void refuse_capture(StreamHandle stream) {
+    auto status = TANDEM_GPU_API(StreamCaptureStatusNone);
+    check(TANDEM_GPU_API(StreamIsCapturing)(stream, &status), "use the stream");
+    if (status != TANDEM_GPU_API(StreamCaptureStatusNone))
+        throw Error("a stream that is being captured cannot be ordered against Tandem's work");
+}
+
 class GpuMark final : public StreamMark {
 public:
-    /// The device of `stream` must be current.
-    explicit GpuMark(StreamHandle stream) {
-        EventHandle event = nullptr;
-        check(TANDEM_GPU_API(EventCreateWithFlags)(&event, TANDEM_GPU_API(EventDisableTiming)), "create an event");
-        event_.reset(event);
-        check(TANDEM_GPU_API(EventRecord)(event, stream), "mark the stream");
+    GpuMark(int card_number, StreamHandle stream) : card_number_(card_number) {
+        const CurrentDevice current{card_number};
+        refuse_capture(stream);
+        EventHandle created = nullptr;
+        check(TANDEM_GPU_API(EventCreateWithFlags)(&created, TANDEM_GPU_API(EventDisableTiming)), "create an event");
+        OwnedEvent event{created};
+        check(TANDEM_GPU_API(EventRecord)(created, stream), "mark the stream");
+        event_ = std::move(event);
     }
 
+    ~GpuMark() override {
+        const CurrentDevice current{card_number_};
+        event_.reset();
+    }
+
+    // The caller's device stays current, since it decides which stream is the default one.
     void hold(void* native) const override {
-        check(TANDEM_GPU_API(StreamWaitEvent)(static_cast<StreamHandle>(native), event_.get(), 0),
-              "make the stream wait");
+        const auto stream = static_cast<StreamHandle>(native);
+        refuse_capture(stream);
+        check(TANDEM_GPU_API(StreamWaitEvent)(stream, event_.get(), 0), "make the stream wait");
     }
 
 private:
+    int card_number_;
     OwnedEvent event_;
 };
 
 class GpuDevice final : public Accelerator {
 public:
+    /// The device must be current.
     GpuDevice(DeviceInfo description, int number, OwnedPartition partition)
         : Accelerator(std::move(description)),
           partition_(std::move(partition)),
           card_{info(), number, partition_.get()} {
-        const CurrentDevice current{card_.number};
         while (streams().size() < first_resident_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
         // Some of AMD's drivers map pinned pages elsewhere. Such a GPU is refused now, and not by every dispatch.
         const auto page = std::make_unique<Page>();
-        if (pin(page.get(), sizeof(Page))) unpin(page.get());
+        pin(page.get(), sizeof(Page));
+        unpin(page.get());
     }
 
     ~GpuDevice() override {
         const CurrentDevice current{card_.number};
         own_streams().clear();
+        card_.epoch.reset();
+        card_.epoch_stream.reset();
+        partition_.reset();
     }
 
     bool can_run(const KernelCode& code) const override { return code.call_gpu != nullptr || code.native != nullptr; }
@@ -121,22 +154,28 @@ public:
         return memory;
     }
 
-    bool pin(void* pages, Index bytes) override {
+    void pin(void* pages, Index bytes) override {
         const CurrentDevice current{card_.number};
-        if (!current) return false;
-        if (is_known_to_driver(pages) && is_known_to_driver(static_cast<std::byte*>(pages) + bytes - 1)) return false;
+        ProcessPins& pins = process_pins();
+        const std::lock_guard lock{pins.mutex};
+        if (pins.share(pages, bytes) || !current) return;
+        // The application has pinned it, or it is a device's memory.
+        if (is_known_to_driver(pages) && is_known_to_driver(static_cast<std::byte*>(pages) + bytes - 1)) return;
         const unsigned flags = TANDEM_GPU_API(HostRegisterPortable) | TANDEM_GPU_API(HostRegisterMapped);
         check(TANDEM_GPU_API(HostRegister)(pages, bytes, flags), "pin host memory");
         void* seen_by_device = nullptr;
         ignore(TANDEM_GPU_API(HostGetDevicePointer)(&seen_by_device, pages, 0));
-        if (seen_by_device == pages) return true;
-        unpin(pages);
+        if (seen_by_device == pages) return pins.add(pages, bytes);
+        ignore(TANDEM_GPU_API(HostUnregister)(pages));
         throw Error(info().name + " cannot reach pinned host memory at its host address");
     }
 
     void unpin(void* pages) override {
         const CurrentDevice current{card_.number};
-        if (current) ignore(TANDEM_GPU_API(HostUnregister)(pages));
+        ProcessPins& pins = process_pins();
+        const std::lock_guard lock{pins.mutex};
+        const void* start = pins.leave(pages);
+        if (start != nullptr && current) ignore(TANDEM_GPU_API(HostUnregister)(const_cast<void*>(start)));
     }
 
     ResidentStream* add_resident_stream(const ResidentCode& code, int units) override {
@@ -145,8 +184,7 @@ public:
     }
 
     std::unique_ptr<StreamMark> mark(void* native) const override {
-        const CurrentDevice current{card_.number};
-        return std::make_unique<GpuMark>(static_cast<StreamHandle>(native));
+        return std::make_unique<GpuMark>(card_.number, static_cast<StreamHandle>(native));
     }
 
     void flush() override {
@@ -205,6 +243,9 @@ int count_gpus() {
 
 std::unique_ptr<Accelerator> make_gpu_device(DeviceId id, const GpuSettings& settings) {
     DeviceInfo info = gpu::describe(id, settings);
+    gpu::check(gpu::open_device(*settings.number), "start it");
+    const gpu::CurrentDevice current{*settings.number};
+    if (!current) throw Error("the process is ending");
     gpu::OwnedPartition partition = gpu::confine(settings, info);
     return std::make_unique<gpu::GpuDevice>(std::move(info), *settings.number, std::move(partition));
 }

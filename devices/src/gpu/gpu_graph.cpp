@@ -7,7 +7,7 @@
 namespace tandem::detail::gpu {
 
 GpuGraph::GpuGraph(const Recording& recording, const Recording::Launches& launches, Card& card, StreamHandle stream)
-    : nodes_(recording.predecessors.size()) {
+    : card_number_(card.number), nodes_(recording.predecessors.size()) {
     GraphHandle graph = nullptr;
     check(TANDEM_GPU_API(GraphCreate)(&graph, 0), "create a graph");
     graph_.reset(graph);
@@ -21,8 +21,7 @@ GpuGraph::GpuGraph(const Recording& recording, const Recording::Launches& launch
         if (launch.code->reduces) node.reduction_space = make_reduction_space(stream);
         make_calls(launch, card.function(launch.code->prepare_gpu), node.reduction_space.get(), card,
                    [&](const FunctionCall& call) {
-                       check(add_to_graph(&node.calls.emplace_back(), graph, after, call, card.number),
-                             "add a kernel to a graph");
+                       check(add_to_graph(&node.calls.emplace_back(), graph, after, call), "add a kernel to a graph");
                    });
     }
     ExecutableHandle executable = nullptr;
@@ -30,13 +29,19 @@ GpuGraph::GpuGraph(const Recording& recording, const Recording::Launches& launch
     executable_.reset(executable);
 }
 
+GpuGraph::~GpuGraph() {
+    const CurrentDevice current{card_number_};
+    nodes_.clear();
+    executable_.reset();
+    graph_.reset();
+}
+
 void GpuGraph::change(int number, const Launch& launch, Card& card) {
     const Node& node = nodes_[number];
     auto handle = node.calls.begin();
     make_calls(launch, card.function(launch.code->prepare_gpu), node.reduction_space.get(), card,
                [&](const FunctionCall& call) {
-                   check(change_in_graph(executable_.get(), *handle++, call, card.number),
-                         "change a kernel in a graph");
+                   check(change_in_graph(executable_.get(), *handle++, call), "change a kernel in a graph");
                });
 }
 

@@ -14,6 +14,8 @@ public:
     /// Throws Error.
     GpuGraph(const Recording& recording, const Recording::Launches& launches, Card& card, StreamHandle stream);
 
+    ~GpuGraph() override;
+
     /// Gives a node the kernel object and bindings of `launch`. These two throw Error.
     void change(int number, const Launch& launch, Card& card);
     void launch(Card& card, StreamHandle stream);
@@ -25,6 +27,7 @@ private:
         OwnedMemory reduction_space;
     };
 
+    int card_number_;
     OwnedGraph graph_;
     OwnedExecutable executable_;
     std::vector<Node> nodes_;

@@ -1,5 +1,6 @@
 #include "gpu/gpu_stream.hpp"
 
+#include <tandem/devices/gpu/bounds.hpp>
 #include <tandem/queues/backoff.hpp>
 
 #include "gpu/gpu_graph.hpp"
@@ -79,15 +80,34 @@ Fence GpuStream::issue(bool brief, Timing* timing, Operation operation) {
 Fence GpuStream::launch(const Launch& launch, Timing* timing) {
     const ProfilerRange range{launch.name};
     if (launch.code->native != nullptr) return issue(launch.brief, timing, [&] { call_native(launch); });
+    if (launch.check != nullptr) return launch_checked(launch, timing);
     // Loading the code here keeps it out of the first launch's time.
     Function& function = card_.function(launch.code->prepare_gpu);
     if (timing == nullptr && suits_batch(launch, function)) return launch_in_batch(launch, function);
+    return issue(launch.brief, timing, [&] { call(launch, function); });
+}
+
+void GpuStream::call(const Launch& launch, Function& function) {
+    if (launch.code->reduces && !reduction_space_) reduction_space_ = make_reduction_space(stream_.get());
+    make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) {
+        card_.check_launch(launch_function(call, stream_.get()), stream_.get());
+    });
+    function.proven_block = block_of(launch);
+}
+
+Fence GpuStream::launch_checked(const Launch& launch, Timing* timing) {
+    const GpuLoader loader = launch.code->prepare_checked_gpu;
+    // The checks take registers, which a large workgroup may not have to spare.
+    if (loader == nullptr || blocks_per_unit(card_.function(loader), block_of(launch), card_) == 0) {
+        Launch unchecked = launch;
+        unchecked.check = nullptr;
+        return this->launch(unchecked, timing);
+    }
     return issue(launch.brief, timing, [&] {
-        if (launch.code->reduces && !reduction_space_) reduction_space_ = make_reduction_space(stream_.get());
-        make_calls(launch, function, reduction_space_.get(), card_, [this](const FunctionCall& call) {
-            card_.check_launch(launch_function(call, stream_.get(), card_.number), stream_.get());
-        });
-        function.proven_block = block_of(launch);
+        call(launch, card_.function(loader));
+        // A thread that has ended early may not have counted its block.
+        if (launch.code->reduces)
+            succeeded(TANDEM_GPU_API(MemsetAsync)(reduction_space_.get(), 0, reduction_header_bytes, stream_.get()));
     });
 }
 
@@ -124,7 +144,7 @@ void GpuStream::call_native(const Launch& launch) {
 
 Fence GpuStream::replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
     // The nodes of a graph would not keep to a partition.
-    if (card_.partition != nullptr) return Stream::replay(recording, launches, timing);
+    if (card_.partition != nullptr) return launch_each(recording, launches, timing);
     return issue(false, timing, [&] {
         if (!recording.compiled) {
             recording.compiled = std::make_unique<GpuGraph>(recording, launches, card_, stream_.get());

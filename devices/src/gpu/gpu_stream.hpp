@@ -44,6 +44,8 @@ private:
 
     template <class Operation>
     Fence issue(bool brief, Timing* timing, Operation operation);
+    void call(const Launch& launch, Function& function);
+    Fence launch_checked(const Launch& launch, Timing* timing);
     void call_native(const Launch& launch);
     bool suits_batch(const Launch& launch, const Function& function) const;
     Fence launch_in_batch(const Launch& launch, Function& function);

@@ -25,6 +25,16 @@ int max_scratch_bytes(const Properties& properties, [[maybe_unused]] int device)
     return bytes;
 }
 
+int exchange_capture_mode(int mode) {
+    auto exchanged = static_cast<hipStreamCaptureMode>(mode);
+#if defined(__HIP_PLATFORM_NVIDIA__)
+    cudaThreadExchangeStreamCaptureMode(&exchanged);  // HIP 5 does not pass it on.
+#else
+    ignore(hipThreadExchangeStreamCaptureMode(&exchanged));
+#endif
+    return exchanged;
+}
+
 dim3 as_extents(const std::array<unsigned, 3>& extents) {
     return {extents[0], extents[1], extents[2]};
 }
@@ -50,6 +60,22 @@ Make make_of(const Properties& properties, int device) {
             attribute(hipDeviceAttributePageableMemoryAccess, device) != 0};
 }
 
+Status open_device(int /*device*/) {
+    return success;
+}
+
+ThreadSettings enter_device(int device) {
+    ThreadSettings before{.device = device, .capture_mode = exchange_capture_mode(hipStreamCaptureModeRelaxed)};
+    ignore(hipGetDevice(&before.device));
+    if (before.device != device) ignore(hipSetDevice(device));
+    return before;
+}
+
+void leave_device(int device, ThreadSettings before) {
+    if (before.device != device) ignore(hipSetDevice(before.device));
+    exchange_capture_mode(before.capture_mode);
+}
+
 // For other memory the call fails, or gives no address on the device.
 bool is_known_to_driver(const void* address) {
     hipPointerAttribute_t attributes{};
@@ -66,28 +92,28 @@ Status free_mapped(void* pages) {
     return hipHostFree(pages);
 }
 
-bool awaits_predecessor(void* /*handle*/, int /*device*/) {
+bool awaits_predecessor(void* /*handle*/) {
     return false;
 }
 
-int count_blocks_per_unit(void* handle, const BlockShape& block, int /*device*/) {
+int count_blocks_per_unit(void* handle, const BlockShape& block) {
     int blocks = 0;
     ignore(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle, block.size(), block.scratch_bytes));
     return blocks;
 }
 
-Status launch_function(const FunctionCall& call, StreamHandle stream, int /*device*/) {
+Status launch_function(const FunctionCall& call, StreamHandle stream) {
     return hipLaunchKernel(call.function->handle, as_extents(call.blocks), as_extents(call.block.threads),
                            call.arguments.addresses, call.block.scratch_bytes, stream);
 }
 
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
-                    const FunctionCall& call, int /*device*/) {
+                    const FunctionCall& call) {
     const hipKernelNodeParams parameters = node_parameters(call);
     return hipGraphAddKernelNode(node, graph, after.data(), after.size(), &parameters);
 }
 
-Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int /*device*/) {
+Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call) {
     const hipKernelNodeParams parameters = node_parameters(call);
     return hipGraphExecKernelNodeSetParams(graph, node, &parameters);
 }
@@ -97,7 +123,7 @@ Status make_partition(PartitionHandle* /*partition*/, int* /*units*/, int /*devi
     throw Error("the HIP back end cannot confine kernels to some units");
 }
 
-Status make_stream_in(PartitionHandle /*partition*/, StreamHandle* /*stream*/, int /*priority*/, int /*device*/) {
+Status make_stream_in(PartitionHandle /*partition*/, StreamHandle* /*stream*/, int /*priority*/) {
     return hipErrorNotSupported;
 }
 

@@ -12,7 +12,7 @@ namespace {
 /// The workgroups of one call. HIP counts the items along a dimension in 32 bits.
 constexpr Index max_blocks[3] = {(Index{1} << 32) / Geometry::max_workgroup_size - 1, 65535, 65535};
 /// For a grid whose length only the device knows: enough to fill it, and few enough to cost little if they are idle.
-constexpr Index blocks_per_unit = 8;
+constexpr Index uncounted_blocks_per_unit = 8;
 
 class Call final : public GpuCall {
 public:
@@ -27,7 +27,7 @@ public:
             origin[dimension] = launch_.chunk()[dimension].first + first[dimension] * extent;
             call_.blocks[dimension] = std::min(launch_.groups(dimension) - first[dimension], most);
         }
-        launch_.code->call_gpu(launch_, *this);
+        make();
     }
 
     /// All workgroups, in a few one-dimensional blocks that stride over them.
@@ -35,10 +35,14 @@ public:
         reduction_space = space;
         for (int dimension = 0; dimension < 3; ++dimension) origin[dimension] = launch_.chunk()[dimension].first;
         call_.blocks[0] = std::min({launch_.units(Body::group), most_blocks, Index{max_reducing_blocks}});
-        launch_.code->call_gpu(launch_, *this);
+        make();
     }
 
 private:
+    void make() const {
+        (launch_.check != nullptr ? launch_.code->call_checked_gpu : launch_.code->call_gpu)(launch_, *this);
+    }
+
     void launch_with(GpuArguments arguments) const override {
         FunctionCall call = call_;
         call.arguments = arguments;
@@ -50,15 +54,6 @@ private:
     FunctionCall call_;
 };
 
-/// A block that reduces is slow to end, so a second wave of them would cost more than a longer first.
-Index blocks_at_once(Function& function, const BlockShape& block, const Card& card) {
-    if (std::exchange(function.counted_block, block) != block) {
-        const CurrentDevice current{card.number};
-        function.blocks_per_unit = std::max(count_blocks_per_unit(function.handle, block, card.number), 1);
-    }
-    return Index{function.blocks_per_unit} * card.info.compute_units;
-}
-
 }  // namespace
 
 BlockShape block_of(const Launch& launch) {
@@ -69,14 +64,26 @@ BlockShape block_of(const Launch& launch) {
     return block;
 }
 
+int blocks_per_unit(Function& function, const BlockShape& block, const Card& card) {
+    if (std::exchange(function.counted_block, block) != block) {
+        const CurrentDevice current{card.number};
+        function.blocks_per_unit = current ? count_blocks_per_unit(function.handle, block) : 0;
+    }
+    return function.blocks_per_unit;
+}
+
 void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
                 const CallSink& sink) {
     Call call{launch, function, sink};
-    if (launch.code->reduces)
-        return call.make_reducing(reduction_space, blocks_at_once(function, block_of(launch), card));
+    if (launch.code->reduces) {
+        // A block that reduces is slow to end, so a second wave of them would cost more than a longer first.
+        const Index at_once = std::max(blocks_per_unit(function, block_of(launch), card), 1);
+        return call.make_reducing(reduction_space, at_once * card.info.compute_units);
+    }
     if (launch.geometry.grid.dimensions == 1) {  // These kernels stride, so one call covers any length.
         const bool length_known = launch.length_on_device == nullptr;
-        return call.make_from({0, 0, 0}, length_known ? max_blocks[0] : blocks_per_unit * card.info.compute_units);
+        return call.make_from({0, 0, 0},
+                              length_known ? max_blocks[0] : uncounted_blocks_per_unit * card.info.compute_units);
     }
     for (Index z = 0; z < launch.groups(2); z += max_blocks[2]) {
         for (Index y = 0; y < launch.groups(1); y += max_blocks[1]) {

@@ -12,6 +12,9 @@ using CallSink = std::function<void(const FunctionCall&)>;
 /// That of each call of the launch.
 BlockShape block_of(const Launch& launch);
 
+/// How many such blocks a multiprocessor runs at once. 0 if it cannot run one.
+int blocks_per_unit(Function& function, const BlockShape& block, const Card& card);
+
 /// Gives `sink` one call, or several if the grid exceeds the limits of one. `function` is the kernel's on the card.
 void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
                 const CallSink& sink);

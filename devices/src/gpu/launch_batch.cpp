@@ -46,7 +46,7 @@ void LaunchBatch::launch() {
     // After a fault the engine takes back the memory of these calls.
     if (!card_.fault && !launch_as_graph(find_sequence())) {
         for (std::size_t index = 0; index < size() && !card_.fault; ++index)
-            card_.succeeded(launch_function(calls_[index].get(), stream_, card_.number));
+            card_.succeeded(launch_function(calls_[index].get(), stream_));
     }
     functions_.clear();
 }
@@ -78,7 +78,7 @@ Status LaunchBatch::compile(Sequence& sequence) {
     sequence.calls.assign(calls_.begin(), calls_.begin() + std::ssize(functions_));
     for (std::size_t index = 0; index < size() && status == success; ++index) {
         const auto after = std::span{sequence.nodes}.first(index).last(index > 0 ? 1 : 0);
-        status = add_to_graph(&sequence.nodes[index], graph, after, calls_[index].get(), card_.number);
+        status = add_to_graph(&sequence.nodes[index], graph, after, calls_[index].get());
     }
     ExecutableHandle executable = nullptr;
     if (status == success) status = TANDEM_GPU_API(GraphInstantiateWithFlags)(&executable, graph, 0);
@@ -91,7 +91,7 @@ Status LaunchBatch::update(Sequence& sequence) {
     for (std::size_t index = 0; index < size() && status == success; ++index) {
         if (calls_[index].has_parameters_of(sequence.calls[index])) continue;
         sequence.calls[index] = calls_[index];
-        status = change_in_graph(sequence.executable.get(), sequence.nodes[index], calls_[index].get(), card_.number);
+        status = change_in_graph(sequence.executable.get(), sequence.nodes[index], calls_[index].get());
     }
     return status;
 }

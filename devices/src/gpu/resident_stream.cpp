@@ -110,7 +110,7 @@ void GpuResidentStream::call_back_if_gone() {
                             {static_cast<unsigned>(blocks_), 1, 1},
                             {{block_size, 1, 1}, resident::max_scratch_bytes},
                             {pointers}};
-    if (card_.takes_calls(current)) card_.succeeded(launch_function(call, stream_.get(), card_.number));
+    if (card_.takes_calls(current)) card_.succeeded(launch_function(call, stream_.get()));
 }
 
 void GpuResidentStream::poll() {

@@ -31,6 +31,22 @@ struct Make {
 
 Make make_of(const Properties& properties, int device);
 
+/// What decides where a thread's calls go, and which of them a capture forbids.
+struct ThreadSettings {
+    /// Only one of these two is used: CUDA's context, or HIP's device.
+    void* context = nullptr;
+    int device = 0;
+    int capture_mode = 0;
+};
+
+/// Makes the device ready for `enter_device`.
+Status open_device(int device);
+
+/// Directs the thread's calls to `device`, and allows all of them while another thread captures a graph. Neither call
+/// starts any other device. Returns what `leave_device` puts back.
+ThreadSettings enter_device(int device);
+void leave_device(int device, ThreadSettings before);
+
 /// Whether the address is in device memory, or in host memory that somebody has pinned.
 bool is_known_to_driver(const void* address);
 
@@ -71,26 +87,26 @@ struct FunctionCall {
     GpuArguments arguments = {};
 };
 
-// For the rest, `device` is current.
+// For the rest, the device is current.
 
 /// Whether the function was compiled for an architecture on which `await_predecessor` does something.
-bool awaits_predecessor(void* handle, int device);
+bool awaits_predecessor(void* handle);
 
 /// How many blocks a multiprocessor runs at once. 0 after an error.
-int count_blocks_per_unit(void* handle, const BlockShape& block, int device);
+int count_blocks_per_unit(void* handle, const BlockShape& block);
 
-Status launch_function(const FunctionCall& call, StreamHandle stream, int device);
+Status launch_function(const FunctionCall& call, StreamHandle stream);
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,
-                    const FunctionCall& call, int device);
+                    const FunctionCall& call);
 /// Launches that are under way keep the old call.
-Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call, int device);
+Status change_in_graph(ExecutableHandle graph, GraphNodeHandle node, const FunctionCall& call);
 
 /// Some of a card's multiprocessors. Setting them apart changes no setting of the card.
 using PartitionHandle = struct Partition*;
 
 /// `units` is rounded up to a number that the card can set apart.
 Status make_partition(PartitionHandle* partition, int* units, int device);
-Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority, int device);
+Status make_stream_in(PartitionHandle partition, StreamHandle* stream, int priority);
 void destroy_partition(PartitionHandle partition);
 
 }  // namespace tandem::detail::gpu

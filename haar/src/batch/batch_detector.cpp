@@ -65,7 +65,7 @@ auto stage(Step step) {
 class BatchDetector::Stream {
 public:
     Stream(Runtime& runtime, Cascade cascade, BatchOptions options, Sink sink)
-        : runtime_(runtime),
+        : runtime_(runtime.borrow()),
           cascade_(std::move(cascade)),
           options_(validated(std::move(options))),
           sink_(std::move(sink)),
@@ -191,7 +191,7 @@ private:
         if (end_) std::rethrow_exception(end_);
     }
 
-    Runtime& runtime_;
+    Runtime runtime_;
     const Cascade cascade_;
     const BatchOptions options_;
     const Sink sink_;

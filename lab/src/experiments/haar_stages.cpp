@@ -52,7 +52,7 @@ Workload frame_workload(const StageCosts& costs, std::optional<int> cut) {
     const int slabs = cut ? slabs_of_a_cut : 1;
     for (int slab = 0; slab < slabs; ++slab) {
         const Range pixels{costs.pixels * slab / slabs, costs.pixels * (slab + 1) / slabs};
-        workload.steps.push_back({.kind = Step::Kind::host_access, .accesses = {{0, AccessMode::write, pixels}}});
+        workload.steps.push_back({.kind = Step::Kind::host_access, .accesses = {{0, AccessMode::overwrite, pixels}}});
         Step search{.accesses = {{0, AccessMode::read, pixels}},
                     .kernel = cut.value_or(stages) - 1,
                     .items = std::max<Index>(costs.windows / slabs / windows_per_item, 1),

@@ -45,7 +45,7 @@ Workload isolate(const Workload& workload, Index factor) {
         if (access.follows_chunk) access.bytes = access.bytes.scaled(factor);
         Index& bytes = isolated.buffers[access.buffer].bytes;
         bytes = std::max(bytes, access.bytes.last);
-        before.accesses.push_back({access.buffer, AccessMode::write, access.bytes});
+        before.accesses.push_back({access.buffer, AccessMode::overwrite, access.bytes});
         if (access.mode != AccessMode::read) after.accesses.push_back({access.buffer, AccessMode::read, access.bytes});
     }
     isolated.steps = {before, kernel, after};

@@ -155,7 +155,7 @@ Subject multiply_adds() {
     return {"multiply-adds", {Index{1} << 23}, [](Runtime& runtime, Index size, Placement placement) {
                 const auto run = [=](Arrays<float>& data) {
                     data.queue.dispatch(Grid{size}, Converge{}, named("multiply-adds"), reads(data.in, each),
-                                        writes(data.out, each));
+                                        overwrites(data.out, each));
                 };
                 return sparse_job(runtime, size, size, placement, run, [=](const auto& out, int round) {
                     return out[0] == static_cast<float>(round % 100 + 2) &&
@@ -196,7 +196,7 @@ Subject n_body() {
                 };
                 const auto run = [=] {
                     data->queue.dispatch(Grid{size}, Attract{static_cast<int>(size)}, named("N-body"),
-                                         work(static_cast<double>(size)), reads(data->in), writes(data->out, each));
+                                         work(static_cast<double>(size)), reads(data->in), overwrites(data->out, each));
                     data->out.read();
                 };
                 const auto check = [=] {
@@ -237,7 +237,7 @@ Subject fft() {
                                          .workgroup(Transform::items, 1)
                                          .scratch(2 * sizeof(Complex) * points),
                                      Transform{}, named("FFT"), reads(*roots), reads(data->in, rows),
-                                     writes(data->out, rows));
+                                     overwrites(data->out, rows));
                 data->out.read();
             };
             return Job{prepare, run, [=] { return std::abs(data->out.read()[size - data->round].re - points) < 0.1F; }};

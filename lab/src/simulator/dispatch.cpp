@@ -138,7 +138,7 @@ Candidate Dispatch::describe(DeviceId device, DeviceId link) const {
         const Whereabouts& buffer = world_.buffers[access.buffer];
         transfers.add(buffer.operand(access), home(index, device) == cpu_device,
                       buffer.missing_bytes(access.bytes, home(index, device)));
-        if (step_.divisible && access.follows_chunk && reads_values(access) && buffer.reuse.is_kernel_output() &&
+        if (step_.divisible && access.follows_chunk && fetches_values(access) && buffer.reuse.is_kernel_output() &&
             std::ssize(buffer.layout) > device)
             candidate.previous_share = buffer.layout[device];
     }
@@ -217,7 +217,7 @@ void Dispatch::start_chunk(std::size_t slot, Range slices) {
             static_cast<double>(access.bytes.size()) * (access.mode == AccessMode::update ? 2 : 1);
         if (home(index, device) == cpu_device && access.mode != AccessMode::read)
             shape.written_host_bytes += static_cast<double>(access.bytes.size());
-        if (reads_values(access))
+        if (fetches_values(access))
             world_.buffers[access.buffer].fetch(footprint(index, slices), home(index, device), hardware, relief_,
                                                 activity.after);
     }

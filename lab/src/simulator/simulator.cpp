@@ -101,7 +101,7 @@ private:
         }
         std::vector<Workload::Access> ready_inputs;
         for (const Workload::Access& access : step.accesses) {
-            if (!link(access, index) && reads_values(access)) ready_inputs.push_back(access);
+            if (!link(access, index) && fetches_values(access)) ready_inputs.push_back(access);
             if (step.kind == Kind::kernel) ++world_.buffers[access.buffer].queued_kernels;
         }
         if (steps_[index].unfinished_predecessors == 0) {
@@ -138,7 +138,7 @@ private:
         }
         for (const Workload::Access& access : step.accesses) {
             Whereabouts& buffer = world_.buffers[access.buffer];
-            if (reads_values(access)) {
+            if (fetches_values(access)) {
                 buffer.fetch(access.bytes, cpu_device, hardware_, std::nullopt, state.awaited);
                 buffer.reuse.host_read(access.bytes);
             }

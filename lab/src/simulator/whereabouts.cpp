@@ -41,7 +41,7 @@ detail::Operand Whereabouts::operand(const Workload::Access& access) const {
             .queued_kernels = queued_kernels,
             .element_bytes = 1,
             .elements = access.bytes,
-            .reads = reads_values(access),
+            .reads = fetches_values(access),
             .writes = access.mode != AccessMode::read,
             .follows_chunk = access.follows_chunk,
             .separates_chunks = access.follows_chunk && access.halo_bytes == 0};

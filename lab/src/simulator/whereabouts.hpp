@@ -46,8 +46,8 @@ private:
 /// What a part of the grid, from 0 to 1, touches.
 Range footprint_of(const Workload::Access& access, double first, double last);
 
-inline bool reads_values(const Workload::Access& access) {
-    return access.mode == AccessMode::read || access.mode == AccessMode::update;
+inline bool fetches_values(const Workload::Access& access) {
+    return access.mode != AccessMode::append && detail::needs_values(access.mode);
 }
 
 }  // namespace tandem::lab

@@ -100,7 +100,8 @@ MemoryFigures Probes::memory(DeviceId device, Placement placement) {
     Buffer<unsigned> word{runtime_, 1, Placement::mirrored};
     MemoryFigures figures;
     figures.write = sample(gigabytes, nothing, [&] {
-        queue.dispatch(Grid{count}, Link{static_cast<unsigned>(count - 1)}, writes(data, each), on({device})).wait();
+        queue.dispatch(Grid{count}, Link{static_cast<unsigned>(count - 1)}, overwrites(data, each), on({device}))
+            .wait();
     });
     figures.latency = sample(hops * 1e-9, nothing, [&] {
         queue.dispatch(Grid{1}, Chase{hops}, reads(data), updates(word), on({device})).wait();
@@ -140,7 +141,7 @@ Samples Probes::launch(DeviceId device, bool fetches_result) {
     Buffer<Quad> one{runtime_, 1, Placement::mirrored};
     Samples samples = sample(launches * 1e-6, nothing, [&] {
         for (int count = 0; count < launches; ++count) {
-            const Event done = queue.dispatch(Grid{1}, Link{0}, writes(one, each), on({device}));
+            const Event done = queue.dispatch(Grid{1}, Link{0}, overwrites(one, each), on({device}));
             fetches_result ? static_cast<void>(one.read()) : done.wait();
         }
     });

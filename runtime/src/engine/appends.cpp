@@ -56,7 +56,7 @@ void save_or_restore_updates(Run& run, Stream& stream, Memory& memory) {
     for (std::size_t position = 0; position < run.uses.size(); ++position) {
         const Use& use = run.uses[position];
         Block& backup = run.backups[position];
-        if (use.mode != AccessMode::update || use.bytes.empty()) continue;
+        if (use.mode == AccessMode::read || !needs_values(use.mode) || use.bytes.empty()) continue;
         if (backup) {
             stream.copy(use.address, backup.data(), use.bytes.size(), nullptr);
         } else {
@@ -176,7 +176,8 @@ void join_lists(Run& run, Memory& memory) {
 void turn_work_list(Task& task, Memory& memory) {
     memory.move(task.accesses[1].buffer->storage, task.accesses[0].buffer->storage);
     for (TaskAccess& access : task.accesses) {
-        if (access.mode == AccessMode::write) access.mode = AccessMode::update;  // The next round must keep this one's.
+        // The next round builds on this one.
+        if (access.mode == AccessMode::write || access.mode == AccessMode::overwrite) access.mode = AccessMode::update;
     }
 }
 

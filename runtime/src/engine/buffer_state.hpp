@@ -6,6 +6,7 @@
 #include <tandem/scheduler/reuse.hpp>
 
 #include "engine/task.hpp"
+#include "engine/wrapped_memory.hpp"
 
 #include <memory>
 #include <optional>
@@ -41,6 +42,14 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
     /// Takes the engine's lock.
     void clear_list();
 
+    /// Why it cannot be written, or null. Any thread.
+    const char* objection_to_writing() {
+        return !wrapped || wrapped->try_write() ? nullptr
+                                                : "another buffer wraps the same memory, so it can only be read";
+    }
+    /// Throws that as a UsageError.
+    void check_writable();
+
     Range bytes_of(Range elements) const {
         return elements == all_elements ? elements : elements.scaled(element_bytes);
     }
@@ -52,6 +61,7 @@ struct BufferState : GridSource, std::enable_shared_from_this<BufferState> {
 
     /// Where the caller's memory lies, if the buffer wraps some. Set before the buffer is shared.
     std::optional<Space> lender;
+    std::optional<WrappedMemory> wrapped;
 
     // Under the engine's lock.
     std::string name;

@@ -4,6 +4,7 @@
 
 #include "engine/appends.hpp"
 #include "engine/buffer_state.hpp"
+#include "engine/checks.hpp"
 #include "engine/cutting.hpp"
 #include "engine/dependencies.hpp"
 #include "engine/fusion.hpp"
@@ -12,6 +13,7 @@
 #include "engine/reductions.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace tandem::detail {
 namespace {
@@ -47,6 +49,10 @@ bool follows_resident_work(const Task& task) {
         return chained != nullptr && chained->is_resident && !chained->issued.reached() &&
                chained->issued.stream == chained->queue->resident_stream;
     });
+}
+
+void note_under_way(Run& run) {
+    if (!std::exchange(run.is_under_way, true)) ++run.task->chunks_under_way;
 }
 
 }  // namespace
@@ -85,8 +91,7 @@ void ChunkRunner::start(Task& task, DeviceId device, std::size_t slot, Range pos
                   .urgent = task.is_urgent(),
                   .reproducible = task.is_reproducible,
                   .temporaries = &run,
-                  .name = task.label(),
-                  .violation = checked_ ? &run.violation : nullptr};
+                  .name = task.label()};
     run.threads = devices_.cpu().info().compute_units;
     run.timing = {.wants_start = ledger_.trace() != nullptr};
     // The planner has no estimate of these.
@@ -107,6 +112,7 @@ void ChunkRunner::try_issue(Run& run) {
         describe_uses(run);
         if (const SharedFailure failure = missing_input(run)) skip(task, failure);
         if (task.failure) return end(run);
+        if (run.shares_writes && !run.is_under_way && task.chunks_under_way > 0) return parked_.push_back(&run);
         const bool issued = task.kind == TaskKind::host_turn ? grant_turn(run)
                             : run.device == cpu_device       ? issue_on_host(run)
                                                              : issue_on_accelerator(run);
@@ -116,6 +122,10 @@ void ChunkRunner::try_issue(Run& run) {
         fail(run, std::current_exception());
         end(run);
     }
+}
+
+bool ChunkRunner::is_checked(const Run& run) const {
+    return checked_ ? !run.task->code->shares_itself : needs_check(*run.task, run.device);
 }
 
 bool ChunkRunner::grant_turn(Run& run) {
@@ -140,11 +150,13 @@ bool ChunkRunner::grant_turn(Run& run) {
 
 bool ChunkRunner::issue_on_host(Run& run) {
     if (!memory_.acquire(run.uses, {})) return false;
-    memory_.commit(run.uses, {});
     Task& task = *run.task;
     bind(run);
+    if (is_checked(run)) attach_checks(run, checked_);
     run.reset(run.launch, task.wanted_by,
               {run.threads, run.timing.seconds * devices_.cpu().info().compute_units, run.timing.wants_start});
+    memory_.begin_on_cpu(run.uses);
+    note_under_way(run);
     run.is_undisturbed = runs_on_cpu_++ == 0;
     if (task.kind == TaskKind::host_task) planner_.count_host_tasks(1);
     if (run.is_timed) run.issue_time = now_seconds();
@@ -185,6 +197,7 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
         fail(run, std::current_exception());
         run.fence = stream.end();  // What did get into the stream still uses the chunk's memory.
     }
+    note_under_way(run);
     lane.in_flight[stream_index].push_back(&run);
     ++lane.in_flight_count;
     return true;
@@ -194,7 +207,7 @@ bool ChunkRunner::issue_on_accelerator(Run& run) {
 bool ChunkRunner::suits_resident_stream(Run& run) {
     ResidentStream& stream = *run.task->queue->resident_stream;
     run.launch.binding_count = run.task->parameter_count();
-    if (run.is_timed || !stream.accepts(run.launch)) return false;
+    if (run.is_timed || is_checked(run) || !stream.accepts(run.launch)) return false;
     Stream& upload_stream = *stream.device().streams()[Accelerator::upload_stream];
     const bool is_acquired = memory_.acquire(run.uses, {run.device, &stream, &upload_stream});
     wait_for_predecessors(*run.task, stream);
@@ -219,6 +232,7 @@ void ChunkRunner::launch(Run& run, Stream& stream) {
     bind(run);
     open_segments(run, stream, memory_);
     if (task.owes_totals) open_totals(run, memory_);
+    if (is_checked(run)) attach_checks(run, checked_);
     Timing* timing = run.is_timed ? &run.timing : nullptr;
     needs_flush_ = true;
     run.fence = task.fused_on ? launch_steps(run, stream, timing) : stream.launch(run.launch, timing);
@@ -277,6 +291,21 @@ bool ChunkRunner::needs_polling() const {
     return !parked_.empty() || std::ranges::any_of(devices_.accelerators(), is_busy);
 }
 
+void ChunkRunner::leave_gpus() {
+    const auto is_busy = [](const auto& device) {
+        return !device->fault() && !std::ranges::all_of(device->streams(), &Stream::idle);
+    };
+    for (memory_.restore_all(); std::ranges::any_of(devices_.accelerators(), is_busy); memory_.restore_all()) {
+        while (!poll()) std::this_thread::yield();
+    }
+    for (const auto& device : devices_.accelerators()) {
+        if (device->info().kind != DeviceKind::gpu || device->fault()) continue;
+        device->set_fault("the process is ending");
+        // It is no news unless somebody meets it.
+        lose(*device, std::make_shared<Failure>("a device", std::make_exception_ptr(loss_of(*device)), nullptr));
+    }
+}
+
 void ChunkRunner::flush() {
     if (!std::exchange(needs_flush_, false)) return;
     for (const auto& device : devices_.accelerators()) device->flush();
@@ -291,10 +320,14 @@ bool ChunkRunner::poll() {
         planner_.observe(copy);
         ledger_.note_copy(copy);
     });
+    retry_parked();
+    return true;
+}
+
+void ChunkRunner::retry_parked() {
     retried_.swap(parked_);
     for (Run* run : retried_) try_issue(*run);
     retried_.clear();
-    return true;
 }
 
 bool ChunkRunner::poll(Accelerator& device) {
@@ -307,6 +340,7 @@ bool ChunkRunner::poll(Accelerator& device) {
     };
     const Ticket before = completed();
     device.poll();
+    memory_.deliver_staged();
     for (std::deque<Run*>& runs : lane.in_flight) {
         while (!runs.empty() && runs.front()->fence.reached()) {
             Run& run = *runs.front();
@@ -315,7 +349,7 @@ bool ChunkRunner::poll(Accelerator& device) {
             complete(run);
         }
     }
-    if (device.fault()) lose(device);
+    if (device.fault()) lose(device, client_.make_failure("a device", std::make_exception_ptr(loss_of(device))));
     while (!lane.backlog.empty() && lane.in_flight_count < max_in_flight) {
         Run& run = *lane.backlog.front();
         lane.backlog.pop_front();
@@ -324,8 +358,7 @@ bool ChunkRunner::poll(Accelerator& device) {
     return lane.lost || completed() != before;
 }
 
-void ChunkRunner::lose(Accelerator& device) {
-    const SharedFailure failure = client_.make_failure("a device", std::make_exception_ptr(loss_of(device)));
+void ChunkRunner::lose(Accelerator& device, const SharedFailure& failure) {
     Lane& lane = lane_of(device.id());
     lane.lost = true;
     for (std::deque<Run*>& runs : lane.in_flight) {
@@ -340,6 +373,8 @@ void ChunkRunner::lose(Accelerator& device) {
 
 void ChunkRunner::ended_on_cpu(Run& run) {
     run.task->cpu_run = nullptr;
+    memory_.end_on_cpu(run.uses);
+    const bool has_siblings = run.task->chunks_running > 1;
     run.is_undisturbed &= --runs_on_cpu_ == 0;
     if (run.task->kind == TaskKind::host_task) planner_.count_host_tasks(-1);
     if (run.failure()) fail(run, run.failure());
@@ -352,11 +387,17 @@ void ChunkRunner::ended_on_cpu(Run& run) {
     }
     complete(run);
     if (runs_on_cpu_ >= most_runs_with_piles) run.piles() = {};
+    // The order of tasks keeps all but a task's own chunks away from what the CPU was using.
+    if (has_siblings) retry_parked();
 }
 
 void ChunkRunner::complete(Run& run) {
     Task& task = *run.task;
-    if (run.violation) fail(run, std::exchange(run.violation, nullptr));
+    try {
+        if (!run.checks.empty() && !task.failure) verify_checks(run);
+    } catch (...) {
+        fail(run, std::current_exception());
+    }
     if (task.failure) return end(run);
     if (has_overflowed(run)) {
         ++task.chunks_unlaunched;
@@ -386,8 +427,12 @@ void ChunkRunner::fail(Run& run, const std::exception_ptr& cause) {
 void ChunkRunner::end(Run& run) {
     if (std::exchange(run.is_governed, false))
         planner_.governor().end_chunk(run.device, run.timing.seconds, now_seconds());
+    if (std::exchange(run.is_under_way, false)) --run.task->chunks_under_way;
     drop_segments(run, memory_);
-    run.violation = nullptr;
+    if (!run.checks.empty()) {
+        run.checks.clear();
+        run.reports = {};
+    }
     free_runs_.push_back(&run);
     --run.task->chunks_running;
     client_.chunk_ended(*run.task);

@@ -51,6 +51,9 @@ public:
     /// Asks the accelerators what they have completed. False if they had nothing new.
     bool poll();
 
+    /// Waits for what the GPUs are doing, brings their data to the host, and gives them up as lost. Throws Error.
+    void leave_gpus();
+
     /// Whether an accelerator has operations in flight, or a chunk waits for one, so that `poll` is needed.
     bool needs_polling() const;
 
@@ -69,6 +72,8 @@ private:
 
     Run& take_run(Task& task, DeviceId device);
     void try_issue(Run& run);
+    void retry_parked();
+    bool is_checked(const Run& run) const;
     bool grant_turn(Run& run);
     bool issue_on_host(Run& run);
     bool issue_on_accelerator(Run& run);
@@ -78,7 +83,7 @@ private:
     std::size_t choose_stream(const Run& run);
 
     bool poll(Accelerator& device);
-    void lose(Accelerator& device);
+    void lose(Accelerator& device, const SharedFailure& failure);
     void complete(Run& run);
     void fail(Run& run, const std::exception_ptr& cause);
     void end(Run& run);
@@ -95,7 +100,7 @@ private:
     std::size_t runs_on_cpu_ = 0;
     /// By device number.
     std::array<std::unique_ptr<Lane>, DeviceSet::capacity> lanes_;
-    /// Chunks that wait for data to reach the host.
+    /// Chunks that wait for data to reach the host, or for another chunk to end.
     std::vector<Run*> parked_;
     std::vector<Run*> retried_;
     std::deque<Run> runs_;

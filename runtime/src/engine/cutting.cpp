@@ -24,6 +24,10 @@ Index first_where(Index last, Test holds) {
     return *std::ranges::partition_point(std::views::iota(Index{0}, last), [&](Index one) { return !holds(one); });
 }
 
+bool sets_elements(const TaskAccess& access) {
+    return !access.buffer->is_list && access.mode != AccessMode::read && access.mode != AccessMode::reduce;
+}
+
 }  // namespace
 
 void choose_workgroup(Geometry& geometry, Body body) {
@@ -47,12 +51,34 @@ Index granule_of(const Task& task) {
     return grid.dimensions == 1 && grid.size() >= aligned_items * least_aligned_pieces ? aligned_items : 1;
 }
 
+bool shares_writes(const Task& task, Range slices) {
+    const Shape& grid = task.geometry.grid;
+    if (slices.size() == grid.slices()) return false;
+    const auto elements = [&](const TaskAccess& access, Range of) {
+        return access.footprint.of({grid, of}, access.shape);
+    };
+    for (const TaskAccess& access : task.accesses) {
+        if (!sets_elements(access)) continue;
+        const Range own = elements(access, slices);
+        for (const TaskAccess& other : task.accesses) {
+            if (other.buffer != access.buffer || !sets_elements(other)) continue;
+            if (own.overlaps(elements(other, {0, slices.first})) ||
+                own.overlaps(elements(other, {slices.last, grid.slices()})))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool is_divisible(const Task& task) {
-    return !task.is_reproducible && std::ranges::all_of(task.accesses, [](const TaskAccess& access) {
-        const bool sets_elements =
-            !access.buffer->is_list && (access.mode == AccessMode::write || access.mode == AccessMode::update);
-        return !access.uncounted && (!sets_elements || access.footprint.separates_chunks());
-    });
+    const auto can_be_cut = [](const TaskAccess& access) {
+        return !access.uncounted && (!sets_elements(access) || access.footprint.separates_chunks());
+    };
+    if (task.is_reproducible || !std::ranges::all_of(task.accesses, can_be_cut)) return false;
+    // Chunks that share what they write take turns, so a split gains nothing. One granule shows whether that is usual.
+    const Index granule = granule_of(task);
+    const Index middle = task.geometry.grid.slices() / granule / 2 * granule;
+    return middle == 0 || !shares_writes(task, {middle, middle + granule});
 }
 
 bool can_be_weighed(const Task& task) {

@@ -14,6 +14,9 @@ void choose_workgroup(Geometry& geometry, Body body);
 /// The slices at whose multiples devices may share the task.
 Index granule_of(const Task& task);
 
+/// Whether the task writes an element both within these slices and outside them.
+bool shares_writes(const Task& task, Range slices);
+
 /// Whether separate chunks may run on separate devices.
 bool is_divisible(const Task& task);
 

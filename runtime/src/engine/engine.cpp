@@ -5,6 +5,7 @@
 #include <tandem/scheduler/cost_model_text.hpp>
 
 #include "engine/dependencies.hpp"
+#include "engine/ending.hpp"
 #include "engine/errands.hpp"
 #include "engine/trains.hpp"
 #include "engine/waiting.hpp"
@@ -45,6 +46,7 @@ Engine::Engine(const DeviceList& list, RuntimeOptions options)
 }
 
 void Engine::enrol(Accelerator& device) {
+    if (device.info().kind == DeviceKind::gpu) leave_gpus_at_exit();
     memory_.add(device);
     executor_.chunks().add_device(device);
     executor_.planner().add_device(device.info());
@@ -67,8 +69,20 @@ void Engine::start_other_gpus(const DeviceList& list) {
     detail::start_other_gpus(list, first_id, join, note);
 }
 
-void Engine::shut_down() {
-    gpu_starter_.stop();
+std::vector<std::string> Engine::shut_down() {
+    std::vector<std::string> complaints;
+    std::call_once(shutting_down_, [&] {
+        gpu_starter_.stop();
+        finish_work();
+        power_monitor_.stop();
+        dispatcher_.reset();
+        cpu().stop();
+        complaints = write_files();
+    });
+    return complaints;
+}
+
+void Engine::finish_work() {
     const auto try_close = [&] {
         const Lock lock{*this};
         lock.catch_up();
@@ -79,18 +93,7 @@ void Engine::shut_down() {
         shut_down_.store(true, std::memory_order_relaxed);
         return true;
     };
-    {
-        constexpr std::chrono::microseconds look_period{200};
-        const CpuDevice::Wait wait;
-        Doorbell unheard;
-        while (!try_close()) {
-            if (!cpu().help(CpuDevice::any_job)) cpu().sleep(CpuDevice::any_job, unheard, look_period);
-        }
-    }
-    power_monitor_.stop();
-    dispatcher_.reset();
-    cpu().stop();
-    write_files();
+    help_until(*this, try_close);
 }
 
 void Engine::save_cost_model(const std::filesystem::path& path) {
@@ -112,7 +115,8 @@ Workload Engine::take_workload() {
     return workload;
 }
 
-void Engine::write_files() {
+std::vector<std::string> Engine::write_files() {
+    std::vector<std::string> complaints;
     const auto write_trace = [&](std::ostream& out) {
         const Lock lock{*this};
         std::vector<DeviceInfo> devices{cpu().info()};
@@ -126,7 +130,7 @@ void Engine::write_files() {
         try {
             if (!path.empty()) write(path);
         } catch (const Error& error) {
-            warn(error.what());
+            complaints.emplace_back(error.what());
         }
     };
     attempt(options_.trace_file, [&](const auto& path) { replace_file(path, write_trace); });
@@ -134,6 +138,7 @@ void Engine::write_files() {
         replace_file(path, [&](std::ostream& out) { out << take_workload().to_text(); });
     });
     attempt(options_.cost_model_file, [&](const auto& path) { save_cost_model(path); });
+    return complaints;
 }
 
 Engine::Lock::~Lock() {

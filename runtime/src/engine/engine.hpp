@@ -15,6 +15,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 namespace tandem::detail {
@@ -64,8 +65,9 @@ public:
     Engine(const DeviceList& list, RuntimeOptions options);
     ~Engine() override;
 
-    /// Waits for all work and ends the threads. Afterwards, waiting threads alone take turns.
-    void shut_down();
+    /// Waits for all work, ends the threads and writes the files. Afterwards, waiting threads alone take turns.
+    /// Returns why files were not written. A further call only waits for the first.
+    std::vector<std::string> shut_down();
     bool is_shut_down() const { return shut_down_.load(std::memory_order_relaxed); }  // It guards no data.
 
     /// It has come through a fork, without its threads and with locks that they held. Destructors then leave it alone.
@@ -75,6 +77,7 @@ public:
         if (is_inherited()) refuse_inheritance();
     }
 
+    bool is_locked_by_caller() const { return lock_.is_held_by_caller(); }
     bool is_checked() const { return options_.checked; }
     const Policy& policy() const { return *options_.policy; }
     const Objective& objective() const { return options_.objective; }
@@ -134,7 +137,8 @@ private:
     void clean_up(Executor::Leftovers leftovers);
     void start_other_gpus(const DeviceList& list);
     void enrol(Accelerator& device);
-    void write_files();
+    void finish_work();
+    std::vector<std::string> write_files();
 
     const int forks_ = fork_count();
     // In the order in which they depend on each other.
@@ -158,6 +162,7 @@ private:
     /// Until then, by `now_seconds`, workers leave the turns to a waiter. Relaxed: it only steers who takes them.
     alignas(64) std::atomic<double> reserved_until_{0};
 
+    std::once_flag shutting_down_;
     GpuStarter gpu_starter_;
     std::optional<Dispatcher> dispatcher_;
 };

@@ -4,6 +4,7 @@
 
 #include "engine/appends.hpp"
 #include "engine/buffer_state.hpp"
+#include "engine/checks.hpp"
 #include "engine/dependencies.hpp"
 #include "engine/errands.hpp"
 #include "engine/gate.hpp"
@@ -53,11 +54,13 @@ void Executor::admit(Task& task, const Packet& packet) {
     if (task.gate) {
         task.gated = true;
         ++active_;
+        ++gated_;
         ++task.unfinished_predecessors;
         ++task.unissued_predecessors;
         pass_gate(task);
     }
     if (task.kind == TaskKind::kernel) {
+        ++unfinished_kernels_;
         for (const TaskAccess& access : task.accesses) ++access.buffer->queued_kernels;
         if (prefetches_ && task.unfinished_predecessors > 0 && !task.grid_from_list && !task.fused_on) prefetch(task);
         if (task.unfinished_predecessors == 0) wants_foresight_ |= planner_.hinges_on_reuse(task);
@@ -99,6 +102,11 @@ bool Executor::cancel(Task& task) {
     return true;
 }
 
+void Executor::count_down_kernels() {
+    counted_kernels_ = unfinished_kernels_;
+    last_counted_serial_ = last_serial_;
+}
+
 void Executor::prefetch(Task& task) {
     try {
         planner_.prefetch(task);
@@ -136,6 +144,7 @@ void Executor::pass_gate(Task& task) {
 void Executor::leave_gate(Task& task) {
     task.gated = false;
     --active_;
+    --gated_;
     --task.unfinished_predecessors;
     --task.unissued_predecessors;
 }
@@ -173,6 +182,7 @@ void Executor::step(Task& task) {
     if (task.kind == TaskKind::host_turn && !task.turn_ended && !task.failure) return;
     if (task.is_split && !task.failure && !task.split.all_given()) return;  // A pace holds the rest back.
     if (task.is_split && task.split.needs_reviews()) std::erase(reviewed_, &task);
+    record_checks(task);
     if (task.is_draining && start_next_round(task)) return schedule(task);
     if (std::exchange(task.owes_totals, false) && !task.failure) return chunks_.deliver(task);
     // From here on nothing may schedule it but the letter that says its body is gone.
@@ -190,6 +200,9 @@ bool Executor::try_chain(Task& task) {
     resolve_shapes(task);
     // What looks wrong now may be right once the predecessors have finished, so start() is left to judge it.
     if (task.geometry.grid.size() == 0 || missing_input(task) || find_misfit(task)) return false;
+    task.check_record = check_records_.find(task);
+    // A long chain would otherwise be checked all the way, before the verdict on its first task is in.
+    if (needs_check(task, *device) && !task.is_reproducible && task.check_record->under_way > 0) return false;
     if (!can_run_uncounted(task) || !planner_.plan_chained(task, *device)) return false;
     note_start(task);
     follow_plan(task);
@@ -207,6 +220,7 @@ void Executor::start(Task& task) {
         if (const char* misfit = find_misfit(task)) {
             throw Error("a footprint of " + task.description() + " does not fit: " + misfit);
         }
+        if (task.kind != TaskKind::host_turn) task.check_record = check_records_.find(task);
         if (task.kind != TaskKind::kernel) {
             note_uses(task);
             return chunks_.start(task, task.kind == TaskKind::host_turn ? *task.devices->begin() : cpu_device, 0,
@@ -307,7 +321,11 @@ void Executor::end_plan(Task& task) {
 
 void Executor::finish(Task& task) {
     if (Recorder* recorder = ledger_.recorder()) recorder->note_end(task);
-    if (task.kind == TaskKind::kernel) end_plan(task);
+    if (task.kind == TaskKind::kernel) {
+        end_plan(task);
+        --unfinished_kernels_;
+        if (task.serial <= last_counted_serial_) --counted_kernels_;
+    }
     if (task.kind == TaskKind::host_turn && task.turn_data != nullptr) task.accesses[0].buffer->storage.is_lent = false;
     // A host turn that fails has changed nothing, and its caller is there to hear of it.
     const bool spreads_failure = task.failure && task.kind != TaskKind::host_turn;
@@ -326,7 +344,7 @@ void Executor::finish(Task& task) {
     if (task.queue != nullptr) intake_.finished(task);
 
     // The user's signal comes first, so that whoever sees the event complete may destroy it.
-    if (task.completion != nullptr) task.completion->subtract(1);
+    if (task.completion != nullptr) task.completion->decrement();
     task.progress.reach(Level::completed);
     task.next_free = std::exchange(leftovers_.to_release, &task);
 }

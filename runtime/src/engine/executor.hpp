@@ -2,6 +2,7 @@
 
 #include <tandem/runtime/runtime.hpp>
 
+#include "engine/check_records.hpp"
 #include "engine/chunk_runner.hpp"
 #include "engine/intake.hpp"
 
@@ -63,6 +64,9 @@ public:
 
     /// Whether all the tasks that are left are host turns, or are held back by one.
     bool is_idle() const { return active_ == 0; }
+    /// Counts the kernels that are unfinished now. The second is true while some of them are, and any task is running.
+    void count_down_kernels();
+    bool awaits_counted_kernels() const { return counted_kernels_ > 0 && (active_ > gated_ || !scheduled_.empty()); }
     /// From now on only host turns start. Other tasks fail.
     void refuse_work() { refusing_ = true; }
 
@@ -97,6 +101,7 @@ private:
     Ledger ledger_;
     Planner planner_;
     ChunkRunner chunks_;
+    CheckRecords check_records_;
     std::vector<Task*> scheduled_;
     std::vector<Task*> stepping_;
     std::vector<Task*> awaiting_plans_;
@@ -106,6 +111,11 @@ private:
     std::uint64_t last_serial_ = 0;
     /// The tasks that wait at a gate or have started, host turns apart.
     Index active_ = 0;
+    Index gated_ = 0;
+    Index unfinished_kernels_ = 0;
+    /// Those of them that were admitted up to that serial number.
+    Index counted_kernels_ = 0;
+    std::uint64_t last_counted_serial_ = 0;
     bool wants_foresight_ = false;
     bool refusing_ = false;
 };

@@ -54,9 +54,11 @@ Fence launch_steps(Run& run, Stream& stream, Timing* timing) {
                       .geometry = step.geometry,
                       .slices = {0, step.geometry.grid.slices()},
                       .bindings = bindings,
-                      .binding_count = static_cast<int>(step.parameters.size())};
+                      .binding_count = static_cast<int>(step.parameters.size()),
+                      .check = run.checks.empty() ? nullptr : &run.checks[number]};
     };
-    const Fence fence = stream.replay(fusion.recording, launch_of, timing);
+    const Fence fence = run.checks.empty() ? stream.replay(fusion.recording, launch_of, timing)
+                                           : stream.launch_each(fusion.recording, launch_of, timing);
     fusion.recording.changed.clear();
     return fence;
 }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <tandem/devices/device.hpp>
+#include <tandem/memory/footprint_rule.hpp>
 #include <tandem/runtime/reduction.hpp>
+
+#include "engine/check_records.hpp"
 
 #include <memory>
 #include <string>
@@ -22,6 +25,7 @@ struct Fusion {
         Shape shape;
         /// Among the step's reductions, or -1.
         int reduction;
+        FootprintRule footprint;
     };
 
     struct Step {
@@ -40,6 +44,7 @@ struct Fusion {
     /// Those of the last replay on an accelerator, under the same lock.
     std::vector<Binding> issued_bindings;
     std::vector<std::uint64_t> issued_versions;
+    CheckRecord check_record;
 };
 
 /// The body of a fused task: the kernel or callable of each step, as they were when it was submitted.

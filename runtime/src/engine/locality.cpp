@@ -29,7 +29,7 @@ Operand operand_of(const Task& task, const TaskAccess& access) {
             .queued_kernels = buffer.queued_kernels,
             .element_bytes = buffer.element_bytes,
             .elements = elements_of(task, access),
-            .reads = access.reads_values(),
+            .reads = access.fetches_values(),
             .writes = access.mode != AccessMode::read,
             .follows_chunk = access.footprint.follows_chunk(),
             .separates_chunks = access.footprint.separates_chunks()};
@@ -106,7 +106,7 @@ void note_uses(Task& task) {
         Reuse& reuse = access.buffer->reuse;
         const bool writes = access.mode != AccessMode::read;
         if (is_host_work(task)) {
-            if (access.reads_values()) reuse.host_read(elements_of(task, access));
+            if (access.fetches_values()) reuse.host_read(elements_of(task, access));
             if (writes) reuse.host_wrote();
         } else {
             access.host_reads_next = writes && reuse.is_read_next() ? reuse.host_reads() : Range{};

@@ -304,7 +304,7 @@ void Planner::note_end(Task& task) {
 
 bool Planner::may_need_upload(const TaskAccess& access) const {
     const BufferState& buffer = *access.buffer;
-    if (!access.reads_values() || access.awaits_writer || buffer.is_list) return false;
+    if (!access.fetches_values() || access.awaits_writer || buffer.is_list) return false;
     return std::ranges::any_of(devices_.accelerators(), [&](const auto& device) {
         return !buffer.storage.is_valid(buffer.bytes_of(access.ordered_elements), device->id());
     });

@@ -3,8 +3,26 @@
 #include "engine/buffer_state.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace tandem::detail {
+namespace {
+
+/// The tasks that depend on `task` and have started all the same, because they went behind it in a stream.
+std::unordered_set<const Task*> find_chained_behind(const Task& task) {
+    std::unordered_set<const Task*> found;
+    for (std::vector<const Task*> open{&task}; !open.empty();) {
+        const Task& next = *open.back();
+        open.pop_back();
+        for (const Task::Edge& edge : next.successors) {
+            const bool is_chained = edge.successor->kind == TaskKind::kernel && edge.successor->started;
+            if (is_chained && found.insert(edge.successor).second) open.push_back(edge.successor);
+        }
+    }
+    return found;
+}
+
+}  // namespace
 
 void resolve_shapes(Task& task) {
     for (TaskAccess& access : task.accesses) {
@@ -62,6 +80,16 @@ void mark_outputs_unwritten(const Task& task) {
         BufferState& buffer = *access.buffer;
         if (access.mode == AccessMode::read) continue;
         buffer.storage.failures.assign(buffer.bytes_of(access.ordered_elements), task.failure);
+    }
+    // Chained tasks have gone ahead of the failure, and will not come back to replace what it has just marked.
+    for (const Task* later : find_chained_behind(task)) {
+        for (const TaskAccess& access : later->accesses) {
+            if (access.mode == AccessMode::read || access.reads_values()) continue;
+            BufferState& buffer = *access.buffer;
+            buffer.storage.failures.update(buffer.bytes_of(access.ordered_elements), [&](Range, SharedFailure& mark) {
+                if (mark == task.failure) mark = nullptr;
+            });
+        }
     }
 }
 

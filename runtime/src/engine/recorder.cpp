@@ -121,7 +121,7 @@ void Recorder::describe_kernel(const Task& task, Workload::Step& step) {
     step.cpu_pieces = all.units(task.code->cpu_body);
     step.work = static_cast<double>(grid.size()) * task.work_per_item;
     step.divisible = is_divisible(task);
-    step.may_use_cpu = allowed.contains(cpu_device) && task.code->checked_cpu != nullptr;
+    step.may_use_cpu = allowed.contains(cpu_device) && task.code->cpu[0] != nullptr;
     // A kernel that was left to the CPU for want of a GPU is what a simulation is for.
     step.may_use_accelerators = allowed != DeviceSet{cpu_device} || devices_.accelerators().empty();
 

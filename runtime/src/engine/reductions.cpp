@@ -42,9 +42,8 @@ void open_totals(Run& run, Memory& memory) {
     if (run.fills_totals) return;
     visit_reductions(*run.task, [&](int position, const Reduction&, Index bytes) {
         run.totals.resize(run.bindings.size());
-        Block& block = run.totals[position] = memory.allocator().on_host(bytes);
-        memory.allocator().pin(block, run.device);
-        run.bindings[position].data = block.data();
+        run.totals[position] = memory.allocator().pinned(bytes, run.device);
+        run.bindings[position].data = run.totals[position].data();
         run.task->needs_checking = true;
     });
 }
@@ -60,7 +59,7 @@ void join_totals(Run& run) {
 bool deliver_totals(Run& run, Memory& memory) {
     run.uses.clear();
     visit_reductions(*run.task, [&](int position, const Reduction&, Index bytes) {
-        run.uses.push_back({&run.task->accesses[position].buffer->storage, {0, bytes}, AccessMode::write});
+        run.uses.push_back({&run.task->accesses[position].buffer->storage, {0, bytes}, AccessMode::overwrite});
     });
     if (!memory.acquire(run.uses, {})) return false;
     memory.commit(run.uses, {});

@@ -19,9 +19,24 @@ Index slice_from(const Run& run, Index unit) {
     return std::min(run.slices.first + divide_up(unit, one.units(one.code->cpu_body)) * granule, run.slices.last);
 }
 
-Range footprint_of(const Run& run, const TaskAccess& access) {
-    if (access.mode == AccessMode::append) return {};
-    return access.uncounted ? Range{0, access.shape.size()} : access.footprint.of(run.launch.chunk(), access.shape);
+Range bytes_of(const TaskAccess& access, Range elements) {
+    return access.buffer->bytes_of(elements).intersection({0, access.buffer->storage.bytes});
+}
+
+/// Whether this chunk, by itself, sets all of its footprint and has no use for what was there.
+bool overwrites_all(const Run& run, const TaskAccess& access) {
+    const Task& task = *run.task;
+    const auto meets = [&](const TaskAccess& other) {
+        return &other != &access && other.buffer == access.buffer &&
+               other.ordered_elements.overlaps(access.ordered_elements);
+    };
+    return !run.shares_writes && task.items_per_element == 0 && uncounted_grid(task) == nullptr &&
+           access.footprint.is_dense(task.geometry.grid, access.shape) && std::ranges::none_of(task.accesses, meets);
+}
+
+AccessMode mode_of(const Run& run, const TaskAccess& access) {
+    if (access.mode == AccessMode::append) return AccessMode::update;
+    return access.mode == AccessMode::overwrite && !overwrites_all(run, access) ? AccessMode::write : access.mode;
 }
 
 }  // namespace
@@ -41,6 +56,10 @@ Index Run::cut_at(Index position) {
         kept.slices = slices;
         return kept.units(kept.code->cpu_body);
     });
+    for (std::size_t index = 0; index < uses.size(); ++index) {
+        const TaskAccess& access = task->accesses[index];
+        uses[index].bytes = uses[index].bytes.intersection(bytes_of(access, footprint_of(*task, access, slices)));
+    }
     return positions.last;
 }
 
@@ -54,11 +73,13 @@ Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_hos
     Allocator& allocator = memory.allocator();
     Block block = on_host ? Block{} : allocator.on_device(device, bytes);
     on_host = !block;
-    if (on_host) {
-        block = allocator.on_host(bytes);
-        allocator.pin(block, device);
-    }
-    return block;
+    return on_host ? allocator.pinned(bytes, device) : std::move(block);
+}
+
+Range footprint_of(const Task& task, const TaskAccess& access, Range slices) {
+    if (access.mode == AccessMode::append) return {};
+    if (access.uncounted) return {0, access.shape.size()};
+    return access.footprint.of({task.geometry.grid, slices}, access.shape);
 }
 
 const Segment* uncounted_grid(const Task& task) {
@@ -69,21 +90,21 @@ void describe_uses(Run& run) {
     const Task& task = *run.task;
     run.uses.clear();
     run.footprints.clear();
+    run.shares_writes = task.kind == TaskKind::kernel && shares_writes(task, run.slices);
     for (int position = 0; position < task.parameter_count(); ++position) {
         const TaskAccess& access = task.accesses[position];
         Storage& storage = access.buffer->storage;
-        const Range footprint = run.footprints.emplace_back(footprint_of(run, access));
-        // Elements that the footprint spans but the items may not set must keep their values.
-        const bool leaves_gaps =
-            access.mode == AccessMode::write &&
-            (!access.footprint.is_dense(task.geometry.grid, access.shape) || uncounted_grid(task) != nullptr);
-        if (access.mode == AccessMode::reduce) {
-            run.uses.push_back({&storage, {0, run.fills_totals ? storage.bytes : 0}, AccessMode::write});
-            continue;
+        const Range footprint = run.footprints.emplace_back(footprint_of(task, access, run.slices));
+        // The task was ordered among the others by those elements alone.
+        if (!access.ordered_elements.contains(footprint)) {
+            throw Error("the footprint function of access " + std::to_string(position + 1) + " of " +
+                        task.description() + " gives a chunk elements that it did not give the whole grid");
         }
-        const AccessMode mode = leaves_gaps || access.mode == AccessMode::append ? AccessMode::update : access.mode;
-        const Range bytes = access.buffer->bytes_of(footprint).intersection({0, storage.bytes});
-        run.uses.push_back({&storage, bytes, mode, access.from_host});
+        if (access.mode == AccessMode::reduce) {
+            run.uses.push_back({&storage, {0, run.fills_totals ? storage.bytes : 0}, AccessMode::overwrite});
+        } else {
+            run.uses.push_back({&storage, bytes_of(access, footprint), mode_of(run, access), access.from_host});
+        }
     }
 }
 
@@ -98,8 +119,7 @@ void bind(Run& run) {
                                 .extents = {shape[0], shape[1], shape[2]},
                                 .count = access.uncounted ? access.uncounted->count_on_device() : nullptr,
                                 .rule = access.reduction >= 0 ? task.reductions[access.reduction].rule : nullptr,
-                                .appends = access.mode == AccessMode::append,
-                                .checked_as = run.launch.violation != nullptr ? position + 1 : 0});
+                                .appends = access.mode == AccessMode::append});
     }
     run.launch.bindings = run.bindings.data();
     run.launch.binding_count = task.parameter_count();
@@ -107,27 +127,10 @@ void bind(Run& run) {
 
 SharedFailure missing_input(const Run& run) {
     for (const Use& use : run.uses) {
-        if (use.mode == AccessMode::write) continue;
+        if (replaces_failures(use.mode)) continue;
         if (SharedFailure failure = use.storage->failure_in(use.bytes)) return failure;
     }
     return nullptr;
-}
-
-std::exception_ptr explain(const Run& run, const std::exception_ptr& cause) {
-    try {
-        std::rethrow_exception(cause);
-    } catch (const OutsideFootprint& outside) {
-        const std::string& name = run.task->accesses[outside.access - 1].buffer->name;
-        const auto spelled = [](Range range) {
-            return "[" + std::to_string(range.first) + ", " + std::to_string(range.last) + ")";
-        };
-        return std::make_exception_ptr(Error(
-            run.task->description() + " touched element " + std::to_string(outside.index) + " of " +
-            (name.empty() ? "the buffer" : "buffer " + name) + " in its access " + std::to_string(outside.access) +
-            ", outside the footprint " + spelled(outside.footprint) + " of its slices " + spelled(run.launch.slices)));
-    } catch (...) {
-        return cause;
-    }
 }
 
 }  // namespace tandem::detail

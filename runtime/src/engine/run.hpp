@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/devices/cpu/cpu_job.hpp>
+#include <tandem/devices/launch_check.hpp>
 #include <tandem/memory/memory.hpp>
 
 #include "engine/task.hpp"
@@ -46,7 +47,9 @@ struct Run final : CpuJob, RunningChunk, TemporarySource {
     /// The same on the scale of the task's split.
     Range positions;
     Launch launch;
-    std::exception_ptr violation;
+    /// That of the launch, or one for each step of a fused task, and where an accelerator reports on them.
+    std::vector<LaunchCheck> checks;
+    Block reports;
 
     /// One of each for every parameter. An append has an empty use, and only an append on an accelerator has a segment.
     std::vector<Range> footprints;
@@ -58,6 +61,9 @@ struct Run final : CpuJob, RunningChunk, TemporarySource {
     /// By parameter, where an accelerator leaves its totals unless it writes them to their buffers itself.
     std::vector<Block> totals;
     bool fills_totals = false;
+    /// It writes an element that another chunk writes too, so it waits until no other is under way.
+    bool shares_writes = false;
+    bool is_under_way = false;
     /// It is no chunk, but stores the totals of its task.
     bool is_delivery = false;
     /// What a native body has asked for.
@@ -82,10 +88,13 @@ struct Run final : CpuJob, RunningChunk, TemporarySource {
 /// Memory that `device` can reach: its own if that is wanted and it has room, else the host's. Throws Error.
 Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_host);
 
+/// The elements of `access` that some slices of a started task touch.
+Range footprint_of(const Task& task, const TaskAccess& access, Range slices);
+
 /// The segment that holds the length of the task's grid, while only a device knows it.
 const Segment* uncounted_grid(const Task& task);
 
-/// Fills in the run's footprints and uses, from its task's accesses.
+/// Fills in the run's footprints and uses, from its task's accesses. Throws Error for a faulty footprint function.
 void describe_uses(Run& run);
 
 /// The failure that has left some of the uses without a value, as the loss of a device can at any time.
@@ -93,8 +102,5 @@ SharedFailure missing_input(const Run& run);
 
 /// Fills in the run's bindings, once its uses have their addresses.
 void bind(Run& run);
-
-/// Turns what checked mode threw into an Error that names the kernel, the buffer and the index. Any other cause stays.
-std::exception_ptr explain(const Run& run, const std::exception_ptr& cause);
 
 }  // namespace tandem::detail

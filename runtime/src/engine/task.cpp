@@ -64,6 +64,7 @@ void Task::drop_inputs() {
     clear_for_reuse(errands);
     policy.reset();
     gate.reset();
+    completion_link.reset();
 }
 
 void Task::drop_edges() {

@@ -25,6 +25,7 @@
 namespace tandem::detail {
 
 struct BufferState;
+struct CheckRecord;
 class Gate;
 struct QueueState;
 struct Run;
@@ -136,7 +137,10 @@ struct TaskAccess {
     /// Among the task's reductions, or -1.
     int reduction = -1;
 
-    bool reads_values() const { return mode != AccessMode::write && mode != AccessMode::reduce && !finds_list_cleared; }
+    /// Whether the task cannot do without the old values, so that their failure is its own.
+    bool reads_values() const { return !replaces_failures(mode) && !finds_list_cleared; }
+    /// Whether they must be where it runs, if only so that it keeps them.
+    bool fetches_values() const { return needs_values(mode) && !finds_list_cleared; }
 };
 
 /// All that an errand needs of a record, in two cache lines, which travel from thread to thread with it.
@@ -184,6 +188,7 @@ struct TaskSpecification {
     std::optional<DeviceId> fused_on;
     /// Opened by signals and by events that have no edge in this engine's graph.
     std::shared_ptr<Gate> gate;
+    std::shared_ptr<SignalLink> completion_link;
     std::thread::id turn_holder;
 };
 
@@ -191,7 +196,7 @@ struct TaskSpecification {
 struct TaskState {
     Geometry geometry;
     bool barrier_bit = false;
-    Signal* completion = nullptr;
+    SignalLink* completion = nullptr;
 
     /// A closed gate counts in both.
     int unfinished_predecessors = 0;
@@ -216,10 +221,15 @@ struct TaskState {
     bool awaits_plan = false;
     CostModel::Subject subject;
     Account* account = nullptr;
+    /// Null if it needs no check outside checked mode. The devices are those that have been given a checked chunk.
+    CheckRecord* check_record = nullptr;
+    DeviceSet checked_on;
     /// Its chunk on the CPU, while threads may be working on it.
     Run* cpu_run = nullptr;
     /// The chunks that have not reached their device yet.
     int chunks_unlaunched = 0;
+    /// Those that have reached it at least once, and have not ended.
+    int chunks_under_way = 0;
     /// Each chunk goes behind this one, so that the last fence stands for all, and their times are not shared.
     Fence last_launch;
     /// A chunk may have to run again, or its appends be counted, so no work can be chained behind it.

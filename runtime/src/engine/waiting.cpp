@@ -152,6 +152,14 @@ void visit_running(const std::function<void(Task&)>& function) {
     for (const Inside* inside = Inside::innermost; inside != nullptr; inside = inside->outer_) function(inside->task_);
 }
 
+void help_until(Engine& engine, const std::function<bool()>& is_done) {
+    constexpr Duration look_period = 200us;
+    const CpuDevice::Wait place_keeper;
+    for (Doorbell unheard; !is_done();) {
+        if (!engine.cpu().help(CpuDevice::any_job)) engine.cpu().sleep(CpuDevice::any_job, unheard, look_period);
+    }
+}
+
 void await(Task& task, Level level) {
     if (!task.progress.has_reached(level)) await_after(task, level, [](const Engine::Lock&) {});
 }

@@ -55,4 +55,7 @@ void destroy_body(Task& task);
 /// Calls `function` for each task that the calling thread is running or whose body it is destroying.
 void visit_running(const std::function<void(Task&)>& function);
 
+/// Runs any of the engine's CPU work until `is_done`, which nothing announces, so it is asked now and then.
+void help_until(Engine& engine, const std::function<bool()>& is_done);
+
 }  // namespace tandem::detail

@@ -17,7 +17,7 @@ using Names = std::vector<std::string_view>;
 using Kind = Workload::Step::Kind;
 
 constexpr const char* format_name = "tandem-workload";
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr std::uintmax_t max_file_bytes = std::uintmax_t{1} << 30;
 /// Wide enough for any real figure, narrow enough that no product of a few overflows.
 constexpr double largest_number = 1e30;
@@ -32,7 +32,7 @@ Names names_of(Placement /*any*/) {
     return {"automatic", "mirrored", "zero_copy", "managed", "system"};
 }
 Names names_of(AccessMode /*any*/) {
-    return {"read", "write", "update", "append", "reduce"};
+    return {"read", "write", "update", "append", "reduce", "overwrite"};
 }
 Names names_of(Kind /*any*/) {
     return {"kernel", "host_task", "host_access", "marker", "wait"};
@@ -86,6 +86,15 @@ int position(const JsonValue& json) {
 
 double number(const JsonValue& json) {
     return json.number(0, largest_number);
+}
+
+/// Its "write" fetched nothing.
+void upgrade_version_1(Workload& workload) {
+    for (Workload::Step& step : workload.steps) {
+        for (Workload::Access& access : step.accesses) {
+            if (access.mode == AccessMode::write) access.mode = AccessMode::overwrite;
+        }
+    }
 }
 
 Workload::Step step_from(const JsonValue& json) {
@@ -206,6 +215,7 @@ Workload Workload::parse(std::string_view text) {
             added.seconds_per_work.push_back(seconds.is_null() ? std::nullopt : std::optional{number(seconds)});
     }
     for (const JsonValue& step : json["steps"].list()) workload.steps.push_back(step_from(step));
+    if (json["version"].whole_number(1, format_version) == 1) upgrade_version_1(workload);
     workload.validate();
     return workload;
 }

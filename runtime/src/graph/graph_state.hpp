@@ -79,6 +79,7 @@ private:
 
         std::shared_ptr<BufferState> buffer;
         RangeMap<Users> users = {};
+        bool is_written = false;
     };
 
     int index_of(const GraphNode& node) const;
@@ -89,6 +90,8 @@ private:
     Range run_from(Index first) const;
     void make_parts();
     void fuse(Part& part);
+    /// Throws UsageError if what a replay would use is no longer as the graph needs it.
+    void check_buffers() const;
     void fill_accesses(Task& task, const std::vector<SlotAccess>& accesses) const;
     Event submit(Part& part, const std::shared_ptr<Engine>& engine, QueueState& queue, std::span<const Event> after);
 
@@ -99,6 +102,8 @@ private:
     std::vector<int> named_;
     /// They cover the nodes that there were at the last replay.
     std::vector<Part> parts_;
+    /// The nodes and accesses whose footprint functions a fused part has asked once and for all.
+    std::vector<std::pair<Index, std::size_t>> fused_functions_;
 };
 
 }  // namespace tandem::detail

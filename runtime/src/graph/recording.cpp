@@ -56,6 +56,7 @@ GraphNode GraphState::add(Submission& submission) {
     for (TaskAccess access : task.accesses) {
         access.ordered_elements = ordered_elements(task, access);
         const int slot = slot_of(std::exchange(access.buffer, nullptr));
+        slots_[slot].is_written |= access.mode != AccessMode::read;
         node.accesses.push_back({slot, std::move(access)});
     }
     return append(std::move(node));
@@ -63,7 +64,7 @@ GraphNode GraphState::add(Submission& submission) {
 
 void GraphState::add_clearing(const std::shared_ptr<BufferState>& list) {
     if (list->engine != engine_) throw UsageError("the list belongs to another runtime than the graph");
-    TaskAccess access{nullptr, AccessMode::write, whole};
+    TaskAccess access{nullptr, AccessMode::overwrite, whole};
     access.ordered_elements = all_elements;
     append({.name = "clear", .accesses = {{slot_of(list), access}}});
 }

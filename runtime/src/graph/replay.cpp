@@ -11,6 +11,13 @@ namespace {
 /// The engine launches its steps, so it needs no entry.
 constexpr KernelCode fused_kernels{.name = "graph"};
 
+/// The mode of a fused task for a buffer whose first access is this one.
+AccessMode first_mode(const TaskAccess& access, const Shape& grid, const Shape& shape) {
+    if (access.reads_values()) return access.mode;
+    return access.fetches_values() || !access.footprint.is_dense(grid, shape) ? AccessMode::write
+                                                                              : AccessMode::overwrite;
+}
+
 }  // namespace
 
 Range GraphState::run_from(Index first) const {
@@ -55,21 +62,23 @@ void GraphState::fuse(Part& part) {
             const Shape& shape = slots_[slot].buffer->shape;
             const Range elements = access.ordered_elements;
             const auto [entry, is_first] = positions.try_emplace(slot, static_cast<int>(part.accesses.size()));
-            const bool overwrites = !access.reads_values() && access.footprint.is_dense(node.geometry.grid, shape) &&
-                                    std::ranges::count(node.accesses, slot, &SlotAccess::slot) == 1;
             if (is_first) {
-                part.accesses.push_back({slot, {nullptr, overwrites ? AccessMode::write : AccessMode::read, elements}});
+                const bool is_alone = std::ranges::count(node.accesses, slot, &SlotAccess::slot) == 1;
+                const AccessMode mode = is_alone ? first_mode(access, node.geometry.grid, shape) : AccessMode::read;
+                part.accesses.push_back({slot, {nullptr, mode, elements}});
                 part.accesses.back().access.ordered_elements = elements;
             }
-            // The old values are not needed as long as all stays within what the first access overwrote.
+            // Nothing depends on the old values as long as all stays within what the first access wrote.
             TaskAccess& all = part.accesses[entry->second].access;
-            const bool needs_values = all.mode != AccessMode::write || !all.ordered_elements.contains(elements);
-            if (needs_values && (all.mode != AccessMode::read || access.mode != AccessMode::read))
+            const bool reads_old = all.reads_values() || !all.ordered_elements.contains(elements);
+            if (reads_old && (all.mode != AccessMode::read || access.mode != AccessMode::read))
                 all.mode = AccessMode::update;
             all.ordered_elements = all.ordered_elements.hull(elements);
             all.footprint = FootprintRule{all.ordered_elements};
-            step.parameters.push_back(
-                {entry->second, elements, indexing_shape(node.geometry.grid, shape), access.reduction});
+            if (access.footprint.kind() == FootprintKind::function)
+                fused_functions_.emplace_back(index, step.parameters.size());
+            step.parameters.push_back({entry->second, elements, indexing_shape(node.geometry.grid, shape),
+                                       access.reduction, access.footprint});
         }
         std::vector<int>& predecessors = fusion.recording.predecessors.emplace_back();
         for (const int other : node.predecessors) {
@@ -113,9 +122,25 @@ Event GraphState::submit(Part& part, const std::shared_ptr<Engine>& engine, Queu
     return submission.commit();
 }
 
+void GraphState::check_buffers() const {
+    for (const Slot& slot : slots_) {
+        if (slot.is_written) slot.buffer->check_writable();
+    }
+    for (const auto& [index, position] : fused_functions_) {
+        const Node& node = nodes_[index];
+        const auto& [slot, access] = node.accesses[position];
+        const Shape& grid = node.geometry.grid;
+        if (access.footprint.of({grid, {0, grid.slices()}}, slots_[slot].buffer->shape) != access.ordered_elements) {
+            throw UsageError("the footprint function of access " + std::to_string(position + 1) + " of kernel " +
+                             std::string{node.code->name} + " gives other elements than when it was recorded");
+        }
+    }
+}
+
 Event GraphState::replay(const std::shared_ptr<Engine>& engine, QueueState& queue, std::span<const Event> after) {
     if (engine.get() != engine_.get()) throw UsageError("the graph belongs to another runtime than the queue");
     make_parts();
+    check_buffers();
     for (Part& part : parts_) part.last_replay = submit(part, engine, queue, after);
     if (parts_.size() == 1) return parts_.front().last_replay;
 

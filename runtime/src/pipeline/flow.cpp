@@ -22,8 +22,7 @@ void sleep_until_zero(Runtime& runtime, const Signal& signal) {
 }  // namespace
 
 Flow::Flow(PipelinePlan plan)
-    : runtime_(*plan.runtime),
-      engine_(runtime_.engine()),
+    : runtime_(plan.runtime->borrow()),
       when_full_(plan.options.when_full),
       has_sink_(plan.has_sink),
       lineup_(plan),

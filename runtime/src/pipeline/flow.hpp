@@ -2,6 +2,7 @@
 
 #include <tandem/runtime/pipeline_core.hpp>
 #include <tandem/runtime/queue.hpp>
+#include <tandem/runtime/runtime.hpp>
 
 #include "pipeline/lineup.hpp"
 
@@ -30,7 +31,7 @@ public:
     void wait();
     PipelineCounts counts() const;
 
-    const Engine& engine() const { return *engine_; }
+    const Engine& engine() const { return *runtime_.engine(); }
 
     /// The owner's last call. Tasks that are still out keep the flow alive.
     void shut_down();
@@ -50,8 +51,7 @@ private:
     void settle(Entry& entry, Lock& lock);
     void watch_devices(Entry& entry, Lock& lock);
 
-    Runtime& runtime_;
-    const std::shared_ptr<const Engine> engine_;
+    Runtime runtime_;
     const WhenFull when_full_;
     const bool has_sink_;
 

@@ -78,7 +78,7 @@ void CutRun::finish() {
 
 class StageCut::State {
 public:
-    State(Runtime& runtime, int stage_count) : runtime_(runtime), stage_count_(stage_count) {}
+    State(Runtime& runtime, int stage_count) : runtime_(runtime.borrow()), stage_count_(stage_count) {}
 
     /// The search for the devices that there are now. Null if there is nothing to cut between.
     std::shared_ptr<TimedSearch> search() {
@@ -95,7 +95,7 @@ public:
     }
 
 private:
-    Runtime& runtime_;
+    Runtime runtime_;
     const int stage_count_;
     std::mutex mutex_;
     DeviceSet devices_;

@@ -25,14 +25,15 @@ Event copy_if(Queue& queue, const In& in, Out&& out, Buffer<Index>& count, Predi
     Buffer<MaskWord> mask{queue, {tiles.length / word_bits, tiles.count()}};
     Buffer<Index> starts{queue, {1, tiles.count()}};
     const auto destinations = std::make_shared<Destinations>(to.elements());
-    const Event marked = queue.dispatch(tiles.in_workgroups(), MarkTiles<T, Predicate>{tiles, from.first(), predicate},
-                                        named("copy_if"), reads(from.buffer(), elements), writes(mask, rows),
-                                        writes(starts, rows), work(tiles.elements_per_item()), before_last(options)...);
+    const Event marked =
+        queue.dispatch(tiles.in_workgroups(), MarkTiles<T, Predicate>{tiles, from.first(), predicate}, named("copy_if"),
+                       reads(from.buffer(), elements), overwrites(mask, rows), overwrites(starts, rows),
+                       work(tiles.elements_per_item()), before_last(options)...);
     const Event found = destinations->find(queue, marked, starts, count);
     const Event copied =
         queue.dispatch(tiles.in_workgroups(), CopyMarked<T>{tiles, from.first()}, named("copy_if"), after(found),
                        reads(from.buffer(), elements), reads(mask, rows), reads(starts, rows),
-                       writes(to.buffer(), destinations->footprint()), work(tiles.elements_per_item()), options...);
+                       overwrites(to.buffer(), destinations->footprint()), work(tiles.elements_per_item()), options...);
     destinations->keep_until(copied);
     return copied;
 }

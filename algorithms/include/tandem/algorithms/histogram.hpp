@@ -38,10 +38,11 @@ Event histogram(Queue& queue, const In& in, Counts&& counts, BinOf bin_of,
     const Grid grid = tiles.in_workgroups(workgroups).scratch(bins > most_scratch_bins ? 0 : bins * sizeof(Counter));
     queue.dispatch(grid, CountTiles<ElementOf<In>, BinOf>{tiles, from.first(), bins, clears, bin_of},
                    named("histogram"), reads(from.buffer(), tiles.of_elements(from.first())),
-                   clears ? writes(counters, rows) : updates(counters, rows),
+                   clears ? overwrites(counters, rows) : updates(counters, rows),
                    work(tiles.elements_per_item() / workgroups), before_last(options)...);
     return queue.dispatch(Grid{bins}, AddRows<ElementOf<Counts>>{tiles.count(), to.first()}, named("histogram"),
-                          reads(counters), writes_each(to), work(static_cast<double>(tiles.count() + 1)), options...);
+                          reads(counters), overwrites_each(to), work(static_cast<double>(tiles.count() + 1)),
+                          options...);
 }
 
 /// A NaN falls into no bin. Throws UsageError unless the bounds are finite and in order.

@@ -16,6 +16,7 @@ inline namespace TANDEM_PER_COMPILER {
 
 template <class Total, class Operation, class Function, class... Inputs>
 struct TransformReduce {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Function> && gpu_can_call<Operation>;
     Index firsts[sizeof...(Inputs)];
     Function function;

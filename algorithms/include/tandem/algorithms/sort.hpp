@@ -20,9 +20,9 @@ Event sort(Queue& queue, Data&& data, Compare compare,
     const SortPass<T, Compare> pass{runs, all.first(), std::make_shared<Joints>(), compare};
     Buffer<T> sorted{queue, all.size()};
     queue.dispatch(grid, SortRuns<T, Compare>{pass}, named("sort"), reads(all.buffer(), runs.of_elements(all.first())),
-                   writes(sorted, runs.of_elements(0)), before_last(options)...);
+                   overwrites(sorted, runs.of_elements(0)), before_last(options)...);
     return queue.dispatch(grid, MergeRuns<T, Compare>{pass}, named("sort"), reads(sorted),
-                          writes(all.buffer(), all.elements()), options...);
+                          overwrites(all.buffer(), all.elements()), options...);
 }
 
 /// In rising order.

@@ -7,6 +7,7 @@ inline namespace TANDEM_PER_COMPILER {
 
 template <class T, class Function>
 struct ForEach {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Function>;
     Index first;
     Function function;
@@ -16,6 +17,7 @@ struct ForEach {
 
 template <class Result, class Function, class... Inputs>
 struct Transform {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Function>;
     Index out_first;
     Index firsts[sizeof...(Inputs)];
@@ -48,7 +50,7 @@ Event transform(Queue& queue, const In& in, Out&& out, Function function, const 
     detail::check_paired("transform", from.place(), to.place());
     using Kernel = detail::Transform<ElementOf<Out>, Function, ElementOf<In>>;
     return queue.dispatch(Grid{to.size()}, Kernel{to.first(), {from.first()}, function}, named("transform"),
-                          detail::writes_each(to), detail::reads_each(from), options...);
+                          detail::overwrites_each(to), detail::reads_each(from), options...);
 }
 
 /// Sets `out[i]` to `function(left[i], right[i])`, on the same terms.
@@ -64,7 +66,7 @@ Event transform(Queue& queue, const Left& left, const Right& right, Out&& out, F
     detail::check_paired("transform", other.place(), to.place());
     using Kernel = detail::Transform<ElementOf<Out>, Function, ElementOf<Left>, ElementOf<Right>>;
     return queue.dispatch(Grid{to.size()}, Kernel{to.first(), {one.first(), other.first()}, function},
-                          named("transform"), detail::writes_each(to), detail::reads_each(one),
+                          named("transform"), detail::overwrites_each(to), detail::reads_each(one),
                           detail::reads_each(other), options...);
 }
 

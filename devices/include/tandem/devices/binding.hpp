@@ -50,20 +50,9 @@ struct Binding {
     /// The ReductionRule of a reduction, in host memory.
     const void* rule = nullptr;
     bool appends = false;
-    /// In checked mode, the number of the access, from 1. Else 0.
-    int checked_as = 0;
 
     friend bool operator==(const Binding&, const Binding&) = default;
 };
-
-/// What a view throws in checked mode. It is no std::exception, so that a kernel's own handlers let it pass.
-struct OutsideFootprint {
-    int access;
-    Index index;
-    Range footprint;
-};
-
-[[noreturn]] void throw_outside_footprint(int access, Index index, Range footprint);
 
 /// The usable length of a list that has room for `room` elements: none after an overflow, which leaves gaps.
 TANDEM_INLINE Index list_length(const std::uint64_t* count, Index room) {

@@ -89,7 +89,11 @@ public:
     /// Throws Error if the device refuses this launch but is otherwise well.
     virtual Fence launch(const Launch& launch, Timing* timing) = 0;
     /// Issues all launches of a recording, which stays with this device and outlives them. Throws as `launch` does.
-    virtual Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing);
+    virtual Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
+        return launch_each(recording, launches, timing);
+    }
+    /// The same one by one, as launches that have checks need it.
+    Fence launch_each(const Recording& recording, const Recording::Launches& launches, Timing* timing);
     /// Between any two of host memory and this device's memory.
     virtual Fence copy(void* to, const void* from, Index bytes, Timing* timing) = 0;
     virtual Fence fill(void* to, std::byte value, Index bytes) = 0;
@@ -175,9 +179,9 @@ public:
     /// no more. It goes back through `release`, as 0 bytes.
     virtual void* allocate_managed(Index bytes) = 0;
 
-    /// Lets the device reach the given memory at its own address. What one GPU pins, all can reach. False if it could
-    /// already, so that there is nothing to unpin. Throws Error.
-    virtual bool pin(void* pages, Index bytes) = 0;
+    /// Lets the device reach the given memory at its own address. What one GPU pins, all can reach. Each call that
+    /// returns needs an `unpin` of the same address. Throws Error.
+    virtual void pin(void* pages, Index bytes) = 0;
     virtual void unpin(void* pages) = 0;
 
     /// Adds a resident stream for `code` on at most `units` multiprocessors. Null if `code` has none for this device.
@@ -195,15 +199,15 @@ public:
 
     /// Set once the device is lost, with all that its memory held. It then no longer touches host memory.
     const std::optional<std::string>& fault() const { return fault_; }
+    /// Nothing may be running on it. The first cause stays.
+    void set_fault(std::string cause) {
+        if (!fault_) fault_ = std::move(cause);
+    }
 
     const std::vector<std::unique_ptr<Stream>>& streams() const { return streams_; }
 
 protected:
     using Device::Device;
-
-    void set_fault(std::string cause) {
-        if (!fault_) fault_ = std::move(cause);
-    }
 
     std::vector<std::unique_ptr<Stream>>& own_streams() { return streams_; }
 

@@ -42,6 +42,8 @@ struct EmulatedSettings {
     Index fault_at_operation = 0;
     /// It reaches all host memory, pinned or not.
     bool coherent = false;
+    /// It refuses to pin memory that does not start at a page, as most of a program's own does not.
+    bool pins_only_pages = false;
     bool integrated = false;
     /// The PCI bus at which its sensors are looked for.
     std::optional<int> bus = {};

@@ -6,6 +6,7 @@
 #include <tandem/devices/gpu/entry.hpp>
 #include <tandem/devices/launch.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <string_view>
 #include <type_traits>
@@ -42,6 +43,17 @@ constexpr bool can_have_gpu_code() {
     constexpr auto mentions = [](std::string_view text, std::string_view word) { return text.find(word) != text.npos; };
     return std::is_trivially_copyable_v<Kernel> && !mentions(name, "lambda [") && !mentions(name, "<lambda(") &&
            !mentions(name, "(lambda at");
+}
+
+template <class Kernel>
+concept StatesFirstCheck = requires {
+    Kernel::skips_first_check;
+};
+
+template <class Kernel>
+constexpr bool skips_first_check() {
+    if constexpr (StatesFirstCheck<Kernel>) return Kernel::skips_first_check;
+    return false;
 }
 
 template <class Kernel, int Dimensions, class... Parameters>
@@ -97,13 +109,20 @@ constexpr KernelCode make_kernel_code() {
     KernelCode code{type_name<Kernel>(), portable, on_cpu};
     code.kernel_bytes = sizeof(Kernel);
     code.reduces = (is_reducer<Parameters> || ...);
+    constexpr bool has_views = (is_view<Parameters> || ...);
+    constexpr bool wants_first_check = has_views && !skips_first_check<Kernel>();
+    code.wants_first_check = wants_first_check;
+    code.has_comparable_bytes = std::has_unique_object_representations_v<Kernel>;
     if constexpr (portable != Body::slices || HasCpuBody<Kernel, Parameters...>) {
-        code.portable = &Loops::template run<portable, true>;
-        code.checked_cpu = &Loops::template run<on_cpu, true>;
-        code.cpu[0] = code.cpu[1] = code.cpu[2] = &Loops::template baseline<on_cpu>;
+        constexpr Checking checking = has_views ? Checking::by_call : Checking::none;
+        code.portable = &Loops::template portable<portable>;
+        std::ranges::fill(code.cpu, &Loops::template baseline<on_cpu>);
+        std::ranges::fill(code.checked_cpu, &Loops::template baseline<on_cpu, checking>);
 #if defined(__x86_64__)
         code.cpu[1] = &Loops::template avx2<on_cpu>;
         code.cpu[2] = &Loops::template avx512<on_cpu>;
+        if constexpr (wants_first_check)  // With the same fused arithmetic.
+            code.checked_cpu[1] = code.checked_cpu[2] = &Loops::template avx2<on_cpu, checking>;
 #endif
     }
     if constexpr (HasNativeBody<Kernel, Parameters...>) {
@@ -113,6 +132,11 @@ constexpr KernelCode make_kernel_code() {
         using Entry = gpu::Entry<portable, Dimensions, Kernel, Parameters...>;
         code.prepare_gpu = &Entry::prepare;
         code.call_gpu = &Entry::call;
+        if constexpr (wants_first_check) {
+            using Checked = gpu::Entry<portable, Dimensions, Kernel, gpu::CheckedIfView<Parameters>...>;
+            code.prepare_checked_gpu = &Checked::prepare;
+            code.call_checked_gpu = &Checked::call;
+        }
 #endif
     }
     return code;
@@ -128,7 +152,8 @@ const KernelCode& kernel_code() {
 template <bool MayCheck, class Callable, class... Parameters>
 void run_host_task(const Launch& launch, Range units, const HostThread& thread) {
     Callable& callable = *static_cast<Callable*>(launch.kernel);
-    with_parameters<MayCheck, Parameters...>(thread.bindings, units, [&]([[maybe_unused]] Held<Parameters>&... held) {
+    const Checking checking = MayCheck ? thread.checking : Checking::none;
+    with_parameters<Parameters...>(thread, checking, units, [&]([[maybe_unused]] Held<Parameters>&... held) {
         if constexpr (std::invocable<Callable&, Parameters&...>) {
             callable(in_lane(held, 0)...);
         } else {
@@ -140,9 +165,13 @@ void run_host_task(const Launch& launch, Range units, const HostThread& thread) 
 template <class Callable, class... Parameters>
 const KernelCode& host_task_code() {
     constexpr HostEntry entry = &run_host_task<false, Callable, Parameters...>;
-    constexpr HostEntry checked = &run_host_task<sizeof...(Parameters) != 0, Callable, Parameters...>;
-    static constexpr KernelCode code{
-        .name = "a host task", .cpu = {entry, entry, entry}, .checked_cpu = checked, .is_host_task = true};
+    constexpr bool takes_views = std::invocable<Callable&, Parameters&...> && (is_view<Parameters> || ...);
+    constexpr HostEntry checked = &run_host_task<takes_views, Callable, Parameters...>;
+    static constexpr KernelCode code{.name = "a host task",
+                                     .cpu = {entry, entry, entry},
+                                     .checked_cpu = {checked, checked, checked},
+                                     .wants_first_check = takes_views,
+                                     .is_host_task = true};
     return code;
 }
 

@@ -5,10 +5,10 @@
 #include <tandem/devices/binding.hpp>
 #include <tandem/devices/item.hpp>
 #include <tandem/devices/native_stream.hpp>
+#include <tandem/devices/view_check.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -19,6 +19,7 @@ namespace tandem::detail {
 inline constexpr int max_accesses = 32;
 
 struct Launch;
+struct LaunchCheck;
 class Shift;
 
 /// What a kernel's body is called for, and thus the *unit* in which host threads share a chunk.
@@ -38,6 +39,9 @@ struct HostThread {
     int warp_width;
     /// For code that shares itself.
     Shift* shift = nullptr;
+    /// For an entry that can check: how, and with one of these for each binding.
+    Checking checking = Checking::none;
+    const ViewCheck* checks = nullptr;
 };
 
 /// Runs the given units of a launch on the calling thread.
@@ -82,17 +86,24 @@ struct KernelCode {
     std::string_view name;
     Body portable_body = Body::item;
     Body cpu_body = Body::item;
-    /// The body that a GPU would run, for the emulated device. It checks its views if their bindings say so.
+    /// The body that a GPU would run, for the emulated device. It checks its views as the thread says.
     HostEntry portable = nullptr;
-    /// By InstructionSet.
+    /// By InstructionSet. The second three need the thread's `checks`.
     HostEntry cpu[3] = {};
-    HostEntry checked_cpu = nullptr;
+    HostEntry checked_cpu[3] = {};
     GpuLoader prepare_gpu = nullptr;
     void (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
+    /// The same for a launch that has a check.
+    GpuLoader prepare_checked_gpu = nullptr;
+    void (*call_checked_gpu)(const Launch&, const GpuCall&) = nullptr;
     void (*native)(const Launch&, const NativeStream&) = nullptr;
 
     std::size_t kernel_bytes = 0;
     bool reduces = false;
+    /// It takes views, and has not opted out of the check of its first dispatches.
+    bool wants_first_check = false;
+    /// The kernel object is integers and pointers without padding, so its bytes tell its arguments apart.
+    bool has_comparable_bytes = false;
     /// One thread calls it once.
     bool is_host_task = false;
     /// A host task that every thread which joins it calls, and that gives out its work by itself, through their Shift.
@@ -125,8 +136,8 @@ struct Launch {
     TemporarySource* temporaries = nullptr;
     /// For profilers.
     std::string_view name = {};
-    /// Not null in checked mode: where an accelerator notes an OutsideFootprint, which is no fault of the device.
-    std::exception_ptr* violation = nullptr;
+    /// Null if its views go unchecked.
+    LaunchCheck* check = nullptr;
 
     constexpr std::span<const Binding> all_bindings() const { return {bindings, bindings + binding_count}; }
     constexpr Chunk chunk() const { return {geometry.grid, slices}; }

@@ -2,21 +2,25 @@
 
 #include <tandem/devices/binding.hpp>
 #include <tandem/devices/item.hpp>
+#include <tandem/devices/view_check.hpp>
 
 #include <type_traits>
 
 namespace tandem {
 
 /// A kernel's window onto a buffer. It is indexed as the whole buffer is, but only the footprint that the access
-/// declared for the running chunk is there. Valid until the kernel or host task returns.
+/// declared for the running chunk is there: see "Footprint checks" in docs/programming.md. Valid until the kernel or
+/// host task returns.
 template <class T>
 class View {
 public:
-    TANDEM_INLINE explicit View(const detail::Binding& binding)
+    TANDEM_INLINE explicit View(const detail::Binding& binding, detail::Checking checking = detail::Checking::none,
+                                const detail::ViewCheck* check = nullptr)
         : data_(static_cast<T*>(binding.data)),
           window_(binding.window),
           extents_{binding.extents[0], binding.extents[1], binding.extents[2]},
-          checked_as_(binding.checked_as) {
+          check_(check),
+          checking_(checking) {
         if (binding.count != nullptr) window_.last = extents_[0] = detail::list_length(binding.count, window_.last);
     }
 
@@ -26,13 +30,14 @@ public:
         : data_(other.data()),
           window_(other.window()),
           extents_{other.extent(0), other.extent(1), other.extent(2)},
-          checked_as_(other.checked_as_) {}
+          check_(other.check_),
+          checking_(other.checking_) {}
 
     TANDEM_INLINE T& operator[](Index index) const {
 #if !TANDEM_ON_GPU
-        // The loops of unchecked mode are compiled with a constant 0 here.
-        if (checked_as_ != 0 && !window_.contains(index)) detail::throw_outside_footprint(checked_as_, index, window_);
+        if (checking_ == detail::Checking::by_call) check_->inspect(index, window_);
 #endif
+        if (checking_ == detail::Checking::in_line && !window_.contains(index)) check_->fail(index, window_);
         return data_[index - window_.first];
     }
 
@@ -85,7 +90,16 @@ private:
     T* data_;
     Range window_;
     Index extents_[3];
-    int checked_as_;
+    const detail::ViewCheck* check_;
+    detail::Checking checking_;
 };
 
+namespace detail {
+
+template <class Parameter>
+inline constexpr bool is_view = false;
+template <class T>
+inline constexpr bool is_view<View<T>> = true;
+
+}  // namespace detail
 }  // namespace tandem

@@ -53,7 +53,7 @@ struct BatchOptions {
 /// that fails gives a result with an error, and the stream goes on. What the sink throws ends the stream, and so does
 /// a UsageError of the detector: a later call of `push` or `wait` rethrows it, and so do all calls after that.
 ///
-/// One thread may use it at a time. The runtime must outlive it. Destruction drops the pictures still in flight.
+/// One thread may use it at a time. Destruction drops the pictures still in flight.
 class BatchDetector {
 public:
     using Sink = std::function<void(PictureResult)>;

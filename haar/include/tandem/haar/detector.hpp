@@ -66,7 +66,7 @@ struct DetectResult {
 /// Finds objects with exactly the boxes of OpenCV's `CascadeClassifier::detectMultiScale`, on any mix of devices.
 ///
 /// A detector keeps its buffers and its plan between images, so frames of one size cost least. One thread may use it
-/// at a time; detectors may share a runtime and a cascade. The runtime must outlive it. It keeps nothing of a huge
+/// at a time; detectors may share a runtime and a cascade. It keeps nothing of a huge
 /// image.
 class Detector {
 public:

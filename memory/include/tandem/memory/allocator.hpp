@@ -34,6 +34,9 @@ public:
     /// keeps copies from blocking the caller. Throws Error.
     void pin(const Block& block, DeviceId device);
 
+    /// Host memory that `device` can reach. Throws Error.
+    Block pinned(Index bytes, DeviceId device);
+
     void unpin(Slab& slab) const;
 
     /// Frees `block` once `users` are over.

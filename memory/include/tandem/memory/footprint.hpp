@@ -10,11 +10,12 @@ namespace tandem {
 /// The elements of a buffer that a chunk of a dispatch touches. It is always one run of elements.
 ///
 /// Besides `whole`, `each`, `rows` and `halo(n)`, a footprint can be a `Range` of elements, the same for every chunk,
-/// or a function `Range(const Chunk&)`. A function must give a larger chunk at least the elements of its parts, and,
-/// for an access that writes, must give separate chunks separate elements.
+/// or a function `Range(const Chunk&)`. The dispatch fails if a function gives a chunk elements that it does not give
+/// the whole grid. Chunks that write the same element never run at once on separate devices.
 ///
-/// The function of a `writes` may narrow once, while a host task named in `after` runs, for output whose place that
-/// task computes. Until then it must give every chunk all that it may come to, and other threads may call it meanwhile.
+/// The function of an access that writes may narrow once, while a host task named in `after` runs, for output whose
+/// place that task computes. Until then it must give every chunk all that it may come to, and other threads may call it
+/// meanwhile.
 class Footprint {
 public:
     constexpr Footprint() = default;

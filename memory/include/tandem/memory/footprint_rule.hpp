@@ -1,9 +1,11 @@
 #pragma once
 
 #include <tandem/devices/item.hpp>
+#include <tandem/devices/launch_check.hpp>
 #include <tandem/queues/grid.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -42,8 +44,14 @@ public:
     /// Whether the items cover all of `of(chunk, shape)`. A grid that is narrower than its buffer leaves gaps.
     bool is_dense(const Shape& grid, const Shape& shape) const;
 
+    /// `of` as a formula, if it is one, short of the buffer's ends.
+    Reach reach(const Shape& grid, const Shape& shape) const;
+
+    /// Tells rules of different functions apart.
+    std::uintptr_t function_id() const { return reinterpret_cast<std::uintptr_t>(call_); }
     FootprintKind kind() const { return kind_; }
     bool has_halo() const { return halo_ != 0; }
+    Index halo() const { return halo_; }
 
     /// Why the footprint of `grid` does not fit a buffer of `shape`, or null if it does.
     const char* misfit(const Shape& grid, const Shape& shape) const;

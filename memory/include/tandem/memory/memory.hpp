@@ -11,19 +11,6 @@
 
 namespace tandem::detail {
 
-/// The bytes of one buffer that a chunk needs.
-struct Use {
-    Storage* storage;
-    Range bytes;
-    /// Not `append` or `reduce`.
-    AccessMode mode;
-    /// Serve it zero-copy whatever the placement.
-    bool from_host = false;
-    /// `Memory::acquire` sets these two: where the bytes are served from, and the address of the first.
-    Space space = host_space;
-    std::byte* address = nullptr;
-};
-
 /// Where a chunk runs. On the CPU there are no streams.
 struct Site {
     DeviceId device = cpu_device;
@@ -33,9 +20,9 @@ struct Site {
 
 /// Keeps the copies of all buffers coherent. One thread at a time, and no call waits for a device.
 ///
-/// It books an operation when that is issued, and remembers it as an activity until it has completed. Later operations
-/// on the same device are put behind it by stream and event; anyone else is told to come back later. Work on the CPU
-/// leaves no activity, so the caller must let it finish before it starts what conflicts with it.
+/// It books an accelerator's operation when that is issued, and remembers it as an activity until it has completed.
+/// Later operations on the same device are put behind it by stream and event; anyone else is told to come back later.
+/// Work on the CPU is booked when it ends, and holds back the copies that conflict with it until then.
 class Memory {
 public:
     void add(Accelerator& device);
@@ -49,8 +36,22 @@ public:
     /// then is served zero-copy. Throws Error.
     bool acquire(std::span<Use> uses, const Site& site);
 
-    /// Books the work that `acquire` prepared: what it writes is now valid there alone. The CPU has no fence.
+    /// Books the work that `acquire` prepared: what it writes is now valid there alone. Without a fence, the caller
+    /// keeps all else away from those bytes while it uses them.
     void commit(std::span<const Use> uses, Fence fence);
+
+    /// In place of `commit`, these two span a chunk on the CPU. If it gives work back, the caller shrinks the uses.
+    void begin_on_cpu(std::span<Use> uses);
+    void end_on_cpu(std::span<const Use> uses);
+
+    /// Ends the downloads into staged storages that have arrived. It must follow each poll of an accelerator.
+    void deliver_staged();
+
+    /// Starts to copy to `space` all that has a value and that the CPU is not writing. False if some of it has to wait
+    /// for other copies, and the call is to be repeated. These two throw Error.
+    bool restore(Storage& storage, Space space);
+    /// The same for the host and every storage.
+    void restore_all();
 
     /// Starts to copy `bytes` of a committed use to the host, on `stream`. Returns the fence, if there was anything to
     /// do.
@@ -83,7 +84,14 @@ public:
 private:
     struct Run {
         Range bytes;
-        DeviceSet holders;
+        /// Empty if the bytes are zero.
+        DeviceSet sources;
+    };
+
+    struct StagedDownload {
+        Block block;
+        std::span<std::byte> target;
+        Fence fence;
     };
 
     bool claim_windows(std::span<Use> uses, DeviceId device);
@@ -95,8 +103,11 @@ private:
     enum class Room { made, soon, none };
 
     Room reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict);
+    /// For a storage whose own pages the device cannot reach, when it has no room.
+    void place_window_on_host(Storage& storage, Range bytes, const Site& site);
     Range window_range_for(const Storage& storage, Range bytes, DeviceId device) const;
     void replace_windows(Storage& storage, Window merged, Stream& stream);
+    bool can_evict(const Storage& storage, const Window& window) const;
     bool evict_oldest(DeviceId device, const Storage* only_of, Range only_within);
 
     bool bring_to_host(const Use& use, DeviceId device);
@@ -106,12 +117,17 @@ private:
     }
     void serve_from_host(Use& use, const Site& site);
     void serve_from_device(Use& use, const Site& site);
+    void pin_borrowed(Storage& storage, DeviceId device);
+    Fence copy(Storage& storage, Range bytes, const Window& window, Direction direction, Stream& stream);
+    Fence copy_staged(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device);
+    void book_write(const Use& use);
     void poison_stale_copies(const Use& use);
     std::byte* host_pages(Storage& storage);
     void retire(Storage& storage, Window window);
 
     Allocator allocator_;
     TransferLog transfers_;
+    std::vector<StagedDownload> staged_downloads_;
     DeviceSet emulated_;
     std::uint64_t acquisitions_ = 0;
     /// The storages that have had a window, which a device's loss may affect.

@@ -21,13 +21,29 @@ enum class Placement {
 /// What a task does with its footprint.
 enum class AccessMode {
     read,
-    /// Overwrites all of it, so the old values are not fetched.
+    /// Sets some or all of it. The rest keeps its values.
     write,
     update,
     /// Adds elements to a list.
     append,
     /// Overwrites the one element of a buffer with a total of all items.
     reduce,
+    /// Sets all of it, so the old values are not fetched.
+    overwrite,
 };
+
+namespace detail {
+
+/// Whether the old values must be where the task runs.
+constexpr bool needs_values(AccessMode mode) {
+    return mode != AccessMode::overwrite && mode != AccessMode::reduce;
+}
+
+/// Whether the task gives a value to data that a failure has left without one.
+constexpr bool replaces_failures(AccessMode mode) {
+    return mode == AccessMode::write || !needs_values(mode);
+}
+
+}  // namespace detail
 
 }  // namespace tandem

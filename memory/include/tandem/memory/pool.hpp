@@ -21,8 +21,7 @@ struct Slab {
     Index bytes;
     Index block_bytes;
     Index used_blocks = 0;
-    /// The devices that can reach it, and those of them that had to pin it. It stays pinned while it waits in the pool.
-    DeviceSet reached_by = {};
+    /// It stays pinned while it waits in the pool.
     DeviceSet pinned_by = {};
     /// When its pool gives it back if it stays unused, by `Pool::age`.
     Index expiry = 0;

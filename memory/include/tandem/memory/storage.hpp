@@ -24,6 +24,37 @@ struct Touch {
     friend bool operator==(const Touch&, const Touch&) = default;
 };
 
+struct Storage;
+
+/// The bytes of one buffer that a chunk needs.
+struct Use {
+    Storage* storage;
+    Range bytes;
+    /// Not `append` or `reduce`.
+    AccessMode mode;
+    /// Serve it zero-copy whatever the placement.
+    bool from_host = false;
+    /// `Memory::acquire` sets these two: where the bytes are served from, and the address of the first.
+    Space space = host_space;
+    std::byte* address = nullptr;
+    /// Its place among the CpuUses, while it is one of them.
+    std::size_t place = 0;
+};
+
+/// What the CPU is doing to one buffer. It has no stream to put a copy behind, so a copy that conflicts must wait.
+class CpuUses {
+public:
+    /// The use stays where it is until it is removed. Its bytes may shrink meanwhile.
+    void add(Use& use);
+    void remove(const Use& use);
+
+    /// Whether a copy that reads, or writes, these bytes of the host's would conflict.
+    bool conflict_with(Range bytes, bool writes) const;
+
+private:
+    std::vector<Use*> uses_;
+};
+
 /// The copies and kernels in flight on accelerators that touch one buffer.
 class Activities {
 public:
@@ -68,6 +99,18 @@ struct Window {
     std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
 };
 
+/// Where a run of bytes is valid once the activities have ended.
+struct Copies {
+    DeviceSet holders = {};
+    /// Until then the bytes are zero, and are set so in each space that needs them.
+    bool is_written = false;
+
+    /// The spaces that another must fetch them from.
+    DeviceSet sources() const { return is_written ? holders : DeviceSet{}; }
+
+    friend bool operator==(const Copies&, const Copies&) = default;
+};
+
 SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range);
 
 /// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it.
@@ -80,14 +123,16 @@ struct Storage {
     bool is_lent = false;
     /// The caller's memory, which `host` or one window then refers to.
     Slab borrowed = {};
+    /// The caller's host memory cannot be pinned, so its copies go through blocks that can.
+    bool is_staged = false;
     /// Empty until the host first uses it.
     Block host = {};
     std::vector<Window> windows = {};
-    /// The spaces that are valid once the activities have ended. With none, the bytes are still zero.
-    RangeMap<DeviceSet> holders = {};
+    RangeMap<Copies> copies = {};
     /// Where a failure left the bytes without a value.
     RangeMap<SharedFailure> failures = {};
     Activities activities = {};
+    CpuUses cpu_uses = {};
 
     /// The first failure within `range`, or null.
     SharedFailure failure_in(Range range) const {
@@ -100,9 +145,12 @@ struct Storage {
     /// Whether `space` holds all of `range`.
     bool is_valid(Range range, Space space) const {
         bool holds_all = true;
-        holders.visit(range, [&](Range, DeviceSet spaces) { holds_all &= spaces.contains(space); });
+        copies.visit(range, [&](Range, Copies run) { holds_all &= run.holders.contains(space); });
         return holds_all;
     }
+
+    /// Whether `device` can be given a copy now that reads, or writes, these bytes of the host's.
+    bool can_copy(Range range, bool writes, DeviceId device) const;
 
     /// The window on `device` that contains `range`, or null.
     Window* window_for(DeviceId device, Range range);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <list>
+#include <span>
 
 namespace tandem::detail {
 
@@ -32,7 +33,7 @@ public:
     /// From now on every copy is timed, with its start.
     void time_all() { times_all_ = true; }
 
-    Fence copy(Stream& stream, Direction direction, void* to, const void* from, Index bytes);
+    Fence copy(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device);
 
     const Traffic& traffic(DeviceId device) const { return traffic_[device]; }
     /// Over all devices and both ways, to tell cheaply whether anything has moved.

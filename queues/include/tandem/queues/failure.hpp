@@ -32,6 +32,8 @@ public:
     /// Throws an Error that reads "<consequence>: <origin> failed: <cause>", or a Cancelled.
     [[noreturn]] void throw_as(const std::string& consequence);
 
+    /// Reads "<origin> failed: <cause>". It does not count as having been observed.
+    const std::string& message() const { return message_; }
     bool observed() const { return observed_.load(std::memory_order_relaxed); }
 
 private:

@@ -7,7 +7,9 @@
 
 namespace tandem {
 
-class Signal;
+namespace detail {
+class SignalLink;
+}
 
 /// The codes are HSA's.
 enum class PacketType : std::uint8_t {
@@ -35,8 +37,8 @@ struct alignas(64) Packet {
     void* record = nullptr;
     /// The packet's place among those of all the rings that feed one consumer.
     std::uint64_t sequence = 0;
-    /// Decremented when the packet has completed. May be null.
-    Signal* completion = nullptr;
+    /// Decremented when the packet has completed. May be null. The record keeps it alive.
+    detail::SignalLink* completion = nullptr;
 
     /// `geometry` must be valid.
     constexpr void set_geometry(const Geometry& geometry) {

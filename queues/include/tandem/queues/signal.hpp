@@ -10,6 +10,26 @@
 
 namespace tandem {
 
+class Signal;
+
+namespace detail {
+
+/// Refers to a signal that may be destroyed first.
+class SignalLink {
+public:
+    explicit SignalLink(Signal& signal) : signal_(&signal) {}
+
+    /// Does nothing if the signal is gone.
+    void decrement();
+    void cut();
+
+private:
+    std::mutex mutex_;
+    Signal* signal_;
+};
+
+}  // namespace detail
+
 /// How a signal's value is compared with the value waited for.
 enum class Condition { equal, not_equal, less, greater_or_equal };
 
@@ -54,6 +74,9 @@ public:
     /// Tells `watcher` when the condition holds, which may be now. Letting the watcher die cancels the wait.
     void watch(Condition condition, Value compared, const std::shared_ptr<Watcher>& watcher) const;
 
+    /// For Tandem's own classes.
+    std::shared_ptr<detail::SignalLink> link();
+
 private:
     struct Watch {
         Condition condition;
@@ -67,6 +90,7 @@ private:
     std::atomic<Value> value_;
     mutable std::mutex mutex_;
     mutable std::vector<Watch> watches_;
+    std::shared_ptr<detail::SignalLink> link_;
 };
 
 }  // namespace tandem

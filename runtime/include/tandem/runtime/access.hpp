@@ -43,13 +43,21 @@ Access<View<const T>> reads(const AppendList<T>& list, const Footprint& footprin
     return {list.handle(), AccessMode::read, footprint};
 }
 
-/// The task sets every element of its footprint, and reads none before it has set it.
+/// The task sets elements of its footprint, and those that it leaves alone keep their values. It runs even if a failure
+/// has left them without any, and makes all of them valid again.
 template <class T>
 Access<View<T>> writes(Buffer<T>& buffer, const Footprint& footprint = whole) {
     return {buffer.handle(), AccessMode::write, footprint};
 }
 
-/// The task reads its footprint, or sets only some of it.
+/// As `writes`, with the promise to set every element of the footprint and to read none before. So the old values are
+/// not fetched, and an element that is left out has any value. Checked mode holds the task to the promise.
+template <class T>
+Access<View<T>> overwrites(Buffer<T>& buffer, const Footprint& footprint = whole) {
+    return {buffer.handle(), AccessMode::overwrite, footprint};
+}
+
+/// The task reads its footprint, and may set any of it.
 template <class T>
 Access<View<T>> updates(Buffer<T>& buffer, const Footprint& footprint = whole) {
     return {buffer.handle(), AccessMode::update, footprint};

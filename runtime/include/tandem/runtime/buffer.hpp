@@ -93,6 +93,7 @@ public:
 
     /// Borrows the caller's host memory, which holds the first values. Until the buffer is destroyed, touch that memory
     /// only under `read` or `write`. Destroying this buffer does wait, and leaves the last values there.
+    /// Wraps of the same memory can only be read: the wrap or the write that breaks this throws UsageError.
     static Buffer wrap(Runtime& runtime, T* memory, Shape shape, Placement placement = Placement::automatic) {
         Buffer buffer{runtime, shape, placement};
         buffer.handle_.wrap(memory, cpu_device);
@@ -125,14 +126,14 @@ public:
     HostAccess<T> write(Range elements) { return access<T>(AccessMode::update, elements); }
 
     /// As `write`, for a caller that sets every element: nothing is fetched, and an earlier failure does not matter.
-    HostAccess<T> overwrite() { return access<T>(AccessMode::write, {}); }
-    HostAccess<T> overwrite(Range elements) { return access<T>(AccessMode::write, elements); }
+    HostAccess<T> overwrite() { return access<T>(AccessMode::overwrite, {}); }
+    HostAccess<T> overwrite(Range elements) { return access<T>(AccessMode::overwrite, elements); }
 
     /// As `write`, but the values are in the memory of `device`, for the caller's own GPU code. That code must have
     /// finished before the access ends.
     DeviceAccess<T> lend_to(DeviceId device) { return DeviceAccess<T>{handle_.lend_to(device)}; }
 
-    /// What checked mode calls this buffer.
+    /// What a failed footprint check calls this buffer.
     void set_name(std::string_view name) { handle_.set_name(name); }
 
     /// For Tandem's own classes.

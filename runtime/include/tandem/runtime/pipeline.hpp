@@ -39,7 +39,7 @@ private:
 };
 
 /// Takes a stream of items through stages, several at a time, and gives their outcomes in the order of the input: to a
-/// sink if `Output` is void, else to `pop`. `make_pipeline` builds one. The runtime must outlive it.
+/// sink if `Output` is void, else to `pop`. `make_pipeline` builds one.
 ///
 /// Stages run as tasks of the runtime. Any thread may call any member, also from inside a task. A call that blocks runs
 /// the pipeline's stages meanwhile. It throws Error instead if it is inside one of those stages, or if it needs work

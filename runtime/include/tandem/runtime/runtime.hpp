@@ -56,8 +56,8 @@ struct RuntimeOptions {
     std::filesystem::path trace_file = {};
     /// Read at the start, if it is there, and written at the end. Empty: what TANDEM_COST_MODEL says, or none.
     std::filesystem::path cost_model_file = {};
-    /// A task that indexes a view outside its footprint fails, and names the place. It is slow, and runs the work of
-    /// GPUs on the CPU. TANDEM_CHECKED=1 sets it too.
+    /// Every index of every task is checked against its footprint, not only some of the first, and `overwrites` must
+    /// set every element. It is slow, and runs the work of GPUs on the CPU. TANDEM_CHECKED=1 sets it too.
     bool checked = false;
     /// Whether the inputs of a dispatch that has to wait are copied ahead of it.
     bool prefetch = true;
@@ -90,6 +90,10 @@ public:
     Runtime(const Runtime&) = delete;
     Runtime& operator=(const Runtime&) = delete;
 
+    /// Ends the runtime now, as its destructor would, for a caller who must know that its files were written: it throws
+    /// Error if one was not, where the destructor can only warn. Throws UsageError inside one of this runtime's tasks.
+    void close();
+
     /// The devices that kernels run on, once all have started. Host tasks run on the CPU even if it is not among them.
     std::vector<DeviceInfo> devices() const;
 
@@ -119,11 +123,17 @@ public:
     /// Writes what has been learnt so far, for `RuntimeOptions::cost_model_file`. Throws Error.
     void save_cost_model(const std::filesystem::path& path) const;
 
+    /// Another handle to this runtime, for a class that keeps one. It does not end the runtime, and may outlive it.
+    Runtime borrow() const { return Runtime{engine_}; }
+
     /// For Tandem's own classes.
     const std::shared_ptr<detail::Engine>& engine() const { return engine_; }
 
 private:
+    explicit Runtime(std::shared_ptr<detail::Engine> engine) : engine_(std::move(engine)), is_borrowed_(true) {}
+
     std::shared_ptr<detail::Engine> engine_;
+    bool is_borrowed_ = false;
 };
 
 }  // namespace tandem

@@ -38,7 +38,6 @@ private:
 /// It starts with no cut, and learns from the runs that it times. After the first eight, a few runs try other cuts;
 /// in the long run they lose 3% of the time at most. There is never a cut unless the CPU and an accelerator have both
 /// started, and it starts afresh when a device joins or is lost. Any thread may call any member, and runs may overlap.
-/// The runtime must outlive it.
 class StageCut {
 public:
     /// Throws UsageError unless there is at least one stage.

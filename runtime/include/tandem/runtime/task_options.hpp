@@ -59,7 +59,7 @@ inline auto barrier_bit() {
     return TaskOption{[](detail::Submission& submission) { submission.set_barrier_bit(); }};
 }
 
-/// Subtract 1 from `signal` when the task has completed, well or not. The signal must live until then.
+/// Subtract 1 from `signal` when the task has completed, well or not, unless the signal is gone by then.
 inline auto decrements(Signal& signal) {
     return TaskOption{[&](detail::Submission& submission) { submission.set_completion(signal); }};
 }

@@ -25,6 +25,7 @@ MaskWord mark_half(const T* in, Index size, const Predicate& predicate) {
 
 template <class T, class Predicate>
 struct MarkTiles {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Predicate>;
     static constexpr int max_workgroup_size = Tiles::workgroup_size;
     Tiles tiles;
@@ -73,6 +74,7 @@ struct MarkTiles {
 
 template <class T>
 struct CopyMarked {
+    static constexpr bool skips_first_check = true;
     static constexpr int max_workgroup_size = Tiles::workgroup_size;
     Tiles tiles;
     Index in_first;

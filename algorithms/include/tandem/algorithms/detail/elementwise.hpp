@@ -13,8 +13,8 @@ auto reads_each(const Subrange<T>& data) {
 }
 
 template <class T>
-auto writes_each(const Subrange<T>& data) {
-    return writes(data.buffer(), each_from(data.first()));
+auto overwrites_each(const Subrange<T>& data) {
+    return overwrites(data.buffer(), each_from(data.first()));
 }
 
 /// Calls `function` with element `index` of each input, counted from that input's first.

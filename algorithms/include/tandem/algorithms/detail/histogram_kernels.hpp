@@ -37,6 +37,7 @@ struct EvenBinOf {
 
 template <class T, class BinOf>
 struct CountTiles {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<BinOf>;
     static constexpr int max_workgroup_size = Tiles::workgroup_size;
     Tiles tiles;
@@ -102,6 +103,7 @@ struct CountTiles {
 
 template <class Count>
 struct AddRows {
+    static constexpr bool skips_first_check = true;
     Index row_count;
     Index out_first;
 

@@ -41,6 +41,7 @@ Total fold_on_host(const T* in, Index count, const Combine<Total, Operation>& co
 
 template <class T, class Total, class Operation>
 struct FoldTiles {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Operation>;
     static constexpr int max_workgroup_size = Tiles::workgroup_size;
     Tiles tiles;
@@ -63,6 +64,7 @@ struct FoldTiles {
 
 template <class T, class Total, class Operation>
 struct ScanTiles {
+    static constexpr bool skips_first_check = true;
     static constexpr bool has_gpu_code = gpu_can_call<Operation>;
     static constexpr int max_workgroup_size = Tiles::workgroup_size;
     Tiles tiles;
@@ -116,13 +118,13 @@ Event scan(Queue& queue, Subrange<T> in, Subrange<Total> out, bool is_inclusive,
     const Tiles tiles = scan_tiles(in.size());
     Buffer<Total> totals{queue, {1, tiles.count()}};
     queue.dispatch(tiles.in_workgroups(), FoldTiles<Value, Total, Operation>{tiles, in.first(), {operation}},
-                   named(name), reads(in.buffer(), tiles.of_elements(in.first())), writes(totals, rows),
+                   named(name), reads(in.buffer(), tiles.of_elements(in.first())), overwrites(totals, rows),
                    work(tiles.elements_per_item()), before_last(options)...);
     return queue.dispatch(
         tiles.in_workgroups(),
         ScanTiles<Value, Total, Operation>{tiles, in.first(), out.first(), is_inclusive, initial, {operation}},
         named(name), reads(in.buffer(), tiles.of_elements(in.first())), reads(totals),
-        writes(out.buffer(), tiles.of_elements(out.first())), work(tiles.elements_per_item()), options...);
+        overwrites(out.buffer(), tiles.of_elements(out.first())), work(tiles.elements_per_item()), options...);
 }
 
 }  // namespace TANDEM_PER_COMPILER

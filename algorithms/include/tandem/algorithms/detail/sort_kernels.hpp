@@ -18,6 +18,7 @@ using Joints = std::array<bool, most_runs>;
 
 template <class T, class Compare>
 struct SortPass {
+    static constexpr bool skips_first_check = true;
     Tiles runs;
     Index first;
     std::shared_ptr<Joints> joints;

@@ -33,7 +33,7 @@ public:
     CpuDevice(const CpuSettings& settings, Client& client);
     ~CpuDevice() override;
 
-    bool can_run(const KernelCode& code) const override { return code.checked_cpu != nullptr; }
+    bool can_run(const KernelCode& code) const override { return code.cpu[0] != nullptr; }
 
     /// Adds a job to the ready list. It wakes nobody, since the caller often takes the job itself: follow it with
     /// `help` or `recruit`.

@@ -20,24 +20,24 @@
 namespace tandem::detail {
 
 template <class Parameter>
-inline constexpr bool is_view = false;
-template <class T>
-inline constexpr bool is_view<View<T>> = true;
-
-inline Binding unchecked(Binding binding) {
-    binding.checked_as = 0;
-    return binding;
+Held<Parameter> hold(const HostThread& thread, std::size_t position, [[maybe_unused]] Checking checking) {
+    if constexpr (is_view<Parameter>) {
+        return Parameter{thread.bindings[position], checking,
+                         checking == Checking::none ? nullptr : thread.checks + position};
+    } else {
+        return Held<Parameter>{thread.bindings[position]};
+    }
 }
 
-/// Calls `function` with a `Held` for each of the kernel parameters that `bindings` describe, to run `units` with.
-template <bool MayCheck, class... Parameters, class Function>
-void with_parameters(const Binding* bindings, Range units, Function&& function) {
+/// Calls `function` with a `Held` for each of the kernel parameters that the thread has bindings for, to run `units`.
+template <class... Parameters, class Function>
+void with_parameters(const HostThread& thread, Checking checking, Range units, Function&& function) {
     const auto run = [&](Held<Parameters>... held) {
         function(held...);
         (hand_in(held, units.first), ...);
     };
     [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-        run(Held<Parameters>{MayCheck ? bindings[Position] : unchecked(bindings[Position])}...);
+        run(hold<Parameters>(thread, Position, checking)...);
     }
     (std::index_sequence_for<Parameters...>{});
 }
@@ -48,12 +48,13 @@ struct HostLoops {
     static constexpr bool cheap_to_copy = std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 256;
     using LocalKernel = std::conditional_t<cheap_to_copy, const Kernel, const Kernel&>;
 
-    template <Body Kind, bool MayCheck = false>
-    static void run(const Launch& launch, Range units, const HostThread& thread) {
+    /// Only unchecked loops are worth compiling in blocks.
+    template <Body Kind, bool InBlocks>
+    static void run(const Launch& launch, Range units, const HostThread& thread, Checking checking) {
         LocalKernel kernel = *static_cast<const Kernel*>(launch.kernel);
-        with_parameters<MayCheck, Parameters...>(thread.bindings, units, [&](Held<Parameters>&... held) {
+        with_parameters<Parameters...>(thread, checking, units, [&](Held<Parameters>&... held) {
             if constexpr (Kind == Body::item) {
-                run_items(launch.chunk(), units, [&](Item<Dimensions> item, [[maybe_unused]] Index lane) {
+                run_items<InBlocks>(launch.chunk(), units, [&](Item<Dimensions> item, [[maybe_unused]] Index lane) {
                     kernel(item, in_lane(held, lane)...);
                 });
             } else if constexpr (Kind == Body::group) {
@@ -68,43 +69,48 @@ struct HostLoops {
     }
 
     template <Body Kind>
+    static void portable(const Launch& launch, Range units, const HostThread& thread) {
+        run<Kind, false>(launch, units, thread, thread.checking);
+    }
+
+    template <Body Kind, Checking How = Checking::none>
     __attribute__((flatten)) static void baseline(const Launch& launch, Range units, const HostThread& thread) {
-        run<Kind>(launch, units, thread);
+        run<Kind, How == Checking::none>(launch, units, thread, How);
     }
 
 #if defined(__x86_64__)
-    template <Body Kind>
+    template <Body Kind, Checking How = Checking::none>
     __attribute__((flatten, target("avx2,fma,bmi2,popcnt"))) static void avx2(const Launch& launch, Range units,
                                                                               const HostThread& thread) {
-        run<Kind>(launch, units, thread);
+        run<Kind, How == Checking::none>(launch, units, thread, How);
     }
 
     template <Body Kind>
     __attribute__((flatten, target("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi2,popcnt"))) static void avx512(
         const Launch& launch, Range units, const HostThread& thread) {
-        run<Kind>(launch, units, thread);
+        run<Kind, true>(launch, units, thread, Checking::none);
     }
 #endif
 
 private:
-    template <class Function>
+    template <bool InBlocks, class Function>
     static void run_items(const Chunk& chunk, Range units, Function body) {
         const Index skipped = chunk.slices.first * chunk.grid.slice_size();
         Index next = skipped + units.first;
         const Index end = skipped + units.last;
         if constexpr (Dimensions == 1) {
-            run_row(Range{next, end}, Item<1>{}, body);
+            run_row<InBlocks>(Range{next, end}, Item<1>{}, body);
         } else {
             const Index width = chunk.grid[0];
             for (Index row = next / width; next < end; next = ++row * width) {
                 Item<Dimensions> item{{0, Dimensions == 2 ? row : row % chunk.grid[1]}};
                 if constexpr (Dimensions == 3) item.indices[2] = row / chunk.grid[1];
-                run_row(Range{next - row * width, end - row * width}.intersection({0, width}), item, body);
+                run_row<InBlocks>(Range{next - row * width, end - row * width}.intersection({0, width}), item, body);
             }
         }
     }
 
-    template <class Function>
+    template <bool InBlocks, class Function>
     static void run_row(Range columns, const Item<Dimensions> row, Function& body) {
         const auto run_at = [&](Index x, Index lane) {
             Item<Dimensions> item = row;
@@ -113,7 +119,7 @@ private:
         };
         Index x = columns.first;
         // An appender's position carries over from item to item.
-        if constexpr (((is_view<Parameters> || is_reducer<Parameters>)&&...)) {
+        if constexpr (InBlocks && ((is_view<Parameters> || is_reducer<Parameters>)&&...)) {
             for (; x + block_items <= columns.last; x += block_items) {
                 TANDEM_INDEPENDENT_ITERATIONS
                 for (Index offset = 0; offset < block_items; ++offset) run_at(x + offset, offset);

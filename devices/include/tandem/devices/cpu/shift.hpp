@@ -48,8 +48,7 @@ private:
 
 /// The code of a host task that shares itself.
 constexpr KernelCode shared_host_code(std::string_view name, HostEntry entry) {
-    return {
-        .name = name, .cpu = {entry, entry, entry}, .checked_cpu = entry, .is_host_task = true, .shares_itself = true};
+    return {.name = name, .cpu = {entry, entry, entry}, .is_host_task = true, .shares_itself = true};
 }
 
 }  // namespace tandem::detail

@@ -25,7 +25,8 @@ public:
 
     Parameter in_lane(Index lane) { return {rule_.operation, &lanes_[lane]}; }
 
-    /// Adds the piece's total to the pile, behind the number of its first unit. Without a pile it is the chunk's.
+    /// Adds the piece's total to the pile, behind the number of its first unit. Without a pile it goes to the
+    /// chunk's total, which the piece with the first unit must start.
     void hand_in(Index first_unit) {
         for (Index half = block_items / 2; half > 0; half /= 2) {
             for (Index lane = 0; lane < half; ++lane) lanes_[lane] = rule_.operation(lanes_[lane], lanes_[lane + half]);
@@ -34,6 +35,8 @@ public:
         if (pile_ != nullptr) {
             std::memcpy(pile_->extend(sizeof first_unit), &first_unit, sizeof first_unit);
             target = pile_->extend(sizeof(T));
+        } else if (first_unit != 0) {
+            lanes_[0] = rule_.operation(*static_cast<const T*>(target), lanes_[0]);
         }
         std::memcpy(target, &lanes_[0], sizeof(T));
     }

@@ -7,6 +7,7 @@
 
 #if TANDEM_GPU_COMPILER
 
+#include <tandem/devices/gpu/checked_view.hpp>
 #include <tandem/devices/gpu/intrinsics.hpp>
 #include <tandem/devices/gpu/reduction.hpp>
 #include <tandem/devices/gpu/vendor.hpp>
@@ -30,7 +31,7 @@ __global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> boun
         const Index stride = Index{gridDim.x} * blockDim.x;
 #pragma unroll 1
         for (const Index end = end_of(bounds); item[0] < end; item.indices[0] += stride) {
-            call_body(kernel, std::as_const(item), Parameters{bound.binding}...);
+            call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
         }
     } else {
         item.indices[1] = bounds.origin[1] + blockIdx.y * blockDim.y + threadIdx.y;
@@ -38,7 +39,7 @@ __global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> boun
         for (int dimension = 0; dimension < Dimensions; ++dimension) {
             if (item[dimension] >= bounds.end[dimension]) return;
         }
-        call_body(kernel, std::as_const(item), Parameters{bound.binding}...);
+        call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
     }
 }
 
@@ -74,12 +75,12 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
 #pragma unroll 1
         for (; place.index[0] * extents[0] < end; place.index[0] += gridDim.x) {
             Group<1> group{place};
-            call_body(kernel, group, Parameters{bound.binding}...);
+            call_body(kernel, group, Holder<Parameters>{bound}.parameter(group)...);
             group.barrier();  // The next workgroup reuses the scratch memory.
         }
     } else {
         Group<Dimensions> group{place};
-        call_body(kernel, group, Parameters{bound.binding}...);
+        call_body(kernel, group, Holder<Parameters>{bound}.parameter(group)...);
     }
 }
 
@@ -88,7 +89,7 @@ __device__ void walk_and_reduce(const Kernel& kernel, const Bounds& bounds, unsi
                                 Holders... held) {
     extern __shared__ __align__(128) std::byte scratch[];
     walk_share<Kind, Dimensions>(bounds, blockIdx.x, gridDim.x, scratch,
-                                 [&](auto& place) { call_body(kernel, place, held.parameter()...); });
+                                 [&](auto& place) { call_body(kernel, place, held.parameter(place)...); });
     (held.end_block(), ...);
     if (is_last_block(finished_blocks)) (held.end_launch(), ...);
 }
@@ -137,7 +138,7 @@ private:
         [&](Bound<Parameters>... bound) {
             auto& kernel = *static_cast<std::remove_const_t<Kernel>*>(launch.kernel);
             reduces ? call.launch(kernel, bounds, space, bound...) : call.launch(kernel, bounds, bound...);
-        }(Bound<Parameters>{launch.bindings[Position], take(reduced_bytes<Parameters>)}...);
+        }(Bound<Parameters>{launch, Position, take(reduced_bytes<Parameters>)}...);
     }
 
     static const void* function() {

@@ -42,6 +42,11 @@ __device__ inline void trap() {
     __builtin_trap();
 }
 
+[[noreturn]] __device__ inline void end_thread() {
+    asm volatile("s_waitcnt 0\n s_endpgm" : : : "memory");  // The whole warp ends.
+    __builtin_unreachable();
+}
+
 __device__ inline std::uint64_t nanoseconds() {
 #if TANDEM_ON_GPU                // HIP 5 declares it only there.
     return wall_clock64() * 10;  // It counts at 100 MHz.
@@ -91,6 +96,12 @@ __device__ inline unsigned shuffle_word(std::uint64_t lanes, unsigned word, int 
 
 __device__ inline void trap() {
     __trap();
+}
+
+/// Unlike a trap it leaves the device well. Barriers no longer wait for the thread.
+[[noreturn]] __device__ inline void end_thread() {
+    asm volatile("exit;" : : : "memory");
+    __builtin_unreachable();
 }
 
 __device__ inline std::uint64_t nanoseconds() {

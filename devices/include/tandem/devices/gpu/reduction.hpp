@@ -16,16 +16,16 @@ namespace tandem::detail::gpu {
 /// What a GPU function is given for a parameter of the kernel.
 template <class Parameter>
 struct Bound {
-    Bound(const Binding& given, std::byte* /*block_totals*/) : binding(given) {}
+    Bound(const Launch& launch, int position, std::byte* /*block_totals*/) : binding(launch.bindings[position]) {}
 
     Binding binding;
 };
 
 template <class T, class Operation>
 struct Bound<Reducer<T, Operation>> {
-    Bound(const Binding& binding, std::byte* space)
-        : rule(*static_cast<const ReductionRule<T, Operation>*>(binding.rule)),
-          result(static_cast<T*>(binding.data)),
+    Bound(const Launch& launch, int position, std::byte* space)
+        : rule(*static_cast<const ReductionRule<T, Operation>*>(launch.bindings[position].rule)),
+          result(static_cast<T*>(launch.bindings[position].data)),
           block_totals(reinterpret_cast<T*>(space)) {}
 
     ReductionRule<T, Operation> rule;
@@ -38,7 +38,11 @@ template <class Parameter>
 struct Holder {
     __device__ explicit Holder(const Bound<Parameter>& bound) : made(bound.binding) {}
 
-    __device__ Parameter parameter() const { return made; }
+    /// For an item or a workgroup.
+    template <class Place>
+    __device__ Parameter parameter(const Place& /*place*/) const {
+        return made;
+    }
     __device__ void end_block() {}
     __device__ void end_launch() {}
 
@@ -49,7 +53,11 @@ template <class T, class Operation>
 struct Holder<Reducer<T, Operation>> {
     __device__ explicit Holder(const Bound<Reducer<T, Operation>>& given) : bound(given), total(given.rule.identity) {}
 
-    __device__ Reducer<T, Operation> parameter() { return {bound.rule.operation, &total}; }
+    __device__ Reducer<T, Operation> reducer() { return {bound.rule.operation, &total}; }
+    template <class Place>
+    __device__ Reducer<T, Operation> parameter(const Place& /*place*/) {
+        return reducer();
+    }
 
     __device__ void end_block() {
         combine_block();
@@ -66,10 +74,10 @@ struct Holder<Reducer<T, Operation>> {
             };
             if constexpr (sizeof(T) <= 8) {
                 const T totals[] = {nth(0), nth(1), nth(2), nth(3)};
-                for (const T& one : totals) parameter().add(one);
+                for (const T& one : totals) reducer().add(one);
             } else {
 #pragma unroll 1
-                for (unsigned index = 0; index < 4; ++index) parameter().add(nth(index));
+                for (unsigned index = 0; index < 4; ++index) reducer().add(nth(index));
             }
         }
         combine_block();
@@ -84,12 +92,12 @@ struct Holder<Reducer<T, Operation>> {
         const int lanes = min(warp_width, static_cast<int>(blockDim.x - threadIdx.x) + lane);
         for (int distance = warp_width / 2; distance > 0; distance /= 2) {
             const T other = shuffle(~std::uint64_t{0} >> (64 - lanes), total, min(lane + distance, lanes - 1));
-            if (lane + distance < lanes) parameter().add(other);
+            if (lane + distance < lanes) reducer().add(other);
         }
         if (lane == 0) warp_totals[threadIdx.x / warp_width] = total;
         synchronize_group();
         for (unsigned warp = 1; threadIdx.x == 0 && warp * warp_width < blockDim.x; ++warp)
-            parameter().add(warp_totals[warp]);
+            reducer().add(warp_totals[warp]);
         synchronize_group();
     }
 
