@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -32,8 +33,15 @@ public:
         return *nth;
     }
 
+    double mean() const {
+        return std::accumulate(times_.begin(), times_.end(), 0.0) / static_cast<double>(times_.size());
+    }
+    /// Until `quantile` is called.
+    double first() const { return times_.front(); }
+
     void report(benchmark::State& state, const std::string& name) {
         state.counters[name + "_us"] = quantile(0.5);
+        state.counters[name + "_mean_us"] = mean();
         state.counters[name + "_p99_us"] = quantile(0.99);
     }
 
@@ -46,12 +54,17 @@ inline void expect(benchmark::State& state, bool right) {
 }
 
 /// Times Tandem and a peer in turns of `runs_per_turn` runs, so that both meet the same state of the machine. Reports
-/// the median and the 99th percentile of each, and the ratio of the medians. Returns how often each ran.
+/// the first run of each and, after a turn to warm up, the median, mean and 99th percentile, with their ratios. Returns
+/// how often each ran.
 template <class Ours, class Theirs>
 std::int64_t duel(benchmark::State& state, int runs_per_turn, Ours ours, Theirs theirs) {
-    Samples warm_up;
-    warm_up.take(runs_per_turn, ours);
-    warm_up.take(runs_per_turn, theirs);
+    const auto warm_up = [&](const std::string& name, auto& function) {
+        Samples samples;
+        samples.take(runs_per_turn, function);
+        state.counters[name + "_first_us"] = samples.first();
+    };
+    warm_up("tandem", ours);
+    warm_up("peer", theirs);
     Samples tandem;
     Samples peer;
     while (state.KeepRunning()) {
@@ -61,6 +74,7 @@ std::int64_t duel(benchmark::State& state, int runs_per_turn, Ours ours, Theirs 
     tandem.report(state, "tandem");
     peer.report(state, "peer");
     state.counters["ratio"] = tandem.quantile(0.5) / peer.quantile(0.5);
+    state.counters["ratio_of_means"] = tandem.mean() / peer.mean();
     return (state.iterations() + 1) * runs_per_turn;
 }
 

@@ -4,8 +4,9 @@ function(tandem_set_warnings target)
   set(host -Wall -Wextra -Wshadow)
   set(gpu -Xcompiler=-Wall,-Wextra)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # g++ 12 reports overlapping copies inside std::string's operator+ that are not there.
-    list(APPEND host -Wno-restrict)
+    # g++ 12 reports overlapping copies inside std::string's operator+ that are not there, and a read past the end in
+    # each move of a boost::container::small_vector.
+    list(APPEND host -Wno-restrict -Wno-stringop-overread)
   endif()
   if(TANDEM_WARNINGS_AS_ERRORS)
     list(APPEND host -Werror)
@@ -47,9 +48,7 @@ function(tandem_add_library name)
   # The source stays compatible between releases, but the binary interface does not.
   set_target_properties(${target} PROPERTIES SOVERSION ${PROJECT_VERSION})
   tandem_install(${target} EXPORT TandemTargets)
-  if(TANDEM_INSTALL)
-    install(DIRECTORY include/ TYPE INCLUDE)
-  endif()
+  set_property(GLOBAL APPEND PROPERTY TANDEM_INCLUDE_FOLDERS "${CMAKE_CURRENT_SOURCE_DIR}/include")
 endfunction()
 
 # tandem_install(<target> <option>...): so that it finds Tandem's shared libraries wherever the prefix is moved.

@@ -5,15 +5,14 @@ tandem_add_library(devices
   src/device.cpp
   src/device_info.cpp
   src/device_list.cpp
+  src/device_table.cpp
   src/group.cpp
   src/launch_check.cpp
   src/cpu/cores.cpp
   src/cpu/cpu_device.cpp
   src/cpu/cpu_info.cpp
   src/cpu/cpu_job.cpp
-  src/cpu/crew.cpp
   src/cpu/piles.cpp
-  src/cpu/worker_arena.cpp
   src/emulated/emulated_device.cpp
   src/gpu/architectures.cpp
   src/gpu/profiler_range.cpp
@@ -24,7 +23,6 @@ tandem_add_library(devices
   src/power/sources.cpp
   src/power/sysfs.cpp)
 target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
-set_source_files_properties(src/cpu/worker_arena.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 
 if(TANDEM_GPU_BACKEND STREQUAL "none")
   target_sources(tandem_devices PRIVATE src/gpu/no_gpu.cpp)

@@ -1,4 +1,8 @@
+# It is header-only, and no installed header includes it.
+find_package(Boost 1.71 CONFIG REQUIRED)
+
 tandem_add_library(memory
+  src/activities.cpp
   src/allocator.cpp
   src/copying.cpp
   src/footprint_rule.cpp
@@ -7,5 +11,6 @@ tandem_add_library(memory
   src/storage.cpp
   src/transfer_log.cpp
   src/transfers.cpp
-  src/windows.cpp)
-target_link_libraries(tandem_memory PUBLIC tandem_devices)
+  src/windows.cpp
+  src/wrapped_memory.cpp)
+target_link_libraries(tandem_memory PUBLIC tandem_devices "$<BUILD_INTERFACE:Boost::headers>")

@@ -1,5 +1,5 @@
 # A peer that is not installed reports as skipped.
-tandem_add_program(tasks_bench main.cpp openmp.cpp starpu.cpp taskflow.cpp)
+tandem_add_program(tasks_bench flow_graph.cpp isolation.cpp main.cpp openmp.cpp starpu.cpp task_bench.cpp taskflow.cpp)
 target_link_libraries(tasks_bench PRIVATE Tandem::tandem benchmark::benchmark_main TBB::tbb)
 
 find_package(OpenMP QUIET COMPONENTS CXX)

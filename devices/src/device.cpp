@@ -9,6 +9,28 @@ Fence Stream::launch_each(const Recording& recording, const Recording::Launches&
     return end();
 }
 
+Fence Stream::next_fence() {
+    ++device_.issued_;
+    return {this, ++issued_};
+}
+
+void Stream::complete_through(Ticket ticket) {
+    const Ticket before = completed();
+    if (ticket == before) return;
+    completed_.store(ticket, std::memory_order_release);
+    device_.completed_.store(device_.completed() + ticket - before, std::memory_order_relaxed);
+}
+
+void Accelerator::set_fault(std::string cause) {
+    if (fault() != nullptr) return;
+    fault_ = std::move(cause);
+    is_lost_.store(true, std::memory_order_release);
+}
+
+Error loss_of(const Accelerator& device) {
+    return Error{device.info().name + " was lost: " + *device.fault()};
+}
+
 Fence ResidentStream::copy(void* /*to*/, const void* /*from*/, Index /*bytes*/, Timing* /*timing*/) {
     throw Error("a resident stream cannot copy");
 }

@@ -1,5 +1,4 @@
 #include <tandem/memory/allocator.hpp>
-#include <tandem/memory/storage.hpp>
 #include <tandem/queues/error.hpp>
 
 #include <sys/mman.h>
@@ -70,10 +69,11 @@ void Allocator::add(Accelerator& device) {
     // The emulated device keeps no pool, so that each allocation is new, poisoned and no larger than it must be.
     Pool::Limits limits{0, 0};
     if (device.info().kind == DeviceKind::gpu) {
+        if (device.info().has_managed_memory && !first_managed_pool_)
+            first_managed_pool_.emplace(std::make_unique<ManagedSource>(device), host_limits);
+        const std::lock_guard lock{lock_};
         gpus_.insert(device.id());
-        if (device.info().has_managed_memory && !managed_pool_) {
-            managed_pool_.emplace(std::make_unique<ManagedSource>(device), host_limits);
-        }
+        if (first_managed_pool_) managed_pool_ = &*first_managed_pool_;
         limits = {gpu_slab_bytes, device.info().memory_bytes / gpu_idle_divisor};
     }
     device_pools_[device.id()].emplace(std::make_unique<DeviceSource>(device), limits);
@@ -86,23 +86,33 @@ Block Allocator::on_host(Index bytes) {
 }
 
 Block Allocator::managed(Index bytes) {
-    if (!managed_pool_) return on_host(bytes);
-    Block block = managed_pool_->allocate(bytes);
+    std::unique_lock lock{lock_};
+    Pool* const pool = managed_pool_;
+    lock.unlock();
+    if (pool == nullptr) return on_host(bytes);
+    Block block = pool->allocate(bytes);
     if (!block) throw Error("out of managed memory: could not allocate " + std::to_string(bytes) + " bytes");
     std::memset(block.data(), 0, bytes);  // As fresh host pages are.
     return block;
 }
 
-void Allocator::pin(const Block& block, DeviceId device) {
-    Slab& slab = block.slab();
-    if (!(slab.pinned_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty()) return;
+bool Allocator::is_pinned(const Slab& slab, DeviceId device) const {
+    const std::lock_guard lock{lock_};
+    return !(slab.pinned_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty();
+}
+
+void Allocator::pin(Slab& slab, DeviceId device) {
+    if (is_pinned(slab, device)) return;
     devices_[device]->pin(slab.data, slab.bytes);
-    slab.pinned_by.insert(device);
+    std::unique_lock lock{lock_};
+    if (!slab.pinned_by.contains(device)) return slab.pinned_by.insert(device);
+    lock.unlock();
+    devices_[device]->unpin(slab.data);  // Another thread was faster.
 }
 
 Block Allocator::pinned(Index bytes, DeviceId device) {
     Block block = on_host(bytes);
-    pin(block, device);
+    pin(block.slab(), device);
     return block;
 }
 
@@ -111,18 +121,37 @@ void Allocator::unpin(Slab& slab) const {
     slab.pinned_by = {};
 }
 
-void Allocator::retire(Block block, DeviceId space, std::vector<Fence> users) {
-    if (block && !users.empty()) retired_.push_back({std::move(block), space, std::move(users)});
+void Allocator::retire(Block&& block, DeviceId space, std::vector<Fence> users) {
+    if (!block || users.empty()) return static_cast<void>(Block{std::move(block)});
+    std::list<Retired> added(1);
+    added.front() = {std::move(block), std::move(users)};
+    const std::lock_guard lock{retired_lock_};
+    retired_[space].bytes += added.front().block.bytes();
+    retired_[space].blocks.splice(retired_[space].blocks.end(), added);
+    DeviceSet spaces = retiring_.load(std::memory_order_relaxed);
+    spaces.insert(space);
+    retiring_.store(spaces, std::memory_order_relaxed);
 }
 
 Index Allocator::retired_bytes(DeviceId space) const {
-    Index bytes = 0;
-    for (const Retired& retired : retired_) bytes += retired.space == space ? retired.block.bytes() : 0;
-    return bytes;
+    const std::lock_guard lock{retired_lock_};
+    return retired_[space].bytes;
 }
 
 void Allocator::collect() {
-    std::erase_if(retired_, [](const Retired& retired) { return std::ranges::all_of(retired.users, is_over); });
+    if (retiring_.load(std::memory_order_relaxed).empty()) return;
+    std::list<Retired> freed;  // After the lock has gone.
+    const std::lock_guard lock{retired_lock_};
+    DeviceSet left;
+    for (const DeviceId space : retiring_.load(std::memory_order_relaxed)) {
+        auto& [blocks, bytes] = retired_[space];
+        while (!blocks.empty() && std::ranges::all_of(blocks.front().users, is_over)) {
+            bytes -= blocks.front().block.bytes();
+            freed.splice(freed.end(), blocks, blocks.begin());
+        }
+        if (!blocks.empty()) left.insert(space);
+    }
+    retiring_.store(left, std::memory_order_relaxed);
 }
 
 }  // namespace tandem::detail

@@ -1,6 +1,7 @@
 // The part of Memory that looks after the life of a storage.
 
 #include <tandem/memory/memory.hpp>
+#include <tandem/queues/backoff.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -8,13 +9,58 @@
 namespace tandem::detail {
 namespace {
 
-constexpr Range everything = RangeMap<DeviceSet>::everything;
+constexpr Range everything = RangeMap<Copies>::everything;
 
 }  // namespace
 
 void Memory::add(Accelerator& device) {
+    devices_[device.id()] = std::make_unique<DeviceMemory>();
+    devices_[device.id()]->is_emulated = device.info().kind == DeviceKind::emulated;
     allocator_.add(device);
-    if (device.info().kind == DeviceKind::emulated) emulated_.insert(device.id());
+}
+
+Memory::Lock Memory::lock(Storage& storage) {
+    Lock lock{storage.lock};
+    bring_up_to_date(storage);
+    return lock;
+}
+
+void Memory::bring_up_to_date(Storage& storage) {
+    storage.withhold_plain_pages();
+    // A download that arrived before its device was lost counts.
+    const DeviceSet lost = lost_.load(std::memory_order_acquire);
+    storage.staged_downloads.remove_if([&](const StagedDownload& download) {
+        if (!download.fence.reached()) return lost.contains(download.fence.stream->device().id());
+        std::memcpy(storage.host.data() + download.bytes.first, download.block.data(), download.bytes.size());
+        return true;
+    });
+    if (lost == storage.known_losses) return;
+    for (const DeviceId device : lost) {
+        if (!storage.known_losses.contains(device)) apply_loss(storage, device);
+    }
+    storage.known_losses = lost;
+}
+
+void Memory::lose(DeviceId device, SharedFailure failure) {
+    devices_[device]->loss = std::move(failure);
+    for (DeviceSet before = lost_.load(std::memory_order_relaxed);;) {
+        DeviceSet after = before;
+        after.insert(device);
+        if (lost_.compare_exchange_weak(before, after, std::memory_order_acq_rel)) return;
+    }
+}
+
+void Memory::apply_loss(Storage& storage, DeviceId device) {
+    const SharedFailure& failure = devices_[device]->loss;
+    const auto drop = [&](Space space, Range run, Copies& copies) {
+        if (copies.sources() == DeviceSet{space}) storage.failures.mark(run, failure);
+        copies.holders = copies.holders.without(space);
+    };
+    storage.activities.abandon(device, [&](Range late) {
+        storage.copies.update(late, [&](Range run, Copies& copies) { drop(host_space, run, copies); });
+    });
+    storage.copies.rephrase(everything, [&](Range run, Copies& copies) { drop(device, run, copies); });
+    storage.visit_windows(device, everything, [&](Range, Window& window) { remove_window(storage, device, window); });
 }
 
 Space Memory::home_of(const Storage& storage, DeviceId device) const {
@@ -27,108 +73,146 @@ void Memory::borrow(Storage& storage, void* memory, Space space) {
     const Range all{0, storage.bytes};
     if (all.empty()) return;
     storage.borrowed = {static_cast<std::byte*>(memory), storage.bytes, storage.bytes};
-    Block block = Block::borrow(storage.borrowed);
-    if (space == host_space) {
-        storage.host = std::move(block);
-    } else {
-        allocator_.pin(block, space);
-        storage.windows.push_back({space, all, std::move(block)});
-        mirrored_.insert(&storage);
-    }
+    if (space != host_space) allocator_.pin(storage.borrowed, space);
+    const Lock locked = lock(storage);
     storage.copies.assign(all, {{space}, true});
+    if (space == host_space) {
+        storage.host = Block::borrow(storage.borrowed);
+    } else {
+        add_window(storage, space, all, Block::borrow(storage.borrowed));
+    }
 }
 
 std::byte* Memory::host_pages(Storage& storage) {
     if (storage.host.bytes() >= storage.bytes) return storage.host.data();
     const Index bytes = std::max(storage.bytes, 2 * storage.host.bytes());
-    Block old = std::exchange(
-        storage.host, storage.placement == Placement::managed ? allocator_.managed(bytes) : allocator_.on_host(bytes));
-    if (old) {  // A list has grown. Downloads that nobody waits for any more would arrive in the old pages.
-        storage.activities.visit_downloads([&](Range late, DeviceId) { storage.remove_holder(late, host_space); });
-        storage.copies.visit({0, old.bytes()}, [&](Range run, Copies copies) {
-            if (!copies.holders.contains(host_space)) return;
-            std::memcpy(storage.host.data() + run.first, old.data() + run.first, run.size());
+    Block pages = storage.placement == Placement::managed ? allocator_.managed(bytes) : allocator_.on_host(bytes);
+    if (storage.host) {  // A list has grown, which happens seldom enough to wait for what an eviction has sent.
+        finish(storage);
+        storage.copies.visit({0, storage.host.bytes()}, [&](Range run, Copies copies) {
+            if (copies.holders.contains(host_space))
+                std::memcpy(pages.data() + run.first, storage.host.data() + run.first, run.size());
         });
-        allocator_.retire(std::move(old), host_space, storage.activities.users_of(host_space, everything));
     }
+    storage.host = std::move(pages);
     return storage.host.data();
 }
 
-void Memory::retire(Storage& storage, Window window) {
-    allocator_.retire(std::move(window.block), window.device, storage.activities.users_of(window.device, window.bytes));
+/// Waits until nothing is in flight on a locked storage.
+void Memory::finish(Storage& storage) {
+    for (Backoff backoff; !storage.activities.is_idle(); backoff.pause()) {
+        for (DeviceId id = cpu_device + 1; id < DeviceSet::capacity; ++id) {
+            if (!storage.activities.waits_for(id)) continue;
+            Accelerator& device = allocator_.device(id);
+            const std::lock_guard device_lock{device.lock()};
+            device.poll();
+            if (device.fault() != nullptr)
+                storage.activities.abandon(id, [&](Range late) {
+                    storage.failures.mark(
+                        late, std::make_shared<Failure>("a device", std::make_exception_ptr(loss_of(device)), nullptr));
+                });
+        }
+    }
 }
 
-void Memory::lose(DeviceId device, const SharedFailure& failure) {
-    for (Storage* storage : mirrored_) {
-        storage->activities.visit_downloads([&](Range bytes, DeviceId from) {
-            if (from != device) return;
-            storage->copies.update(bytes, [&](Range run, Copies& copies) {
-                copies.holders = copies.holders.without(host_space);
-                if (copies.holders.empty()) storage->failures.assign(run, failure);  // Evicted, or written zero-copy.
-            });
-        });
-        storage->copies.update(everything, [&](Range run, Copies& copies) {
-            if (copies.sources() == DeviceSet{device}) storage->failures.assign(run, failure);
-            copies.holders = copies.holders.without(device);
-        });
-        std::erase_if(storage->windows, [&](const Window& window) { return window.device == device; });
-    }
+void Memory::mark_failed(Storage& storage, Range bytes, const SharedFailure& failure) noexcept {
+    const Lock locked{storage.lock};
+    storage.withhold_plain_pages();
+    storage.failures.mark(bytes, failure);
+}
+
+void Memory::mark_sound(Storage& storage, Range bytes) {
+    const Lock locked = lock(storage);
+    if (storage.failures.is_empty()) return;
+    storage.copies.visit(bytes.intersection({0, storage.bytes}), [&](Range run, Copies copies) {
+        if (!copies.holders.empty()) storage.failures.clear(run, storage.bytes);
+    });
 }
 
 void Memory::clear(Storage& storage) {
-    for (Window& window : storage.windows) retire(storage, std::move(window));
-    storage.windows.clear();
-    if (std::vector<Fence> users = storage.activities.users_of(host_space, everything); !users.empty()) {
+    const Lock locked = lock(storage);
+    while (!storage.windows.empty())
+        remove_window(storage, storage.windows.begin()->first.first, storage.windows.begin()->second);
+    if (std::vector<Fence> users = storage.activities.users_of(host_space, everything); !users.empty())
         allocator_.retire(std::move(storage.host), host_space, std::move(users));
-    }
-    storage.activities = {};  // They concern the memory that was just retired.
-    storage.bytes = 0;
-    storage.copies.assign(everything, {});
-    storage.failures.assign(everything, nullptr);
+    // The activities concern the memory that was just retired.
+    static_cast<Contents&>(storage) = {.bytes = 0, .host = std::move(storage.host)};
+    storage.keeps_windows = false;
 }
 
-void Memory::release(Storage& storage) {
-    clear(storage);
-    storage.host = {};
+void Memory::release(Storage& storage) noexcept {
+    const auto wait_and_clear = [&] {
+        {
+            const Lock locked{storage.lock};
+            finish(storage);
+            storage.staged_downloads.clear();
+        }
+        clear(storage);
+    };
+    try {
+        storage.is_staged ? wait_and_clear() : clear(storage);
+    } catch (const std::bad_alloc&) {
+        wait_and_clear();  // With nothing in flight there is nothing to note.
+    }
+    Lock locked{storage.lock};
+    const Block pages = std::move(storage.host);
+    locked.unlock();
     allocator_.unpin(storage.borrowed);
-    mirrored_.erase(&storage);
 }
 
 void Memory::append(Storage& storage, std::span<const std::byte> bytes) {
-    const Range added{storage.bytes, storage.bytes + static_cast<Index>(bytes.size())};
-    if (added.empty()) return;
+    if (bytes.empty()) return;
+    const Lock locked = lock(storage);
+    const Range added{storage.bytes, storage.bytes + std::ssize(bytes)};
     storage.bytes = added.last;
     std::memcpy(host_pages(storage) + added.first, bytes.data(), bytes.size());
     storage.copies.assign(added, {{host_space}, true});
 }
 
-void Memory::append(Storage& storage, Block block, Index bytes, Fence writer) {
-    const Range added{storage.bytes, storage.bytes + bytes};
-    if (added.empty()) return;
+void Memory::append(Storage& storage, Block&& block, Index bytes, Fence writer) {
+    if (bytes == 0) return;
+    const Lock locked = lock(storage);
     const DeviceId device = writer.stream->device().id();
+    const Range added{storage.bytes, storage.bytes + bytes};
     storage.bytes = added.last;
-    storage.windows.push_back({device, added, std::move(block)});
-    storage.copies.assign(added, {{device}, true});
+    if (storage.known_losses.contains(device)) {
+        storage.copies.assign(added, {{}, true});
+        return storage.failures.mark(added, devices_[device]->loss);
+    }
     storage.activities.note({device, added, true}, writer);
-    mirrored_.insert(&storage);
+    add_window(storage, device, added, std::move(block));
+    storage.copies.assign(added, {{device}, true});
 }
 
 void Memory::move(Storage& from, Storage& to) {
     clear(to);
-    std::swap(from, to);
-    mirrored_.insert(&to);
+    // Nobody else can wait for either while holding the other.
+    const Lock from_lock = lock(from);
+    const Lock to_lock = lock(to);
+    std::swap<Contents>(from, to);
+    for (auto& [place, window] : to.windows) {
+        const std::lock_guard list_lock{devices_[place.first]->windows_lock};
+        window.storage = &to;
+    }
 }
 
 void Memory::truncate(Storage& storage, Index bytes) {
+    const Lock locked = lock(storage);
     storage.bytes = bytes;
-    storage.copies.assign({bytes, everything.last}, {});
-    for (Window& window : storage.windows) {
+    storage.keeps_windows = false;
+    for (auto next = storage.windows.begin(); next != storage.windows.end();) {
+        const auto entry = next++;
+        Window& window = entry->second;
         if (window.bytes.last <= bytes) continue;
-        const Range kept = window.bytes.intersection({0, bytes});
-        if (kept.empty()) retire(storage, {window.device, window.bytes, std::move(window.block)});
-        window.bytes = kept;
+        if (window.bytes.first >= bytes) {
+            remove_window(storage, entry->first.first, window);
+        } else {
+            auto node = storage.windows.extract(entry);
+            node.key().second = window.bytes.last = bytes;
+            storage.windows.insert(std::move(node));
+        }
     }
-    std::erase_if(storage.windows, [](const Window& window) { return !window.block; });
+    storage.copies.assign({bytes, everything.last}, {});
 }
 
 }  // namespace tandem::detail

@@ -29,7 +29,12 @@ void Block::swap(Block& other) noexcept {
 }
 
 Pool::~Pool() {
-    for (Slab& slab : slabs_) source_->release(slab);
+    trim(0);
+}
+
+Index Pool::used_bytes() const {
+    const std::lock_guard lock{lock_};
+    return total_bytes_ - idle_bytes_;
 }
 
 Index Pool::block_size_for(Index bytes) const {
@@ -42,71 +47,106 @@ Index Pool::block_size_for(Index bytes) const {
 
 Block Pool::allocate(Index bytes) {
     const Index block_bytes = block_size_for(std::max<Index>(bytes, 1));
-    if (const auto sized = free_blocks_.find(block_bytes); sized != free_blocks_.end() && !sized->second.empty()) {
-        const auto [slab, data] = sized->second.back();
-        sized->second.pop_back();
-        if (slab->used_blocks++ == 0) idle_bytes_ -= slab->bytes;
-        return {this, *slab, data, false};
-    }
-    if (expired_sizes_.erase(block_bytes) > 0 && patience_ <= chunks_) patience_ *= patience_growth;
-    Slab* slab = add_slab(block_bytes);
-    if (slab == nullptr && idle_bytes_ > 0) {
-        trim(0);
-        slab = add_slab(block_bytes);
-    }
-    return slab != nullptr ? Block{this, *slab, slab->data, true} : Block{};
+    if (Block block = take_free_block(block_bytes)) return block;
+    if (Block block = take_new_slab(block_bytes)) return block;
+    trim(0);
+    return take_new_slab(block_bytes);
 }
 
-/// With its first block in use.
-Slab* Pool::add_slab(Index block_bytes) {
+Block Pool::take_free_block(Index block_bytes) {
+    const std::lock_guard lock{lock_};
+    const auto size = sizes_.find(block_bytes);
+    if (size == sizes_.end()) return {};
+    if (std::exchange(size->second.has_expired, false) && patience_ <= chunks_) patience_ *= patience_growth;
+    if (size->second.open.empty()) return {};
+    OwnSlab& slab = size->second.open.back();
+    if (slab.is_idle()) idle_bytes_ -= slab.bytes;
+    slab.among_idle.unlink();
+    std::byte* data = slab.free_blocks.back();
+    slab.free_blocks.pop_back();
+    if (slab.free_blocks.empty()) slab.among_open.unlink();
+    return {this, slab, data, false};
+}
+
+Block Pool::take_new_slab(Index block_bytes) {
     const Index bytes = block_bytes <= limits_.slab_bytes / least_blocks_per_slab ? limits_.slab_bytes : block_bytes;
-    auto* data = static_cast<std::byte*>(source_->allocate(bytes));
-    if (data == nullptr) return nullptr;
-    Slab& slab = slabs_.emplace_back(Slab{data, bytes, block_bytes, 1});
+    auto slab = std::make_unique<OwnSlab>(OwnSlab{{nullptr, bytes, block_bytes}});
+    slab->free_blocks.reserve(bytes / block_bytes);
+    // Nothing may throw once the source has given its memory.
+    std::map<Index, Size> spare_entry;
+    spare_entry.try_emplace(block_bytes);
+    slab->data = static_cast<std::byte*>(source_->allocate(bytes));
+    if (slab->data == nullptr) return {};
+    for (Index offset = bytes - block_bytes; offset > 0; offset -= block_bytes)
+        slab->free_blocks.push_back(slab->data + offset);
+
+    const std::lock_guard lock{lock_};
+    sizes_.merge(spare_entry);
+    Size& size = sizes_.at(block_bytes);
+    ++size.slabs;
+    if (!slab->free_blocks.empty()) size.open.push_back(*slab);
     total_bytes_ += bytes;
-    for (Index offset = bytes - block_bytes; offset > 0; offset -= block_bytes) {
-        free_blocks_[block_bytes].push_back({&slab, data + offset});
-    }
-    return &slab;
+    std::byte* const first = slab->data;
+    return {this, *slab.release(), first, true};
 }
 
-void Pool::take_back(Slab& slab, std::byte* data) {
-    free_blocks_[slab.block_bytes].push_back({&slab, data});
-    if (--slab.used_blocks == 0) idle_bytes_ += slab.bytes;
-    if (slab.bytes >= least_expiring_bytes) {
-        slab.expiry = chunks_ + patience_;
-        next_expiry_ = std::min(next_expiry_, slab.expiry);
+void Pool::take_back(Slab& any_slab, std::byte* data) {
+    auto& slab = static_cast<OwnSlab&>(any_slab);
+    {
+        const std::lock_guard lock{lock_};
+        slab.among_open.unlink();
+        sizes_.at(slab.block_bytes).open.push_back(slab);
+        slab.free_blocks.push_back(data);
+        if (!slab.is_idle()) return;
+        idle_.push_back(slab);
+        idle_bytes_ += slab.bytes;
+        slab.expiry = slab.bytes >= least_expiring_bytes ? chunks_ + patience_ : never;
+        next_expiry_.store(std::min(next_expiry_.load(std::memory_order_relaxed), slab.expiry),
+                           std::memory_order_relaxed);
+        if (idle_bytes_ <= limits_.max_idle_bytes) return;
     }
     trim(limits_.max_idle_bytes);
 }
 
 void Pool::trim(Index kept_bytes) {
-    for (auto slab = slabs_.begin(); idle_bytes_ > kept_bytes;)
-        slab = slab->used_blocks > 0 ? std::next(slab) : release(slab);
+    IdleList leaving;
+    {
+        const std::lock_guard lock{lock_};
+        while (idle_bytes_ > kept_bytes) set_aside(idle_.front(), leaving, false);
+    }
+    release(leaving);
 }
 
 void Pool::expire() {
-    next_expiry_ = never;
-    for (auto slab = slabs_.begin(); slab != slabs_.end();) {
-        const Index expiry = slab->used_blocks == 0 && slab->bytes >= least_expiring_bytes ? slab->expiry : never;
-        if (expiry > chunks_) {
-            next_expiry_ = std::min(next_expiry_, expiry);
-            ++slab;
-        } else {
-            expired_sizes_.insert(slab->block_bytes);
-            slab = release(slab);
+    IdleList leaving;
+    {
+        const std::lock_guard lock{lock_};
+        if (++chunks_ < next_expiry_.load(std::memory_order_relaxed)) return;
+        Index next_expiry = never;
+        for (auto next = idle_.begin(); next != idle_.end();) {
+            OwnSlab& slab = *next++;
+            slab.expiry <= chunks_ ? set_aside(slab, leaving, true)
+                                   : static_cast<void>(next_expiry = std::min(next_expiry, slab.expiry));
         }
+        next_expiry_.store(next_expiry, std::memory_order_relaxed);
     }
+    release(leaving);
 }
 
-std::list<Slab>::iterator Pool::release(std::list<Slab>::iterator idle_slab) {
-    const auto sized = free_blocks_.find(idle_slab->block_bytes);
-    std::erase_if(sized->second, [&](const FreeBlock& block) { return block.slab == &*idle_slab; });
-    if (sized->second.empty()) free_blocks_.erase(sized);
-    idle_bytes_ -= idle_slab->bytes;
-    total_bytes_ -= idle_slab->bytes;
-    source_->release(*idle_slab);
-    return slabs_.erase(idle_slab);
+/// Under the lock.
+void Pool::set_aside(OwnSlab& idle_slab, IdleList& leaving, bool has_expired) {
+    idle_slab.among_open.unlink();
+    idle_slab.among_idle.unlink();
+    leaving.push_back(idle_slab);
+    idle_bytes_ -= idle_slab.bytes;
+    total_bytes_ -= idle_slab.bytes;
+    const auto size = sizes_.find(idle_slab.block_bytes);
+    size->second.has_expired |= has_expired;
+    if (--size->second.slabs == 0 && !has_expired) sizes_.erase(size);
+}
+
+void Pool::release(IdleList& leaving) {
+    leaving.clear_and_dispose([this](OwnSlab* slab) { source_->release(*std::unique_ptr<OwnSlab>{slab}); });
 }
 
 }  // namespace tandem::detail

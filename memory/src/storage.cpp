@@ -1,71 +1,48 @@
 #include <tandem/memory/storage.hpp>
 
 #include <algorithm>
+#include <new>
 
 namespace tandem::detail {
-namespace {
 
-bool conflict(const Touch& one, const Touch& other) {
-    return one.space == other.space && (one.writes || other.writes) && one.bytes.overlaps(other.bytes);
-}
-
-}  // namespace
-
-void CpuUses::add(Use& use) {
-    use.place = uses_.size();
-    uses_.push_back(&use);
-}
-
-void CpuUses::remove(const Use& use) {
-    uses_[use.place] = uses_.back();
-    uses_.back()->place = use.place;
-    uses_.pop_back();
-}
-
-bool CpuUses::conflict_with(Range bytes, bool writes) const {
-    return std::ranges::any_of(uses_, [&](const Use* use) {
-        return conflict({host_space, use->bytes, use->mode != AccessMode::read}, {host_space, bytes, writes});
-    });
-}
-
-void Activities::note(const Touch& touch, Fence fence) {
-    // A stream runs in order, so its newest fence stands for the earlier ones: a chain of kernels keeps one entry.
-    for (Entry& entry : entries_) {
-        if (entry.fence.stream != fence.stream || entry.touch != touch) continue;
-        entry.fence = fence;
-        return;
-    }
-    std::erase_if(entries_, [](const Entry& entry) { return is_over(entry.fence); });
-    entries_.push_back({touch, fence});
-}
-
-bool Activities::can_order(const Touch& touch, DeviceId device) const {
-    return std::ranges::none_of(entries_, [&](const Entry& entry) {
-        return conflict(entry.touch, touch) && !is_over(entry.fence) && entry.fence.stream->device().id() != device;
-    });
-}
-
-void Activities::order(const Touch& touch, Stream& stream) const {
-    for (const Entry& entry : entries_) {
-        if (entry.fence.stream != &stream && conflict(entry.touch, touch) && !is_over(entry.fence))
-            stream.wait(entry.fence);
-    }
-}
-
-std::vector<Fence> Activities::users_of(Space space, Range bytes) const {
-    std::vector<Fence> fences;
-    for (const Entry& entry : entries_) {
-        if (conflict(entry.touch, {space, bytes, true}) && !is_over(entry.fence)) fences.push_back(entry.fence);
-    }
-    return fences;
-}
-
-SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range) {
-    SharedFailure found;
-    failures.visit(range, [&](Range, const SharedFailure& failure) {
+SharedFailure Failures::in(Range bytes) const {
+    if (is_empty() || bytes.empty()) return nullptr;
+    SharedFailure found = of_all_;
+    by_bytes_.visit(bytes, [&](Range, const SharedFailure& failure) {
         if (!found) found = failure;
     });
     return found;
+}
+
+void Failures::mark(Range bytes, const SharedFailure& failure) noexcept {
+    try {
+        by_bytes_.assign(bytes, failure);
+    } catch (const std::bad_alloc&) {
+        of_all_ = failure;
+    }
+}
+
+void Failures::clear(Range bytes, Index buffer_bytes) {
+    if (is_empty()) return;
+    if (bytes.contains({0, buffer_bytes})) return static_cast<void>(*this = {});
+    if (of_all_) by_bytes_.assign({0, buffer_bytes}, of_all_);
+    of_all_ = nullptr;
+    by_bytes_.assign(bytes, nullptr);
+}
+
+void Storage::offer_plain_pages(AccessMode mode) {
+    if (!windows.empty() || !failures.is_empty() || !staged_downloads.empty() || !activities.is_idle()) return;
+    // Only the first run is looked at, so a buffer in many runs costs no more than any other.
+    bool is_one_run = false;
+    bool is_written = false;
+    copies.rephrase({0, 1}, [&](Range run, Copies of_run) {
+        is_one_run = run.last >= bytes && of_run.holders == DeviceSet{host_space};
+        is_written = of_run.is_written;
+    });
+    if (!is_one_run) return;
+    // Release: a thread that finds the pages sees what was written there before.
+    readable.store(host.data(), std::memory_order_release);
+    if (is_written && mode != AccessMode::read) writable.store(host.data(), std::memory_order_release);
 }
 
 Index Storage::missing_bytes(Range range, Space space) const {
@@ -76,10 +53,28 @@ Index Storage::missing_bytes(Range range, Space space) const {
     return missing;
 }
 
+bool Storage::is_valid(Range range, Space space) const {
+    bool holds_all = true;
+    copies.visit(range, [&](Range, Copies run) { holds_all &= run.holders.contains(space); });
+    return holds_all;
+}
+
+bool Storage::meets_unbooked(const Touch& touch) const {
+    return std::ranges::any_of(unbooked_uses, [&](const Use& use) { return use.touch().conflicts_with(touch); });
+}
+
+bool Storage::can_order(const Touch& touch, DeviceId device) const {
+    const auto is_in_the_way = [&](const StagedDownload& download) {
+        return touch.conflicts_with({host_space, download.bytes, true});
+    };
+    return activities.can_order(touch, device) && std::ranges::none_of(staged_downloads, is_in_the_way);
+}
+
 bool Storage::can_copy(Range range, bool writes, DeviceId device) const {
     // It is the CPU that touches the pages of a staged storage.
-    return !cpu_uses.conflict_with(range, writes) &&
-           activities.can_order({host_space, range, writes}, is_staged ? cpu_device : device);
+    const Touch touch{host_space, range, writes};
+    return !meets_unbooked(touch) && !(writes && meets_unbooked({device, range, false})) &&
+           can_order(touch, is_staged ? cpu_device : device);
 }
 
 void Storage::add_holder(Range range, Space space) {
@@ -91,10 +86,9 @@ void Storage::remove_holder(Range range, Space space) {
 }
 
 Window* Storage::window_for(DeviceId device, Range range) {
-    for (Window& window : windows) {
-        if (window.device == device && window.bytes.contains(range)) return &window;
-    }
-    return nullptr;
+    const auto found = windows.upper_bound({device, range.first});
+    const bool fits = found != windows.end() && found->first.first == device && found->second.bytes.contains(range);
+    return fits ? &found->second : nullptr;
 }
 
 }  // namespace tandem::detail

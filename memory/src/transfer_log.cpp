@@ -15,11 +15,20 @@ Fence TransferLog::copy(Stream& stream, Direction direction, std::span<std::byte
     const Index bytes = std::ssize(on_host);
     std::byte* to = direction == Direction::to_host ? on_host.data() : on_device;
     const std::byte* from = direction == Direction::to_host ? on_device : on_host.data();
-    (direction == Direction::to_host ? traffic_[device].to_host : traffic_[device].to_device) += bytes;
-    total_bytes_ += bytes;
     if (!is_worth_timing(direction, bytes)) return stream.copy(to, from, bytes, nullptr);
-    Entry& entry = timed_.emplace_back(Entry{device, direction, bytes, {.wants_start = times_all_}});
-    return entry.fence = stream.copy(to, from, bytes, &entry.timing);
+    std::list<Entry> added{{device, direction, bytes, {.wants_start = times_all_}}};
+    const Fence fence = added.front().fence = stream.copy(to, from, bytes, &added.front().timing);
+    std::list<Entry>& timed = timed_[direction == Direction::to_host ? 1 : 0];
+    timed.splice(timed.end(), added);
+    return fence;
+}
+
+std::list<TransferLog::Entry> TransferLog::take_completed() {
+    std::list<Entry> completed;
+    for (std::list<Entry>& timed : timed_) {
+        while (!timed.empty() && timed.front().fence.reached()) completed.splice(completed.end(), timed, timed.begin());
+    }
+    return completed;
 }
 
 }  // namespace tandem::detail

@@ -1,4 +1,5 @@
 #include <tandem/queues/error.hpp>
+#include <tandem/queues/prefetch.hpp>
 #include <tandem/queues/ring.hpp>
 
 #include <bit>
@@ -10,6 +11,8 @@ namespace tandem {
 namespace {
 
 constexpr std::size_t max_capacity = std::size_t{1} << 24;
+/// The consumer has had the slots last.
+constexpr std::uint64_t prefetch_distance = 4;
 
 /// Copies all but the type, which the other side may be polling.
 void copy_body(Packet& to, const Packet& from) {
@@ -37,23 +40,26 @@ Ring::Ring(std::size_t capacity, Doorbell& doorbell, std::span<std::byte> memory
     std::ranges::uninitialized_default_construct(slots_);
 }
 
+bool Ring::has_room_for(std::uint64_t index) {
+    if (index < indices_->known_read.load(std::memory_order_acquire) + capacity()) return true;
+    const std::uint64_t read = read_index();
+    indices_->known_read.store(read, std::memory_order_release);
+    return index < read + capacity();
+}
+
 std::optional<std::uint64_t> Ring::try_reserve() {
     std::uint64_t index = indices_->write.load(std::memory_order_relaxed);
     do {
-        if (index >= indices_->known_read.load(std::memory_order_acquire) + capacity()) {
-            const std::uint64_t read = read_index();
-            if (index >= read + capacity()) return std::nullopt;
-            indices_->known_read.store(read, std::memory_order_release);
-        }
+        if (!has_room_for(index)) return std::nullopt;
     } while (!indices_->write.compare_exchange_weak(index, index + 1));
     return index;
 }
 
-void Ring::publish(std::uint64_t index, const Packet& packet) {
+void Ring::fill(std::uint64_t index, const Packet& packet) {
     Packet& target = slot(index);
     copy_body(target, packet);
     std::atomic_ref{target.type}.store(packet.type, std::memory_order_release);  // Pairs with try_take().
-    doorbell_.ring();
+    detail::prefetch_for_writing(&slot(index + prefetch_distance));
 }
 
 bool Ring::try_take(Packet& packet) {

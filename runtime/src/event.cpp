@@ -1,8 +1,6 @@
-#include <tandem/devices/kernel_code.hpp>
+#include <tandem/engine/engine.hpp>
 #include <tandem/runtime/event.hpp>
-#include <tandem/runtime/submission.hpp>
-
-#include "engine/waiting.hpp"
+#include <tandem/tasks/waiting.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +9,7 @@ namespace tandem {
 namespace detail {
 
 TaskHandle::TaskHandle(const TaskHandle& other) : engine_(other.engine_), task_(other.task_) {
-    if (task_ != nullptr) TaskPool::retain(*task_);
+    if (task_ != nullptr) task_->retain();
 }
 
 TaskHandle::TaskHandle(TaskHandle&& other) noexcept
@@ -24,74 +22,63 @@ TaskHandle& TaskHandle::operator=(TaskHandle other) noexcept {
 }
 
 TaskHandle::~TaskHandle() {
-    if (task_ != nullptr && !engine_->is_inherited()) engine_->tasks().release(*task_);
+    if (task_ != nullptr && !engine_->is_inherited()) task_->release();
 }
 
 }  // namespace detail
 
+namespace {
+
+/// Throws Error in a child of fork.
+detail::Task& task_of(const detail::TaskHandle& handle) {
+    handle.engine().check_process();
+    return handle.task();
+}
+
+}  // namespace
+
 void Event::wait() const {
     if (!handle_) return;
-    detail::await(handle_.task());
+    detail::await(task_of(handle_), detail::State::done, false);
     detail::throw_if_failed(handle_.task());
 }
 
 bool Event::wait_for(std::chrono::nanoseconds timeout) const {
     if (!handle_) return true;
-    if (!detail::await_for(handle_.task(), timeout)) return false;
+    if (!detail::await_for(task_of(handle_), timeout)) return false;
     detail::throw_if_failed(handle_.task());
     return true;
 }
 
 bool Event::ready() const {
-    return !handle_ || detail::await_for(handle_.task(), {});
+    return !handle_ || detail::await_for(task_of(handle_), {});
 }
 
 bool Event::cancel() const {
-    if (!handle_) return false;
-    const detail::Engine::Lock lock{handle_.engine()};
-    lock.catch_up();
-    lock.adopt(handle_.task());
-    return lock.executor().cancel(handle_.task());
-}
-
-Event Event::then(std::function<void()> continuation) const {
-    if (!continuation) throw UsageError("a continuation cannot be empty");
-    if (!handle_) {
-        continuation();
-        return {};
-    }
-    detail::Submission submission{handle_.shared_engine(), nullptr, PacketType::host_task};
-    submission.set_body(detail::host_task_code<std::function<void()>>(), std::move(continuation));
-    submission.add_dependency(*this);
-    return submission.commit();
-}
-
-Event Event::finally(std::function<void(const Event&)> continuation) const {
-    if (!continuation) throw UsageError("a continuation cannot be empty");
-    auto call = [event = *this, continuation = std::move(continuation)] { continuation(event); };
-    if (!handle_) return then(std::move(call));
-    detail::Submission submission{handle_.shared_engine(), nullptr, PacketType::host_task};
-    submission.set_body(detail::host_task_code<decltype(call)>(), std::move(call));
-    submission.open_record().follows = handle_;
-    return submission.commit();
+    return handle_ && handle_.engine().graph.cancel(task_of(handle_));
 }
 
 void Event::hold_stream(void* stream) const {
     if (!handle_) return;
-    detail::Task& task = handle_.task();
-    detail::await_issue(task);
-    std::unique_ptr<detail::StreamMark> mark;
-    if (const detail::Engine::Lock lock{handle_.engine()}; task.serial != 0 && !task.failure) {
-        const detail::Stream* own = task.issued.stream;
-        if (own != nullptr && own->native() != nullptr) mark = own->device().mark(own->native());
+    detail::Task& task = task_of(handle_);
+    detail::await(task, detail::State::issued, false);
+    if (task.state() == detail::State::done || task.has_failed()) return wait();
+    const detail::Stream& own = *detail::KernelSpec::of(task).issued.stream;
+    if (own.native() == nullptr) return wait();
+    {
+        const std::lock_guard lock{own.device().lock()};
+        own.device().flush();
     }
-    mark ? mark->hold(stream) : wait();
+    own.device().mark(own.native())->hold(stream);
 }
 
 std::vector<ChunkRecord> Event::chunks() const {
     if (!handle_) return {};
     wait();
-    std::vector<ChunkRecord> chunks = handle_.task().chunks;
+    if (!handle_.task().is<detail::Kernel>()) return {};
+    const detail::KernelSpec& spec = detail::KernelSpec::of(handle_.task());
+    std::vector<ChunkRecord> chunks;
+    for (const auto& [device, slices] : std::span{spec.chunks, spec.chunk_count}) chunks.push_back({device, slices});
     std::ranges::sort(chunks, {}, [](const ChunkRecord& chunk) { return chunk.slices.first; });
     return chunks;
 }

@@ -1,43 +1,32 @@
 #include <tandem/runtime/queue.hpp>
 #include <tandem/runtime/runtime.hpp>
+#include <tandem/tasks/waiting.hpp>
 
-#include "engine/dependencies.hpp"
-#include "engine/waiting.hpp"
 #include "graph/graph_state.hpp"
+#include "instance.hpp"
+
+#include <ranges>
 
 namespace tandem {
 namespace {
 
 using detail::Engine;
-using detail::QueueState;
-
-/// Waits for all that is on the queue. Throws Deadlock.
-void await_all(const std::shared_ptr<Engine>& engine, QueueState& queue) {
-    detail::visit_running([&](const detail::Task& running) {
-        if (running.queue != &queue) return;
-        throw detail::Deadlock("queue.wait() could never end inside " + running.description() + " of that same queue");
-    });
-    const detail::TaskHandle marker{engine, &engine->tasks().take()};
-    marker.task().queue = &queue;
-    detail::admit_and_await(marker.task(), {.barrier = true}, detail::Level::completed);
-}
 
 /// Throws UsageError unless the runtime has that accelerator.
-detail::Accelerator& accelerator(const Engine::Lock& lock, DeviceId device) {
-    if (device <= cpu_device || device >= lock.devices().next_id())
+detail::Lane& lane_of(Engine& engine, DeviceId device) {
+    if (device <= cpu_device || device >= engine.devices.next_id())
         throw UsageError("the runtime has no accelerator " + std::to_string(device));
-    return lock.memory().allocator().device(device);
+    return engine.lane(device);
 }
 
 detail::ResidentStream* find_resident_stream(Engine& engine, const ResidentKernels& kernels) {
     if (kernels.code == nullptr) return nullptr;
     if (kernels.units < 1) throw UsageError("a resident queue needs 1 unit or more");
     engine.await_devices();
-    const Engine::Lock lock{engine};
-    const DeviceSet accelerators = lock.devices().working().without(cpu_device);
+    const DeviceSet accelerators = engine.devices.working().without(cpu_device);
     if (!kernels.device && accelerators.empty()) return nullptr;
-    const DeviceId device = kernels.device ? accelerator(lock, *kernels.device).id() : *accelerators.begin();
-    return lock.executor().chunks().resident_stream(device, *kernels.code, kernels.units);
+    return lane_of(engine, kernels.device ? *kernels.device : *accelerators.begin())
+        .resident_stream(*kernels.code, kernels.units);
 }
 
 /// Makes one of the runtime's streams wait for a mark.
@@ -50,18 +39,16 @@ struct FollowStream {
 }  // namespace
 
 Queue::Queue(Runtime& runtime, const QueueOptions& options)
-    : engine_(std::make_shared<std::shared_ptr<Engine>>(runtime.engine()), runtime.engine().get()) {
-    engine_->check_process();
-    const Objective objective = options.objective.value_or(engine_->objective());
+    : engine_(std::make_shared<std::shared_ptr<Engine>>(runtime.engine()), &runtime.instance().engine) {
+    const Objective objective = options.objective.value_or(runtime.objective());
     detail::validate(objective);
-    if (detail::weighs_power(objective)) engine_->power_monitor().watch_energy();
-    detail::ResidentStream* resident_stream = find_resident_stream(*engine_, options.resident);
-    const Engine::Lock lock{*engine_};
-    state_ = &lock.intake().open(options.capacity, options.ring_memory, engine_->mailbox()->doorbell());
-    state_->is_urgent = options.priority == Priority::high;
-    state_->resident_code = options.resident.code;
-    state_->resident_stream = resident_stream;
-    state_->objective = objective;
+    if (detail::weighs_power(objective)) runtime.instance().power_monitor.watch_energy();
+    const detail::QueueSettings settings{objective, options.resident.code,
+                                         find_resident_stream(*engine_, options.resident)};
+    state_ = &engine_->graph.intake().open(options.capacity, options.ring_memory,
+                                           {.is_urgent = options.priority == Priority::high,
+                                            .is_frugal = detail::weighs_power(objective),
+                                            .settings = std::make_shared<detail::QueueSettings>(settings)});
 }
 
 Queue::Queue(Queue&& other) noexcept
@@ -76,23 +63,21 @@ Queue& Queue::operator=(Queue other) noexcept {
 Queue::~Queue() {
     if (state_ == nullptr || engine_->is_inherited()) return;
     try {
-        await_all(engine_, *state_);
-    } catch (const detail::Deadlock&) {
-        // The work goes on without its queue.
+        detail::await_queue(engine_->graph, *state_);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the work goes on without its queue.
     }
-    const Engine::Lock lock{*engine_};
-    lock.catch_up(*state_);
-    lock.intake().close(*state_);
+    engine_->graph.intake().close(*state_);
+    detail::Agenda::run();
 }
 
-QueueState& Queue::state() const {
+detail::TaskQueue& Queue::state() const {
     if (state_ == nullptr) throw UsageError("this queue has been moved from");
     engine_->check_process();
     return *state_;
 }
 
-detail::Submission Queue::begin(PacketType type) {
-    return {engine_, &state(), type};
+detail::Submission Queue::begin(PacketType type, std::size_t accesses) {
+    return {engine_, &state(), type, accesses};
 }
 
 Event Queue::barrier(PacketType type, const std::vector<Dependency>& dependencies) {
@@ -117,28 +102,22 @@ Event Queue::replay(Graph& graph, std::span<const Event> after) {
 Event Queue::follow_stream(void* stream, DeviceId device) {
     state();
     engine_->await_devices();
-    const detail::Accelerator& gpu = accelerator(Engine::Lock{*engine_}, device);
+    const detail::Accelerator& gpu = lane_of(*engine_, device).device();
     return dispatch(Grid{1}, FollowStream{gpu.mark(stream)}, on({device}), named("the application's stream"));
 }
 
 void Queue::cancel() {
-    QueueState& queue = state();
-    const Engine::Lock lock{*engine_};
-    lock.catch_up(queue);
-    for (detail::Task* task : detail::find_tasks_of(queue, lock.new_wait())) lock.executor().cancel(*task);
+    // The newest first, so that the end of one does not let another start.
+    const std::vector<detail::TaskPin> tasks = state().all_unfinished();
+    for (const detail::TaskPin& task : tasks | std::views::reverse) {
+        if (!task->is<detail::Marker>()) engine_->graph.cancel(*task);
+    }
 }
 
 void Queue::wait() {
-    await_all(engine_, state());
-    detail::SharedFailure failure;
-    {
-        const Engine::Lock lock{*engine_};
-        std::deque<detail::SharedFailure>& failures = state_->failures;
-        for (; !failures.empty() && !failure; failures.pop_front()) {
-            if (!failures.front()->observed()) failure = failures.front();
-        }
-    }
-    if (failure) failure->rethrow();
+    detail::TaskQueue& queue = state();
+    detail::await_queue(engine_->graph, queue);
+    if (const detail::SharedFailure failure = queue.take_failure()) failure->rethrow();
 }
 
 }  // namespace tandem

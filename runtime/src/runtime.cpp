@@ -1,9 +1,11 @@
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/workload.hpp>
 
-#include "engine/ending.hpp"
-#include "engine/engine.hpp"
+#include "ending.hpp"
+#include "instance.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -40,6 +42,18 @@ void validate(const RuntimeOptions& options) {
     }
 }
 
+KernelStats stats_of(std::string_view name, const detail::Account::Totals& totals) {
+    KernelStats stats{std::string{name}, totals.dispatches, totals.reason, {}, totals.resident_dispatches};
+    Index all_items = 0;
+    for (const detail::Account::OnDevice& device : totals.devices) all_items += device.items;
+    for (DeviceId id = 0; id < totals.device_count; ++id) {
+        const auto& [items, seconds, bytes] = totals.devices[id];
+        const double share = static_cast<double>(items) / static_cast<double>(std::max<Index>(all_items, 1));
+        stats.devices.push_back({id, items, share, seconds, bytes[0], bytes[1]});
+    }
+    return stats;
+}
+
 RuntimeOptions with_defaults(RuntimeOptions options) {
     if (!options.policy) options.policy = adaptive();
     if (!options.on_unobserved_failure) options.on_unobserved_failure = printer("nobody waited for this failure: ");
@@ -63,61 +77,74 @@ Runtime::Runtime(RuntimeOptions options) {
     detail::DeviceList list = chosen_devices(options.devices);
     list.cpu.enqueue = options.arena.enqueue_;
     list.cpu.arena_threads = options.arena.threads_;
-    const auto destroy = [](const detail::Engine* engine) {
-        if (!engine->is_inherited()) delete engine;
+    const auto destroy = [](const detail::Instance* instance) {
+        if (!instance->engine.is_inherited()) delete instance;
     };
-    engine_ = {new detail::Engine(list, with_defaults(std::move(options))), destroy};
-    detail::watch_for_exit(engine_, this);
+    instance_ = {new detail::Instance(list, with_defaults(std::move(options)), &detail::leave_gpus_at_exit), destroy};
+    detail::watch_for_exit(engine(), this);
 }
 
 Runtime::Runtime(std::string_view devices) : Runtime(RuntimeOptions{.devices = std::string{devices}}) {}
 
 Runtime::~Runtime() {
-    if (!is_borrowed_ && !engine_->is_inherited()) detail::end_engine(engine_);
+    if (!is_borrowed_ && !instance_->engine.is_inherited()) detail::end_instance(instance_);
+}
+
+std::shared_ptr<detail::Engine> Runtime::engine() const {
+    return {instance_, &instance_->engine};
+}
+
+detail::Instance& Runtime::instance() const {
+    instance_->engine.check_process();
+    return *instance_;
 }
 
 void Runtime::close() {
-    engine_->check_process();
-    detail::close_engine(*engine_);
+    detail::close_instance(instance());
 }
 
 std::vector<DeviceInfo> Runtime::devices() const {
-    engine_->await_devices();
+    instance_->engine.await_devices();
     return started_devices();
 }
 
 std::vector<DeviceInfo> Runtime::started_devices() const {
-    return detail::Engine::Lock{*engine_}.devices().describe();
+    return instance().devices.describe();
 }
 
 std::vector<MissingDevice> Runtime::missing_devices() const {
-    engine_->await_devices();
-    return detail::Engine::Lock{*engine_}.devices().describe_missing();
+    instance_->engine.await_devices();
+    return instance_->devices.describe_missing();
 }
 
 const Policy& Runtime::policy() const {
-    return engine_->policy();
+    return *instance_->options.policy;
 }
 
 const Objective& Runtime::objective() const {
-    return engine_->objective();
+    return instance_->options.objective;
 }
 
 std::vector<KernelStats> Runtime::stats() const {
-    return detail::Engine::Lock{*engine_}.executor().ledger().stats();
+    std::vector<KernelStats> all;
+    instance().engine.ledger.visit([&](std::string_view name, detail::Account& account) {
+        const detail::Account::Totals totals = account.totals();
+        if (totals.dispatches > 0 || totals.device_count > 0) all.push_back(stats_of(name, totals));
+    });
+    std::ranges::sort(all, {}, &KernelStats::name);
+    return all;
 }
 
 std::vector<DevicePower> Runtime::power() const {
-    engine_->check_process();
-    return engine_->power_monitor().read();
+    return instance().power_monitor.read();
 }
 
 Workload Runtime::take_workload() {
-    return engine_->take_workload();
+    return instance().take_workload();
 }
 
 void Runtime::save_cost_model(const std::filesystem::path& path) const {
-    engine_->save_cost_model(path);
+    instance().save_cost_model(path);
 }
 
 }  // namespace tandem

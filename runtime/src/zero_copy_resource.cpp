@@ -1,8 +1,7 @@
-#include <tandem/queues/error.hpp>
+#include <tandem/engine/engine.hpp>
 #include <tandem/runtime/zero_copy_resource.hpp>
 
-#include "engine/engine.hpp"
-
+#include <mutex>
 #include <new>
 #include <tuple>
 #include <unordered_map>
@@ -30,12 +29,14 @@ private:
 
     void* do_allocate(std::size_t bytes, std::size_t alignment) override {
         if (alignment > max_alignment || bytes > std::size_t{1} << 62) throw std::bad_alloc{};
-        const detail::Engine::Lock lock{*engine_};
+        engine_->check_process();
         try {
-            detail::Allocator& allocator = lock.memory().allocator();
+            detail::Allocator& allocator = engine_->memory.allocator();
             detail::Block block = allocator.on_host(static_cast<Index>(bytes));
-            for (const DeviceId device : lock.devices().working().without(cpu_device)) allocator.pin(block, device);
+            for (const DeviceId device : engine_->devices.working().without(cpu_device))
+                allocator.pin(block.slab(), device);
             void* address = block.data();
+            const std::lock_guard lock{mutex_};
             blocks_->emplace(address, std::move(block));
             return address;
         } catch (const Error&) {
@@ -45,14 +46,15 @@ private:
 
     void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
         if (engine_->is_inherited()) return;
-        const detail::Engine::Lock lock{*engine_};
-        blocks_->erase(memory);
+        Blocks::node_type freed;
+        const std::lock_guard lock{mutex_};
+        freed = blocks_->extract(memory);
     }
 
     bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
     std::shared_ptr<detail::Engine> engine_;
-    /// Under the engine's lock.
+    std::mutex mutex_;
     std::unique_ptr<Blocks> blocks_ = std::make_unique<Blocks>();
 };
 

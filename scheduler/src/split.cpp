@@ -64,6 +64,20 @@ void Split::begin(const Work& work, Situation situation, const Policy& policy, d
     if (rebalances_) leave_the_rest_to_the_cpu();
 }
 
+void Split::begin_whole(Index slices, const Candidate& candidate, const char* reason) {
+    work_ = {slices, slices};
+    granules_ = 1;
+    can_be_cut_ = rebalances_ = in_place_ = needs_reviews_ = follows_break_ = started_cold_ = false;
+    sole_slot_ = 0;
+    reason_ = reason;
+    start_time_ = 0;
+    planned_seconds_ = candidate.alone_seconds.value_or(0);
+    parts_.clear();
+    Part& part = parts_.emplace_back();
+    part.candidate = candidate;
+    part.planned = part.largest = part.home.last = 1;
+}
+
 Index Split::granules_in(double share) const {
     return std::clamp<Index>(std::llround(std::min(share, 1.0) * static_cast<double>(granules_)), 1, granules_);
 }

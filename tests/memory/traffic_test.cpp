@@ -10,7 +10,7 @@
 namespace tandem::detail {
 namespace {
 
-class Traffic : public ::testing::Test {
+class Traffic : public ::testing::Test, private TrafficAccount {
 protected:
     Traffic() { memory.add(*device); }
     ~Traffic() override {
@@ -23,10 +23,12 @@ protected:
     }
 
     Use use_on(DeviceId id, Range bytes, AccessMode mode) {
-        Stream* stream = id == cpu_device ? nullptr : device->streams().back().get();
+        Stream* stream = device->streams().back().get();
         Use use{&storage, bytes, mode};
-        while (!memory.acquire({&use, 1}, {id, stream, stream})) device->poll();
-        memory.commit({&use, 1}, {});
+        while (id == cpu_device ? !memory.take_on_host(use, *this)
+                                : !memory.acquire({&use, 1}, {id, stream, stream, *this}))
+            device->poll();
+        if (id != cpu_device) memory.commit({&use, 1}, {});
         settle();
         return use;
     }
@@ -35,7 +37,11 @@ protected:
 
     std::unique_ptr<Accelerator> device = make_emulated_device(1, {.capacity_bytes = 600});
     Memory memory;
-    Storage storage{.bytes = 1000};
+    Storage storage{1000, Placement::automatic};
+    Index copied_bytes = 0;
+
+private:
+    void charge(DeviceId /*device*/, Direction /*direction*/, Index bytes) override { copied_bytes += bytes; }
 };
 
 TEST_F(Traffic, DeviceScratchHasNoHostTwin) {
@@ -53,6 +59,7 @@ TEST_F(Traffic, ADeviceGetsOnlyItsFootprintAndAWriteTakesOnlyItsOwnBytes) {
     EXPECT_EQ(missing_on(host_space), 50);
     use_on(cpu_device, {0, 260}, AccessMode::read);
     EXPECT_EQ(missing_on(host_space), 40);
+    EXPECT_EQ(copied_bytes, 210);
 }
 
 TEST_F(Traffic, AStaleCopyOnTheEmulatedDeviceIsPoisoned) {

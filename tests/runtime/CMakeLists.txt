@@ -24,17 +24,18 @@ target_link_libraries(contract_test PRIVATE TBB::tbb)
 # What does not depend on the device.
 tandem_add_test(runtime_test
   barrier_test.cpp
+  chain_test.cpp
   device_loss_test.cpp
   ending_test.cpp
-  errand_test.cpp
   host_access_test.cpp
   host_task_test.cpp
   lifetime_test.cpp
+  limits_test.cpp
+  many_tasks_test.cpp
   movement_test.cpp
   records_test.cpp
   split_test.cpp
   steering_test.cpp
-  train_test.cpp
   usage_test.cpp
   waiting_test.cpp)
 find_package(nlohmann_json REQUIRED)
@@ -46,8 +47,8 @@ tandem_compile_kernels(native_test native_kernels.cpp)
 tandem_add_test(mixed_compilers_test mixed_compilers_test.cpp mixed_compilers_gpu.cpp)
 tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)
 
-# It replaces operator new, so it has a program to itself.
-tandem_add_test(steady_state_test steady_state_test.cpp)
+# These replace operator new, so they have a program to themselves.
+tandem_add_test(allocation_test allocations.cpp out_of_memory_test.cpp steady_state_test.cpp)
 
 tandem_add_test(process_test process_test.cpp process_kernels.cpp)
 tandem_compile_kernels(process_test process_kernels.cpp)

@@ -3,12 +3,10 @@
 #include <support/errors.hpp>
 
 #include <atomic>
-#include <thread>
 
 namespace tandem {
 namespace {
 
-using namespace std::chrono_literals;
 using test::is_held;
 
 class Barriers : public ::testing::Test {
@@ -27,13 +25,15 @@ protected:
 TEST_F(Barriers, ThatAreOpenHoldNothing) {
     Buffer<int> data{runtime, 1};
     first.store(0);
-    EXPECT_FALSE(is_held(runtime, queue.submit([] {}, after(event_of(first)))));
     EXPECT_FALSE(is_held(runtime, queue.submit([] {}, barrier_bit())));
     EXPECT_FALSE(is_held(runtime, queue.submit([] {}, updates(data))));
+    // Another thread may be the one to pass a barrier, so these need not be done in their turn.
+    constexpr std::chrono::seconds long_enough{60};
+    EXPECT_TRUE(queue.submit([] {}, after(event_of(first))).wait_for(long_enough));
     queue.barrier_and({first});
-    EXPECT_FALSE(is_held(runtime, queue.submit([] {})));
+    EXPECT_TRUE(queue.submit([] {}).wait_for(long_enough));
     queue.barrier_or({first, second});
-    EXPECT_FALSE(is_held(runtime, queue.submit([] {})));
+    EXPECT_TRUE(queue.submit([] {}).wait_for(long_enough));
 }
 
 TEST_F(Barriers, ABlockedTaskDoesNotHoldTheQueue) {
@@ -76,24 +76,36 @@ TEST_F(Barriers, OrEndsWithItsFirstDependency) {
     EXPECT_THROW_SAYING(queue.barrier_or({}), UsageError, "would never end");
 }
 
-TEST_F(Barriers, AHeldRingMakesTheProducerWait) {
+TEST_F(Barriers, HoldMoreTasksThanTheRingDoes) {
     Queue small{runtime, {.capacity = 4}};
     small.barrier_and({first});
-    Signal submitted{0};
     std::atomic<int> ran{0};
-    std::jthread producer{[&] {
-        for (int task = 0; task < 10; ++task) {
-            small.submit([&] { ++ran; });
-            submitted.add(1);
-        }
-    }};
-    submitted.wait(Condition::equal, 3);
-    // No event tells that a thread is blocked. A slow machine can hide a fault here, but cannot make one up.
-    EXPECT_FALSE(submitted.wait_for(Condition::greater_or_equal, 4, 20ms));
+    Event last;
+    for (int task = 0; task < 3000; ++task) last = small.submit([&] { ++ran; });
+    EXPECT_TRUE(is_held(runtime, last));
+    EXPECT_EQ(ran, 0);
     first.store(0);
-    producer.join();
     small.wait();
-    EXPECT_EQ(ran, 10);
+    EXPECT_EQ(ran, 3000);
+}
+
+TEST_F(Barriers, AWaitForOneselfThroughAnOrThrows) {
+    Queue other{runtime};
+    Event own;
+    const Event gate = event_of(first);
+    own = queue.submit(
+        [&] {
+            const Event later = other.submit([] {}, after(own));
+            EXPECT_THROW_SAYING(other.barrier_or({own, later}).wait(), Error,
+                                "could never end: it is inside host task own");
+            // One way out is enough.
+            Queue third{runtime};
+            const Event either = third.barrier_or({own, queue.submit([] {})});
+            either.wait();
+        },
+        after(gate), named("own"));
+    first.store(0);
+    own.wait();
 }
 
 TEST_F(Barriers, ReadingWaitsForAWriterBehindABarrier) {

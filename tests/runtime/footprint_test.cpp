@@ -105,6 +105,49 @@ TEST_P(Contract, AnIndexPastTheBufferFailsAndTouchesNothingThere) {
     }
 }
 
+TEST(FootprintChecks, FindAForgottenHaloBehindAGuardInAReproducibleDispatch) {
+    constexpr Index size = 200'000;
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    const Buffer<int> in{runtime, size};
+    Buffer<int> out{runtime, size};
+    const auto smooth = [](Item<1> i, View<const int> from, View<int> to) {
+        if (i[0] > 0 && i[0] < size - 1) to[i] = from[i[0] - 1] + from[i[0] + 1];
+    };
+    EXPECT_THROW_SAYING(queue.dispatch(Grid{size}, smooth, reads(in, each), writes(out, each), reproducible()).wait(),
+                        Error, "outside the footprint");
+}
+
+TEST(FootprintChecks, AreRepeatedForOtherArgumentsAmongFloats) {
+    struct Shift {
+        Index distance;
+        float gain;
+        void operator()(Item<1> i, View<const float> from, View<float> to) const {
+            to[i] = i[0] > 0 ? gain * from[i[0] + distance] : 0;
+        }
+    };
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    const Buffer<float> in{runtime, 1000};
+    Buffer<float> out{runtime, 1000};
+    queue.dispatch(Grid{1000}, Shift{0, 1}, reads(in, each), writes(out, each)).wait();
+    EXPECT_THROW_SAYING(queue.dispatch(Grid{1000}, Shift{-1, 1}, reads(in, each), writes(out, each)).wait(), Error,
+                        "outside the footprint");
+}
+
+TEST(FootprintChecks, AWritePastTheScratchMemoryFails) {
+    const auto spill = [](Group<1>& group) {
+        int* const half = group.scratch<int>(256);
+        group.for_each_item([&](GroupItem<1> item) { half[item.rank()] = 1; });
+    };
+    for (const char* devices : {"cpu", "emulated"}) {
+        Runtime runtime{devices};
+        Queue queue{runtime};
+        EXPECT_THROW_SAYING(queue.dispatch(Grid{5000}.workgroup(512).scratch(1024), spill).wait(), Error,
+                            "past its 1024 bytes");
+    }
+}
+
 TEST_P(Contract, AGraphsKernelsAreHeldToTheirFootprints) {
     Buffer<int> one{runtime(), 500, 1};
     Buffer<int> other{runtime(), 500};

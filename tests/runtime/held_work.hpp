@@ -11,7 +11,7 @@ namespace tandem::test {
 /// Whether a task is still unfinished after all that was free to start has run. The runtime must have one thread, which
 /// takes tasks in the order in which they became ready.
 inline bool is_held(Runtime& runtime, const Event& event) {
-    runtime.stats();  // Takes a turn, so all that can be is ready.
+    if (event.ready()) return false;  // This also makes all ready that can be.
     Queue queue{runtime};
     EXPECT_TRUE(queue.submit([] {}).wait_for(std::chrono::seconds{60}));  // A plain wait would run it out of turn.
     return !event.ready();

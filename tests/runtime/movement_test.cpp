@@ -108,6 +108,7 @@ TEST(Movement, TheInputOfQueuedWorkIsFetchedAheadUnlessThatIsSwitchedOff) {
         queue.dispatch(Grid{1000}, test::Mix{}, reads(in, each), updates(out, each));
         const Event reader = queue.submit([] {}, reads(out));
         queue.submit([] {}).wait();  // The runtime has then seen all that came before.
+        while (prefetch && moved(runtime).bytes_to_device == 0) continue;  // Another thread may be at it.
         EXPECT_FALSE(reader.ready());
         EXPECT_EQ(moved(runtime).bytes_to_device, prefetch ? 4000 : 0);
         unfinished[0] = 2;

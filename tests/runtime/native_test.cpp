@@ -106,11 +106,12 @@ TEST_F(Native, AStreamThatIsBeingCapturedIsRefusedAndUnharmed) {
 
 TEST_F(Native, ABodyThatWaitsForItsOwnRuntimeFailsInsteadOfHanging) {
     struct Reenter {
-        Runtime* runtime;
-        void native(const NativeStream& /*stream*/, const Chunk& /*chunk*/) const { runtime->stats(); }
+        Queue* queue;
+        void native(const NativeStream& /*stream*/, const Chunk& /*chunk*/) const {
+            queue->submit([] {}, barrier_bit()).wait();
+        }
     };
-    EXPECT_THROW_SAYING(queue->dispatch(Grid{1}, Reenter{&*runtime}).wait(), UsageError,
-                        "cannot call into its runtime");
+    EXPECT_THROW_SAYING(queue->dispatch(Grid{1}, Reenter{&*queue}).wait(), UsageError, "cannot wait for a task");
 }
 
 TEST(NativeBodies, WaitForAGpuToStart) {

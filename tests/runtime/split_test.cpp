@@ -118,18 +118,19 @@ TEST(Planning, ExpectsLessOfTheCpuWhileHostTasksHoldItsThreads) {
 }
 
 TEST(Chaining, DependentKernelsEnterTheStreamBeforeTheFirstHasEnded) {
-    // The emulated device counts operations as they are issued. Had the second kernel waited on the host for the
-    // first, the independent third would have been operation 2, and would have met the fault.
-    Runtime runtime{{.devices = "emulated:fault=2", .on_unobserved_failure = [](const std::string&) {}}};
+    Runtime runtime{"emulated"};
     Queue queue{runtime};
     Signal gate{1};
     const Event first = queue.dispatch(Grid{1}, [&](Item<1>) { gate.wait(Condition::equal, 0); });
     const Event second = queue.dispatch(
         Grid{1}, [](Item<1>) {}, after(first));
-    const Event third = queue.dispatch(Grid{1}, [](Item<1>) {});
-    EXPECT_NO_THROW(third.wait());
+    // The third is planned only once the second is in the stream. If that waits on the host, this never ends.
+    const Event third = queue.dispatch(
+        Grid{1}, [](Item<1>) {}, after(second));
+    while (runtime.stats().size() < 3) std::this_thread::yield();
+    EXPECT_FALSE(first.ready());
     gate.store(0);
-    EXPECT_THROW_SAYING(second.wait(), Error, "injected fault");
+    third.wait();
 }
 
 }  // namespace

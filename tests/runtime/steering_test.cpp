@@ -72,7 +72,7 @@ TEST_F(Steering, UrgentTasksGoBeforeThoseThatWereReadyFirst) {
     for (const int task : {1, 2}) queue.submit([&, task] { order.push_back(task); }, named("normal"));
     for (const int task : {3, 4}) urgent.submit([&, task] { order.push_back(task); }, named("urgent"));
     const Event last = queue.submit([] {}, barrier_bit());
-    runtime.stats();  // Takes a turn, so all are ready.
+    EXPECT_FALSE(last.ready());  // This takes all out of their rings.
     release.store(0);
     ASSERT_TRUE(last.wait_for(60s));
     urgent.wait();

@@ -56,13 +56,13 @@ fs::path sysfs_root() {
 }
 
 /// Version 2 has "QUOTA PERIOD" or "max PERIOD" in one file. Version 1 has a file for each, and -1 for no quota.
-int quota_in(const fs::path& group) {
+int quota_in(const std::string& group) {
     double quota = 0;
     double period = 0;
-    if (std::ifstream both{group / "cpu.max"}) {
+    if (std::ifstream both{group + "/cpu.max"}) {
         both >> quota >> period;
-    } else if (std::ifstream{group / "cpu.cfs_quota_us"} >> quota) {
-        std::ifstream{group / "cpu.cfs_period_us"} >> period;
+    } else if (std::ifstream{group + "/cpu.cfs_quota_us"} >> quota) {
+        std::ifstream{group + "/cpu.cfs_period_us"} >> period;
     }
     return quota > 0 && period > 0 ? static_cast<int>(std::min(std::ceil(quota / period), 1e6)) : unlimited;
 }
@@ -74,9 +74,11 @@ int quota_cores() {
     for (std::string number, controllers, path;
          std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
         if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-        fs::path group = sysfs_root() / "fs/cgroup" / (controllers.empty() ? "" : "cpu");
+        // Strings, since libstdc++ 12 frees memory twice if joining two paths runs out of it.
+        std::string group = sysfs_root().string() + (controllers.empty() ? "/fs/cgroup" : "/fs/cgroup/cpu");
         cores = std::min(cores, quota_in(group));
-        for (const fs::path& part : fs::path{path}.relative_path()) cores = std::min(cores, quota_in(group /= part));
+        for (const fs::path& part : fs::path{path}.relative_path())
+            cores = std::min(cores, quota_in(group += "/" + part.string()));
     }
     return cores;
 }

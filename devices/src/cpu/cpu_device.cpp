@@ -1,51 +1,26 @@
 #include <tandem/devices/cpu/cpu_device.hpp>
+#include <tandem/queues/forks.hpp>
 
+#include "cpu/cores.hpp"
 #include "cpu/cpu_info.hpp"
-#include "cpu/crew.hpp"
+
+#include <algorithm>
 
 namespace tandem::detail {
+namespace {
 
-CpuDevice::CpuDevice(const CpuSettings& settings, Client& client)
-    : Device(describe_cpu(settings)), crew_(std::make_shared<Crew>(settings, info().compute_units, client)) {}
-
-CpuDevice::~CpuDevice() {
-    stop();
+int count_arena_threads(const CpuSettings& settings, int threads) {
+    // A fork leaves oneTBB's threads behind, and it does not notice.
+    if (fork_count() > 0) return 0;
+    // oneTBB leaves one core to the application, and prints a warning if it is asked for that one too.
+    return std::min(settings.enqueue ? settings.arena_threads : pool_threads() - 1, threads);
 }
 
-void CpuDevice::post(CpuJob& job) {
-    crew_->post(job);
-}
+}  // namespace
 
-void CpuDevice::recruit() {
-    crew_->recruit();
-}
-
-bool CpuDevice::help(WaitId wait) {
-    return crew_->help(wait);
-}
-
-void CpuDevice::sleep(WaitId wait, Doorbell& doorbell, Doorbell::Duration timeout) {
-    crew_->sleep(wait, doorbell, timeout);
-}
-
-CpuDevice::Wait::~Wait() {
-    Crew::resume();
-}
-
-int CpuDevice::threads_asleep() const {
-    return crew_->threads_asleep();
-}
-
-bool CpuDevice::is_idle() const {
-    return crew_->is_idle();
-}
-
-void CpuDevice::stop() {
-    crew_->stop();
-}
-
-const CpuDevice::Frame* CpuDevice::current_frame() {
-    return Crew::current_frame();
-}
+CpuDevice::CpuDevice(const CpuSettings& settings)
+    : Device(describe_cpu(settings)),
+      instruction_set_(choose_instruction_set(settings)),
+      arena_threads_(count_arena_threads(settings, info().compute_units)) {}
 
 }  // namespace tandem::detail

@@ -1,12 +1,14 @@
 #include <tandem/devices/cpu/cpu_job.hpp>
 #include <tandem/devices/cpu/totals.hpp>
-#include <tandem/devices/timing.hpp>
+#include <tandem/devices/launch_check.hpp>
+#include <tandem/devices/profiler_range.hpp>
 #include <tandem/queues/backoff.hpp>
 
 #include "cpu/cpu_info.hpp"
-#include "cpu/piece_runner.hpp"
+#include "cpu/scratch.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 namespace tandem::detail {
 namespace {
@@ -23,25 +25,80 @@ constexpr Index least_fixed_items = 4096;
 /// A thread checks the edges of all pieces for this long, and then one unit in so many.
 constexpr auto thorough_time = 100us;
 constexpr Index units_per_checked_unit = 64;
+/// The same for a reproducible job, in pieces.
+constexpr Index fixed_pieces_per_check = 16;
+/// The end of a piece this long is always checked.
+constexpr Index least_guarded_units = 16;
 
 }  // namespace
 
-void CpuJob::reset(const Launch& launch, const std::atomic<WaitId>& wanted_by, const Terms& terms) {
+/// One thread's part in a job. It sizes its pieces by the clock: long enough to hide the cost of claiming them, short
+/// enough that the threads finish together and the runtime gets a word in.
+class CpuJob::PieceRunner {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    explicit PieceRunner(CpuJob& job)
+        : job_(job),
+          launch_(*job.launch_),
+          entry_(launch_.code->cpu[static_cast<int>(job.terms_.instruction_set)]),
+          checked_entry_(launch_.code->checked_cpu[static_cast<int>(job.terms_.instruction_set)]),
+          threads_(job.terms_.threads),
+          scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
+          piles_(job.piles_, launch_.all_bindings()),
+          thread_{piles_.bindings(), scratch_.data(), cpu_warp_size},
+          piece_units_(first_piece_units()) {}
+
+    /// Claims and runs one piece. False if none is left after it. Throws what the kernel throws.
+    bool run_piece();
+
+    Clock::duration busy_time() const { return busy_time_; }
+
+private:
+    Index first_piece_units() const;
+    void run_checked(Range piece, bool is_last);
+    void resize_piece(Index units, Clock::duration took);
+
+    CpuJob& job_;
+    const Launch& launch_;
+    HostEntry entry_;
+    HostEntry checked_entry_;
+    Index threads_;
+    Scratch scratch_;
+    Piles::Claim piles_;
+    HostThread thread_;
+    Index piece_units_;
+    /// The unchecked units that it must run before it has earned another check.
+    Index units_owed_ = 0;
+    Clock::duration busy_time_{};
+};
+
+void CpuJob::reset(const Launch& launch, const Terms& terms) {
     terms_ = terms;
-    is_urgent_ = launch.urgent;
     launch_ = &launch;
-    wanted_by_ = &wanted_by;
     units_ = launch.units(launch.code->cpu_body);
-    has_had_waiter_ = has_had_worker_ = false;
     failure_ = nullptr;
     piles_.open(launch.all_bindings(), terms.threads);
-    start_time_.store(0, std::memory_order_relaxed);  // Posting the job publishes these seven.
-    is_drained_.store(false, std::memory_order_relaxed);
-    is_open_to_all_.store(false, std::memory_order_relaxed);
-    is_withdrawn_.store(false, std::memory_order_relaxed);
     busy_nanoseconds_.store(0, std::memory_order_relaxed);
     cursor_.store(0, std::memory_order_relaxed);
     end_.store(units_, std::memory_order_relaxed);
+}
+
+bool CpuJob::work(Pacer& pacer) noexcept {
+    try {
+        const ProfilerRange range{launch_->name};
+        PieceRunner runner{*this};
+        bool has_more = true;
+        while ((has_more = runner.run_piece()) && pacer.carry_on(runner.busy_time())) continue;
+        if (const std::chrono::nanoseconds busy = runner.busy_time(); busy.count() != 0)
+            busy_nanoseconds_.fetch_add(busy.count(), std::memory_order_relaxed);
+        return !has_more;
+    } catch (...) {
+        cursor_.store(units_);
+        const std::lock_guard lock{failure_lock_};
+        if (!failure_) failure_ = std::current_exception();
+        return true;
+    }
 }
 
 Range CpuJob::unclaimed_units() const {
@@ -50,8 +107,10 @@ Range CpuJob::unclaimed_units() const {
 }
 
 bool CpuJob::withdraw() {
-    is_withdrawn_.store(true, std::memory_order_relaxed);
-    return launch_->code->shares_itself || cursor_.exchange(units_) < settled_end();
+    // A cut that is under way can only lower the end, so the caller does not wait for it.
+    const Index first = cursor_.exchange(units_);
+    const Index end = end_.load();
+    return first < (end == unsettled ? units_ : end);
 }
 
 Index CpuJob::settled_end() const {
@@ -60,22 +119,7 @@ Index CpuJob::settled_end() const {
     }
 }
 
-PieceRunner::PieceRunner(CpuJob& job, Shift& shift, InstructionSet instruction_set)
-    : job_(job),
-      launch_(*job.launch_),
-      entry_(launch_.code->cpu[static_cast<int>(instruction_set)]),
-      checked_entry_(launch_.code->checked_cpu[static_cast<int>(instruction_set)]),
-      threads_(job.terms_.threads),
-      scratch_(launch_.code->cpu_body == Body::group ? launch_.geometry.scratch_bytes : 0),
-      piles_(job.piles_, launch_.all_bindings()),
-      thread_{piles_.bindings(), scratch_.data(), cpu_warp_size, &shift} {
-    piece_units_ = first_piece_units();
-    double unset = 0;
-    if (job.terms_.notes_start)
-        job.start_time_.compare_exchange_strong(unset, now_seconds(), std::memory_order_relaxed);
-}
-
-Index PieceRunner::first_piece_units() const {
+Index CpuJob::PieceRunner::first_piece_units() const {
     const Index units = job_.units_;
     const Index step = launch_.code->cpu_body == Body::item ? block_items : 1;
     if (launch_.reproducible) {
@@ -91,24 +135,21 @@ Index PieceRunner::first_piece_units() const {
     return std::max(cautious, static_cast<Index>(share * static_cast<double>(units)) / step * step);
 }
 
-void PieceRunner::run_host_task() {
-    // Nothing is planned from its time, so it is spared the clock.
-    if (!launch_.code->shares_itself && job_.cursor_.fetch_add(1) != 0) return;
-    if (launch_.check == nullptr) return entry_(launch_, {0, 1}, thread_);
-    CheckedRunner{launch_, Body::item, checked_entry_, nullptr, thread_}.run({0, 1}, 0, 0);
-}
-
-void PieceRunner::run_checked(Range piece, bool is_last) {
+void CpuJob::PieceRunner::run_checked(Range piece, bool is_last) {
     const CheckedRunner runner{launch_, launch_.code->cpu_body, checked_entry_, entry_, thread_};
     units_owed_ = std::max<Index>(units_owed_ - piece.size(), 0);
     // The edges of a reproducible launch are part of the order of its reductions, so they must not depend on the clock.
-    const bool can_afford = launch_.check->is_complete || busy_time_ < thorough_time || units_owed_ == 0;
-    if (launch_.reproducible || !can_afford) return runner.run(piece, piece.first == 0 ? 1 : 0, is_last ? 1 : 0);
+    const bool can_afford = launch_.reproducible
+                                ? is_last || piece.first / piece_units_ % fixed_pieces_per_check == 0
+                                : launch_.check->is_complete || busy_time_ < thorough_time || units_owed_ == 0;
+    // Its last unit shows if the indices have run out of a buffer, before the others do harm there.
+    const bool checks_end = is_last || piece.size() >= least_guarded_units;
+    if (!can_afford) return runner.run(piece, piece.first == 0 ? 1 : 0, checks_end ? 1 : 0);
     units_owed_ = std::min(2 * runner.edge_units(), piece.size()) * units_per_checked_unit;
     runner.run(piece, runner.edge_units(), runner.edge_units());
 }
 
-bool PieceRunner::run_piece() {
+bool CpuJob::PieceRunner::run_piece() {
     const Index first = job_.cursor_.fetch_add(piece_units_);
     const Index end = job_.settled_end();
     if (first >= end) return false;
@@ -118,13 +159,14 @@ bool PieceRunner::run_piece() {
     launch_.check == nullptr ? entry_(launch_, piece, thread_) : run_checked(piece, piece.last == end);
     const Clock::duration took = Clock::now() - start;
 
+    scratch_.check();
     busy_time_ += took;
     if (piece.last == end) return false;
     if (!launch_.reproducible) resize_piece(piece.size(), took);
     return true;
 }
 
-void PieceRunner::resize_piece(Index units, Clock::duration took) {
+void CpuJob::PieceRunner::resize_piece(Index units, Clock::duration took) {
     const auto units_in = [&](std::chrono::duration<double> time) {
         const double growth = std::min(time / std::max(took, Clock::duration{1}), max_growth);
         return static_cast<Index>(std::min(static_cast<double>(units) * growth, static_cast<double>(job_.units_)));
@@ -132,17 +174,6 @@ void PieceRunner::resize_piece(Index units, Clock::duration took) {
     const Index fair_share = job_.unclaimed_units().size() / (2 * threads_);
     piece_units_ = std::max<Index>(1, std::clamp(fair_share, units_in(shortest_piece), units_in(longest_piece)));
     if (launch_.code->cpu_body == Body::item && piece_units_ > block_items) piece_units_ -= piece_units_ % block_items;
-}
-
-void PieceRunner::leave() {
-    if (busy_time_ != Clock::duration::zero())
-        job_.busy_nanoseconds_.fetch_add(std::chrono::nanoseconds{busy_time_}.count(), std::memory_order_relaxed);
-}
-
-void PieceRunner::fail(CpuJob& job) {
-    job.cursor_.store(job.units_);
-    const std::lock_guard lock{job.failure_mutex_};
-    if (!job.failure_) job.failure_ = std::current_exception();
 }
 
 }  // namespace tandem::detail

@@ -42,6 +42,10 @@ void run_checked(const Launch& launch, Range units, const HostThread& thread) tr
     *launch.check->report = violation;
 }
 
+struct FreeAligned {
+    void operator()(void* memory) const { ::operator delete(memory, alignment); }
+};
+
 class Line;
 
 /// What the threads of one device share.
@@ -62,25 +66,27 @@ public:
     bool can_run(const KernelCode& code) const override { return code.portable != nullptr; }
 
     void* allocate(Index bytes) override {
+        const std::lock_guard lock{memory_mutex_};
         if (bytes > settings_.capacity_bytes - used_bytes_) return nullptr;
-        void* memory = ::operator new(bytes, alignment, std::nothrow);
+        std::unique_ptr<void, FreeAligned> memory{::operator new(bytes, alignment, std::nothrow)};
         if (memory == nullptr) return nullptr;
-        std::memset(memory, poison, bytes);
+        reachable_.add(memory.get(), bytes);
         used_bytes_ += bytes;
-        reachable_.add(memory, bytes);
-        return memory;
+        return std::memset(memory.release(), poison, bytes);
     }
 
     void release(void* memory, Index bytes) override {
+        const std::lock_guard lock{memory_mutex_};
         reachable_.leave(memory);
         used_bytes_ -= bytes;
-        ::operator delete(memory, alignment);
+        FreeAligned{}(memory);
     }
 
     // A coherent emulated device takes ordinary pages as managed ones.
     void* allocate_managed(Index /*bytes*/) override { return nullptr; }
 
     void pin(void* pages, Index bytes) override {
+        const std::lock_guard lock{memory_mutex_};
         if (settings_.coherent || reachable_.share(pages, bytes)) return;
         if (settings_.pins_only_pages && reinterpret_cast<std::uintptr_t>(pages) % page_bytes != 0)
             throw Error("could not pin host memory: it does not start at a page");
@@ -88,6 +94,7 @@ public:
     }
 
     void unpin(void* pages) override {
+        const std::lock_guard lock{memory_mutex_};
         if (!settings_.coherent) reachable_.leave(pages);
     }
     ResidentStream* add_resident_stream(const ResidentCode& code, int units) override;
@@ -101,11 +108,14 @@ private:
     friend class Line;
 
     bool can_reach(const void* address, Index bytes) const {
+        const std::lock_guard lock{memory_mutex_};
         return settings_.coherent || reachable_.cover(address, bytes);
     }
 
     EmulatedSettings settings_;
     Board board_;
+    /// Guards the next two.
+    mutable std::mutex memory_mutex_;
     Pins reachable_;
     Index used_bytes_ = 0;
     Index operations_ = 0;
@@ -146,6 +156,7 @@ public:
             const Range units{0, launch.units(launch.code->portable_body)};
             launch.check != nullptr && !units.empty() ? run_checked(launch, units, thread)
                                                       : launch.code->portable(launch, units, thread);
+            scratch.check();
         };
         enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
     }
@@ -158,9 +169,10 @@ public:
         if (++device_.operations_ == device_.settings_.fault_at_operation) {
             operation.run = [] { throw Error("injected fault"); };
         }
-        operation.after = std::exchange(awaited_, {});
+        operation.after = awaited_;
         const std::lock_guard lock{board_.mutex};
         operations_.push_back(std::move(operation));
+        awaited_.clear();
         board_.changed.notify_all();
     }
 
@@ -304,7 +316,7 @@ ResidentStream* EmulatedDevice::add_resident_stream(const ResidentCode& /*code*/
 void EmulatedDevice::poll() {
     const std::lock_guard lock{board_.mutex};
     for (const auto& stream : streams()) stream->poll();
-    if (board_.fault && board_.running == 0) set_fault(*board_.fault);
+    if (board_.fault && board_.running == 0) set_fault(std::move(*board_.fault));
 }
 
 }  // namespace

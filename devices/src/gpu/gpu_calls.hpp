@@ -4,7 +4,7 @@
 
 #include <tandem/queues/error.hpp>
 
-#include "exit_gate.hpp"
+#include <tandem/queues/exit_gate.hpp>
 #include "gpu/vendor_calls.hpp"
 
 #include <memory>

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -218,7 +219,7 @@ private:
 
     OwnedPartition partition_;
     Card card_;
-    Index used_bytes_ = 0;
+    std::atomic<Index> used_bytes_{0};
 };
 
 }  // namespace

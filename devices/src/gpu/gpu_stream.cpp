@@ -5,7 +5,7 @@
 
 #include "gpu/gpu_graph.hpp"
 #include "gpu/kernel_calls.hpp"
-#include "profiler_range.hpp"
+#include <tandem/devices/profiler_range.hpp>
 
 #include <algorithm>
 
@@ -133,9 +133,12 @@ void GpuStream::flush() {
 }
 
 void GpuStream::call_native(const Launch& launch) {
+    device().lock().unlock();
     try {
         launch.code->native(launch, {stream_.get(), device().id(), *launch.temporaries});
+        device().lock().lock();
     } catch (...) {
+        device().lock().lock();
         // What it did enqueue has no fence that the caller could wait for.
         ignore(TANDEM_GPU_API(StreamSynchronize)(stream_.get()));
         throw;

@@ -1,4 +1,4 @@
-#include "profiler_range.hpp"
+#include <tandem/devices/profiler_range.hpp>
 
 #if TANDEM_HAS_NVTX
 #include <nvtx3/nvToolsExt.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/runtime_options.hpp>
 #include <tandem/scheduler/cost_model.hpp>
 
 #include <filesystem>

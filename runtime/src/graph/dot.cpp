@@ -1,4 +1,5 @@
-#include "engine/engine.hpp"
+#include <tandem/engine/engine.hpp>
+
 #include "graph/graph_state.hpp"
 
 #include <nlohmann/json.hpp>
@@ -34,13 +35,13 @@ std::string GraphState::to_dot() const {
         if (is_fused) {
             const DeviceId device = nodes_[nodes.first].device.value_or(cpu_device);
             out << "  subgraph cluster_" << nodes.first
-                << " {\n    label=" << quoted(Engine::Lock{*engine_}.devices()[device].info().name) << ";\n";
+                << " {\n    label=" << quoted(engine_->devices[device].info().name) << ";\n";
         }
         for (Index index = nodes.first; index < nodes.last; ++index) {
-            const Node& node = nodes_[index];
+            const Template& node = nodes_[index].task;
             out << (is_fused ? "    n" : "  n") << index
                 << " [label=" << quoted(node.name.empty() ? node.code->name : node.name)
-                << (node.kind == TaskKind::kernel ? ", shape=box" : "") << "];\n";
+                << (node.type == PacketType::kernel_dispatch ? ", shape=box" : "") << "];\n";
         }
         if (is_fused) out << "  }\n";
     }

@@ -1,9 +1,7 @@
+#include <tandem/engine/cutting.hpp>
+#include <tandem/engine/engine.hpp>
 #include <tandem/runtime/runtime.hpp>
 
-#include "engine/buffer_state.hpp"
-#include "engine/cutting.hpp"
-#include "engine/dependencies.hpp"
-#include "engine/engine.hpp"
 #include "graph/graph_state.hpp"
 
 #include <algorithm>
@@ -12,18 +10,20 @@ namespace tandem {
 namespace detail {
 namespace {
 
-/// A fused task has fixed footprints, and only the accelerator's stream can reduce within one.
-std::optional<DeviceId> fusing_device(const Task& task) {
-    const auto is_list = [](const TaskAccess& access) { return access.buffer->is_list; };
-    if (task.engine.is_checked() || std::ranges::any_of(task.accesses, is_list)) return std::nullopt;
-    if (task.kind == TaskKind::host_task) return task.reductions.empty() ? std::optional{cpu_device} : std::nullopt;
-    if (task.code->native != nullptr || task.geometry.grid.size() == 0) return std::nullopt;
-    return Engine::Lock{task.engine}.executor().planner().only_accelerator(task);
+/// A fused task has fixed footprints.
+std::optional<DeviceId> fusing_device(const Engine& engine, const Task& task) {
+    const auto is_list = [](const TaskAccess& access) { return BufferState::of(access).is_list; };
+    if (!task.is<Kernel>() || engine.is_checked || std::ranges::any_of(task.accesses, is_list)) return std::nullopt;
+    if (task.code()->native != nullptr || KernelSpec::of(task).geometry().grid.size() == 0) return std::nullopt;
+    return engine.planner.only_accelerator(task);
 }
 
-/// Dropping the copy acquires what the owners that have gone did, which `use_count` alone would not.
-bool is_shared(const std::shared_ptr<FusedBodies>& bodies) {
-    return std::shared_ptr{bodies}.use_count() > 2;
+/// For changing what replays may share.
+template <class T>
+T& own(std::shared_ptr<T>& shared) {
+    // Dropping the copy acquires what the owners that have gone did, which `use_count` alone would not.
+    if (std::shared_ptr{shared}.use_count() > 2) shared = std::make_shared<T>(*shared);
+    return *shared;
 }
 
 }  // namespace
@@ -40,44 +40,51 @@ int GraphState::index_of(const GraphNode& node) const {
 }
 
 int GraphState::slot_of(const std::shared_ptr<BufferState>& buffer) {
-    const auto [entry, is_new] = slot_by_buffer_.try_emplace(buffer.get(), static_cast<int>(slots_.size()));
-    if (is_new) slots_.push_back({buffer});
-    return entry->second;
+    if (const auto found = slot_by_buffer_.find(buffer.get()); found != slot_by_buffer_.end()) return found->second;
+    slots_.push_back({buffer});
+    return slot_by_buffer_[buffer.get()] = static_cast<int>(slots_.size() - 1);
 }
 
 GraphNode GraphState::add(Submission& submission) {
-    Task& task = submission.finish_record();
-    task.geometry = submission.geometry();
-    Node node{task, task.kind, task.code, task.geometry, task.shared_body, task.name};
-    node.reductions = task.reductions;
-    node.named = node.predecessors = named_;
-    node.device = fusing_device(task);
-    if (node.device.value_or(cpu_device) != cpu_device) choose_workgroup(node.geometry, node.code->portable_body);
-    for (TaskAccess access : task.accesses) {
-        access.ordered_elements = ordered_elements(task, access);
-        const int slot = slot_of(std::exchange(access.buffer, nullptr));
-        slots_[slot].is_written |= access.mode != AccessMode::read;
-        node.accesses.push_back({slot, std::move(access)});
+    const Task& task = submission.finish_record();
+    Node node{{task.is<Kernel>() ? PacketType::kernel_dispatch : PacketType::host_task, task.code(), {Shape{1}}},
+              named_,
+              named_,
+              fusing_device(*engine_, task)};
+    if (task.options != nullptr) node.task.name = task.options->name;
+    if (const KernelSpec* spec = task.is<Kernel>() ? &KernelSpec::of(task) : nullptr) {
+        node.task.geometry = spec->geometry();
+        if (spec->options != nullptr) node.task.options = *spec->options;
+        if (options_of(task).policy != nullptr) node.task.policy = *spec->options->policy;
     }
-    return append(std::move(node));
+    if (node.device) choose_workgroup(node.task.geometry, node.task.code->portable_body);
+    for (const TaskAccess& access : task.accesses) {
+        const auto [footprint, most_per_item, reduction] = detail_of(task, access);
+        const int slot = slot_of(BufferState::of(access).shared_from_this());
+        slots_[slot].is_written |= access.mode != AccessMode::read;
+        node.task.accesses.push_back({slot, access.mode, access.elements, footprint, most_per_item,
+                                      reduction != nullptr ? std::make_shared<Reduction>(*reduction) : nullptr});
+    }
+    return append(std::move(node), std::move(next_body_));
 }
 
 void GraphState::add_clearing(const std::shared_ptr<BufferState>& list) {
     if (list->engine != engine_) throw UsageError("the list belongs to another runtime than the graph");
-    TaskAccess access{nullptr, AccessMode::overwrite, whole};
-    access.ordered_elements = all_elements;
-    append({.name = "clear", .accesses = {{slot_of(list), access}}});
+    append({{.name = "clear", .accesses = {{slot_of(list), AccessMode::overwrite, History::everything}}}}, nullptr);
 }
 
-GraphNode GraphState::append(Node node) {
+GraphNode GraphState::append(Node node, std::shared_ptr<void> body) {
+    Bodies& bodies = own(bodies_);
+    bodies.resize(nodes_.size() + 1);
+    bodies.back() = std::move(body);
     GraphNode handle;
     handle.graph_ = this;
     handle.index_ = static_cast<int>(nodes_.size());
     std::vector<int>& before = node.predecessors;
-    for (const auto& [slot, access] : node.accesses) {
-        slots_[slot].users.update(access.ordered_elements, [&, mode = access.mode](Range, Slot::Users& users) {
+    for (const SlotAccess& access : node.task.accesses) {
+        slots_[access.slot].users.update(access.elements, [&](Range, Slot::Users& users) {
             before.push_back(users.writer);
-            if (mode == AccessMode::read) return users.readers.push_back(handle.index_);
+            if (access.mode == AccessMode::read) return users.readers.push_back(handle.index_);
             before.insert(before.end(), users.readers.begin(), users.readers.end());
             users = {handle.index_, {}};
         });
@@ -94,12 +101,11 @@ void GraphState::set_body(const GraphNode& node, std::shared_ptr<void> body) {
     if (!parts_.empty() && index < parts_.back().nodes.last) {
         Part& part = parts_[nodes_[index].part];
         if (part.bodies) {
-            if (is_shared(part.bodies)) part.bodies = std::make_shared<FusedBodies>(*part.bodies);
-            part.bodies->bodies[index - part.nodes.first] = body;
+            own(part.bodies).bodies[index - part.nodes.first] = body;
             ++part.bodies->versions[index - part.nodes.first];
         }
     }
-    nodes_[index].body = std::move(body);
+    own(bodies_)[index] = std::move(body);
 }
 
 void GraphState::swap_buffers(const std::shared_ptr<BufferState>& one, const std::shared_ptr<BufferState>& other) {

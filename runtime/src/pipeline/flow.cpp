@@ -1,6 +1,6 @@
 #include "pipeline/flow.hpp"
 
-#include <tandem/queues/error.hpp>
+#include <tandem/engine/engine.hpp>
 #include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/task_options.hpp>
 
@@ -13,10 +13,20 @@ namespace {
 constexpr std::string_view step_name = "pipeline step";
 /// Each item in flight may have a queue, so their rings are small. A full ring is only drained sooner.
 constexpr std::size_t item_queue_capacity = 64;
+/// Pushers that wait for a pop which no other thread seems to make get so much more room after this long. Each further
+/// time takes twice as long, and gives four times the room.
+constexpr std::size_t first_extra_room = 16;
+constexpr std::chrono::milliseconds first_patience{500};
+/// `wait` gives up after this long, since no room would help it.
+constexpr std::chrono::seconds patience_of_wait{5};
 
 /// A wait on the signal itself would keep the calling task's place among the runtime's threads.
-void sleep_until_zero(Runtime& runtime, const Signal& signal) {
-    Queue{runtime, {.capacity = 2}}.barrier_and({signal}).wait();
+void sleep_until_zero(Runtime& runtime, const Signal& signal,
+                      std::optional<std::chrono::steady_clock::time_point> deadline) {
+    Queue queue{runtime, {.capacity = 2}};
+    const Event zero = queue.barrier_and({signal});
+    if (!deadline) return zero.wait();
+    if (!zero.wait_for(*deadline - std::chrono::steady_clock::now())) zero.cancel();
 }
 
 }  // namespace
@@ -38,7 +48,7 @@ void Flow::block_until(Lock& lock, Condition is_met) {
 }
 
 /// Unlocks, and returns once something may have changed.
-void Flow::help_or_sleep(Lock& lock) {
+void Flow::help_or_sleep(Lock& lock, std::optional<Clock::time_point> deadline) {
     const std::thread::id caller = std::this_thread::get_id();
     if (lineup_.is_being_run_by(caller)) throw Error("a stage cannot wait for its own pipeline: that might never end");
 
@@ -57,16 +67,39 @@ void Flow::help_or_sleep(Lock& lock) {
         if (!unchanged_) unchanged_ = std::make_shared<Signal>(1);
         const std::shared_ptr<Signal> unchanged = unchanged_;
         lock.unlock();
-        sleep_until_zero(runtime_, *unchanged);
+        sleep_until_zero(runtime_, *unchanged, deadline);
+    }
+}
+
+/// Whether an outcome waits to be popped, and no other thread than the caller has ever done that.
+bool Flow::lacks_popper() const {
+    return lineup_.has_output() && !has_many_poppers_ &&
+           (popper_ == std::thread::id{} || popper_ == std::this_thread::get_id());
+}
+
+void Flow::await_room(Lock& lock) {
+    for (; !is_closed_ && lineup_.is_full(); lock.lock()) {
+        if (!lacks_popper()) {
+            help_or_sleep(lock);
+        } else if (!next_growth_ || Clock::now() < *next_growth_) {
+            if (!next_growth_) next_growth_ = Clock::now() + first_patience * (1 << growths_);
+            help_or_sleep(lock, next_growth_);
+        } else {
+            next_growth_.reset();
+            lineup_.set_extra_room(first_extra_room << 2 * growths_);
+            const bool is_first = ++growths_ == 1;
+            publish(std::exchange(lock, Lock{mutex_, std::defer_lock}));
+            if (is_first)
+                engine_.warn(
+                    "a pipeline without a sink is full and nobody pops, so it takes more items than max_waiting");
+        }
     }
 }
 
 bool Flow::push(Offer offer, Patience patience) {
     Lineup::Entries gone;
     Lock lock{mutex_};
-    if (patience == Patience::block && when_full_ == WhenFull::block) {
-        block_until(lock, [&] { return is_closed_ || !lineup_.is_full(); });
-    }
+    if (patience == Patience::block && when_full_ == WhenFull::block) await_room(lock);
     const bool is_full = lineup_.is_full();
     if (is_closed_ || (is_full && patience == Patience::give_up)) return false;
     lineup_.add(offer.take(offer.item));
@@ -78,11 +111,15 @@ bool Flow::push(Offer offer, Patience patience) {
 std::optional<Parcel> Flow::pop(Patience patience) {
     Lineup::Entries gone;
     Lock lock{mutex_};
+    has_many_poppers_ |= popper_ != std::thread::id{} && popper_ != std::this_thread::get_id();
+    popper_ = std::this_thread::get_id();
     if (patience == Patience::block) {
         block_until(lock, [&] { return lineup_.has_output() || (is_closed_ && lineup_.is_empty()); });
     }
     if (!lineup_.has_output()) return std::nullopt;
     lineup_.take_output(gone);
+    next_growth_.reset();
+    if (lineup_.is_empty()) lineup_.set_extra_room(growths_ = 0);
     publish(std::move(lock));
     return std::move(gone.front().parcel);
 }
@@ -109,7 +146,12 @@ void Flow::wait() {
 std::exception_ptr Flow::drain() {
     Lock lock{mutex_};
     const Index pushed = lineup_.counts().pushed;
-    block_until(lock, [&] { return !lineup_.holds_any_before(pushed); });
+    for (std::optional<Clock::time_point> deadline; lineup_.holds_any_before(pushed); lock.lock()) {
+        deadline = lacks_popper() ? std::optional{deadline.value_or(Clock::now() + patience_of_wait)} : std::nullopt;
+        if (deadline && Clock::now() >= *deadline)
+            throw Error("this wait would never end: the pipeline has no sink, and no other thread pops its outcomes");
+        help_or_sleep(lock, deadline);
+    }
     return std::exchange(sink_error_, nullptr);
 }
 

@@ -6,9 +6,11 @@
 
 #include "pipeline/lineup.hpp"
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <vector>
 
 namespace tandem::detail {
@@ -31,7 +33,7 @@ public:
     void wait();
     PipelineCounts counts() const;
 
-    const Engine& engine() const { return *runtime_.engine(); }
+    const Engine& engine() const { return engine_; }
 
     /// The owner's last call. Tasks that are still out keep the flow alive.
     void shut_down();
@@ -40,9 +42,13 @@ private:
     using Lock = std::unique_lock<std::mutex>;
     using Entry = Lineup::Entry;
 
+    using Clock = std::chrono::steady_clock;
+
     template <class Condition>
     void block_until(Lock& lock, Condition is_met);
-    void help_or_sleep(Lock& lock);
+    void help_or_sleep(Lock& lock, std::optional<Clock::time_point> deadline = {});
+    bool lacks_popper() const;
+    void await_room(Lock& lock);
     std::exception_ptr drain();
 
     void publish(Lock lock);
@@ -52,6 +58,7 @@ private:
     void watch_devices(Entry& entry, Lock& lock);
 
     Runtime runtime_;
+    const Engine& engine_ = *runtime_.engine();
     const WhenFull when_full_;
     const bool has_sink_;
 
@@ -64,6 +71,12 @@ private:
     /// Drops to 0 at the next change. Null while no thread sleeps.
     std::shared_ptr<Signal> unchanged_;
     std::vector<Queue> spare_queues_;
+    /// The thread that popped last, and whether several have.
+    std::thread::id popper_;
+    bool has_many_poppers_ = false;
+    /// How often the pushers have been given more room for want of a pop, and when they are next.
+    int growths_ = 0;
+    std::optional<Clock::time_point> next_growth_;
 
     std::vector<std::unique_ptr<PipelineStage>> stages_;
     Queue tasks_;

@@ -38,7 +38,9 @@ public:
 
     const PipelineCounts& counts() const { return counts_; }
     bool is_empty() const { return entries_.empty(); }
-    bool is_full() const { return entries_.size() >= max_in_flight_ + max_waiting_; }
+    bool is_full() const { return entries_.size() >= max_in_flight_ + max_waiting_ + extra_room_; }
+    /// Lets so many more items wait than the options do.
+    void set_extra_room(std::size_t items) { extra_room_ = items; }
     bool holds_any_before(Index index) const { return !is_empty() && entries_.front().parcel.index < index; }
     bool is_being_run_by(std::thread::id thread) const;
     bool is_sink(std::size_t stage) const { return stage == exit_stage_; }
@@ -74,6 +76,7 @@ private:
     /// The first so many entries are in flight, and the others wait.
     std::size_t max_in_flight_;
     std::size_t max_waiting_;
+    std::size_t extra_room_ = 0;
     Entries entries_;
     PipelineCounts counts_;
     bool is_cancelled_ = false;

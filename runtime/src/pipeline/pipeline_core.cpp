@@ -1,7 +1,6 @@
-#include <tandem/queues/error.hpp>
+#include <tandem/engine/engine.hpp>
 #include <tandem/runtime/pipeline_core.hpp>
 
-#include "engine/engine.hpp"
 #include "pipeline/flow.hpp"
 
 namespace tandem::detail {

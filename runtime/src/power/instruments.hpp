@@ -2,7 +2,7 @@
 
 #include <tandem/devices/power/knob.hpp>
 #include <tandem/devices/power/sensor.hpp>
-#include <tandem/runtime/runtime.hpp>
+#include <tandem/runtime/runtime_options.hpp>
 
 #include <array>
 #include <memory>

@@ -1,7 +1,5 @@
 #include "power/monitor.hpp"
 
-#include "engine/engine.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <system_error>
@@ -83,23 +81,24 @@ std::vector<DevicePower> PowerMonitor::read() {
 void PowerMonitor::run() {
     for (Report report;; report.clear()) {
         if (const std::lock_guard lock{inbox_mutex_}; is_stopping_) return;
-        const Doorbell::Duration pause = take_round(report);
-        if (!report.empty()) {
-            const Engine::Lock lock{engine_};
-            for (const auto& tell : report) tell(lock.executor().planner());
+        Doorbell::Duration pause = clock_period;
+        try {
+            pause = take_round(report);
+            for (const auto& tell : report) engine_.planner.with_models(tell);
+        } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the planner does without this round.
         }
         doorbell_.doze(pause);
     }
 }
 
 bool PowerMonitor::seems_idle(DeviceId device) {
-    return device == cpu_device ? engine_.cpu().is_idle() : !engine_.is_polling();
+    return device == cpu_device ? engine_.graph.workers().at_work() == 0 : !engine_.lane(device).needs_polling();
 }
 
 /// Whether the runtime has been at work lately.
 bool PowerMonitor::is_needed() {
-    const std::uint64_t activity = engine_.activity();
-    if (std::exchange(activity_, activity) != activity || engine_.is_polling() || !engine_.cpu().is_idle())
+    const std::uint64_t activity = engine_.graph.pool().taken() + engine_.progress();
+    if (std::exchange(activity_, activity) != activity || engine_.needs_polling() || !seems_idle(cpu_device))
         last_active_time_ = now_seconds();
     return now_seconds() - last_active_time_ < linger_seconds;
 }
@@ -141,12 +140,15 @@ void PowerMonitor::watch_clock(Watched& device, const Wish& wish, Report& report
     }
     if (std::vector<double> levels = instruments.clock_levels(); levels.size() != device.level_count) {
         device.level_count = levels.size();
-        report.emplace_back([id, levels](Planner& planner) { planner.governor().set_clock_levels(id, levels); });
+        report.emplace_back([id, levels](CostModel&, Governor& governor) { governor.set_clock_levels(id, levels); });
     }
     const double clock = instruments.read_clock(seems_idle(id));
     if (std::abs(clock / device.clock - 1) < least_clock_change) return;
     device.clock = clock;
-    report.emplace_back([id, clock](Planner& planner) { planner.note_clock(id, clock); });
+    report.emplace_back([id, clock](CostModel& costs, Governor& governor) {
+        costs.device(id).clock = clock;
+        governor.note_clock(id, clock, now_seconds());
+    });
 }
 
 void PowerMonitor::watch_energy(Watched& device, Report& report) {
@@ -154,8 +156,8 @@ void PowerMonitor::watch_energy(Watched& device, Report& report) {
     const DeviceId id = instruments.device().id;
     if (!std::exchange(device.is_introduced, true)) {
         if (const auto expected = instruments.expected_draw(seems_idle(id))) {
-            report.emplace_back([id, expected](Planner& planner) {
-                planner.governor().assume(id, expected->draw, expected->knows_idle);
+            report.emplace_back([id, expected](CostModel&, Governor& governor) {
+                governor.assume(id, expected->draw, expected->knows_idle);
             });
         }
         instruments.take_knobs();
@@ -171,7 +173,7 @@ void PowerMonitor::watch_energy(Watched& device, Report& report) {
     device.next_reading_time = now + Governor::reading_seconds - std::chrono::duration<double>{update_period}.count();
     if (!joules || std::exchange(device.joules, joules) == joules) return;
     const DeviceSet covered = covers_cpu(device) ? DeviceSet{cpu_device, id} : DeviceSet{id};
-    report.emplace_back([=](Planner& planner) { planner.governor().note_energy(covered, *joules, now); });
+    report.emplace_back([=](CostModel&, Governor& governor) { governor.note_energy(covered, *joules, now); });
 }
 
 }  // namespace tandem::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/engine/engine.hpp>
 #include <tandem/queues/doorbell.hpp>
 
 #include "power/instruments.hpp"
@@ -12,22 +13,10 @@
 
 namespace tandem::detail {
 
-class Engine;
-class Planner;
-
 /// The thread that reads sensors and turns knobs, so that no dispatch waits for them. It starts when the planner first
 /// has a use for it, and sleeps once the runtime has been idle for a moment.
-class PowerMonitor {
+class PowerMonitor final : public PowerWatch {
 public:
-    /// What the planner would like a device to be set to.
-    struct Wish {
-        /// A part of the highest.
-        double clock = 1;
-        std::optional<double> limit_watts = {};
-
-        friend bool operator==(const Wish&, const Wish&) = default;
-    };
-
     /// `options` and `warn` must outlive it.
     PowerMonitor(Engine& engine, const PowerOptions& options, const WarningHandler& warn)
         : engine_(engine), options_(options), warn_(warn) {}
@@ -35,18 +24,17 @@ public:
     PowerMonitor(const PowerMonitor&) = delete;
     PowerMonitor& operator=(const PowerMonitor&) = delete;
 
-    // These four never wait for the hardware, and may be called under the engine's lock.
-    void add_device(const DeviceInfo& device);
-    void watch_clocks() {
+    void add_device(const DeviceInfo& device) override;
+    void watch_clocks() override {
         if (!is_awake_.load()) wake();
     }
-    void watch_energy() {
+    void watch_energy() override {
         if (!wants_energy_.load() && !wants_energy_.exchange(true)) return wake();
         watch_clocks();
     }
-    void wish(DeviceId device, const Wish& wish);
+    void wish(DeviceId device, const Wish& wish) override;
 
-    // These two must not be.
+    // These two wait for the hardware.
     std::vector<DevicePower> read();
     /// Puts the settings back.
     void stop();
@@ -67,7 +55,7 @@ private:
         int unchanged_readings = 0;
     };
 
-    using Report = std::vector<std::function<void(Planner&)>>;
+    using Report = std::vector<std::function<void(CostModel&, Governor&)>>;
 
     void wake();
     void run();

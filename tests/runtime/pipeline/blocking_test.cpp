@@ -58,6 +58,35 @@ TEST_P(PipelineBlocking, ClosingReleasesABlockedPusherAndKeepsTheItems) {
     EXPECT_FALSE(pipeline.pop());
 }
 
+TEST(PipelineWithoutASink, TakesMoreThanItsLimitsFromTheOnlyThreadThatCouldPop) {
+    std::vector<std::string> warnings;
+    Runtime runtime{{.devices = "cpu", .on_warning = [&](const std::string& message) { warnings.push_back(message); }}};
+    auto pipeline = make_pipeline<int>(runtime, room_for_two).parallel([](int item) { return item; }).build();
+    for (int item = 0; item < 10; ++item) EXPECT_TRUE(pipeline.push(item));
+    EXPECT_THAT(warnings, ElementsAre(::testing::HasSubstr("max_waiting")));
+    EXPECT_THROW_SAYING(pipeline.wait(), Error, "no other thread pops");
+    for (int item = 0; item < 10; ++item) EXPECT_EQ(pipeline.pop()->value(), item);
+    EXPECT_TRUE(pipeline.try_push(0) && pipeline.try_push(1));
+    EXPECT_FALSE(pipeline.try_push(2)) << "the limits hold again";
+}
+
+TEST_P(PipelineBlocking, HundredsOfTasksMayWaitToPush) {
+    constexpr int tasks = 300;
+    auto pipeline = make_pipeline<int>(runtime, room_for_two).parallel(held_by(gate)).into(collect(output));
+    Signal absent{tasks};
+    for (int task = 0; task < tasks; ++task) {
+        queue.submit([&, task] {
+            absent.subtract(1);
+            pipeline.push(task);
+        });
+    }
+    absent.wait(Condition::equal, 0);
+    gate.open();
+    queue.wait();
+    pipeline.wait();
+    EXPECT_THAT(output, ::testing::UnorderedElementsAreArray(first_numbers(tasks)));
+}
+
 TEST_P(PipelineBlocking, ItemsMoveWithNobodyWaiting) {
     Signal left{2};
     auto pipeline = make_pipeline<int>(runtime).parallel(held_by(gate)).into([&](const auto&) { left.subtract(1); });

@@ -3,12 +3,14 @@
 #include <tandem/devices/device_info.hpp>
 #include <tandem/devices/launch.hpp>
 #include <tandem/devices/timing.hpp>
+#include <tandem/queues/error.hpp>
+#include <tandem/queues/spin_lock.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,7 +48,7 @@ struct Fence {
     Stream* stream = nullptr;
     Ticket ticket = 0;
 
-    /// As of the last `Accelerator::poll`. A fence without a stream is always reached.
+    /// As of the last `Accelerator::poll`. Any thread. A fence without a stream is always reached.
     bool reached() const;
 };
 
@@ -79,14 +81,15 @@ public:
 /// Operations that an accelerator runs in order, while the caller goes on. Host memory given to them must be pinned.
 ///
 /// Where `timing` is not null, it has been filled in by the time that the operation's fence is reached.
-/// After a fault, operations do nothing, and their fences are never reached.
+/// After a fault, operations do nothing, and their fences are never reached. All calls but those for `device` and
+/// `completed` need the device's lock.
 class Stream {
 public:
     virtual ~Stream() = default;
     Stream(const Stream&) = delete;
     Stream& operator=(const Stream&) = delete;
 
-    /// Throws Error if the device refuses this launch but is otherwise well.
+    /// Throws Error if the device refuses this launch but is otherwise well. It unlocks the device for a native body.
     virtual Fence launch(const Launch& launch, Timing* timing) = 0;
     /// Issues all launches of a recording, which stays with this device and outlives them. Throws as `launch` does.
     virtual Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing) {
@@ -111,24 +114,25 @@ public:
     virtual void* native() const { return nullptr; }
 
     Accelerator& device() const { return device_; }
-    Ticket completed() const { return completed_; }
+    /// Acquire pairs with the release in complete_through(): the operations' times and results are there.
+    Ticket completed() const { return completed_.load(std::memory_order_acquire); }
     /// The fence of the newest operation.
     Fence end() { return {this, issued_}; }
-    bool idle() const { return completed_ == issued_; }
-    Ticket in_flight() const { return issued_ - completed_; }
+    bool idle() const { return completed() == issued_; }
+    Ticket in_flight() const { return issued_ - completed(); }
 
 protected:
     explicit Stream(Accelerator& device) : device_(device) {}
 
     virtual void wait_for_other(Fence fence) = 0;
 
-    Fence next_fence() { return {this, ++issued_}; }
-    void complete_through(Ticket ticket) { completed_ = ticket; }
+    Fence next_fence();
+    void complete_through(Ticket ticket);
 
 private:
     Accelerator& device_;
     Ticket issued_ = 0;
-    Ticket completed_ = 0;
+    std::atomic<Ticket> completed_{0};
 };
 
 /// A stream whose launches are packets to a kernel that stays on the device, with no call of the driver.
@@ -158,8 +162,9 @@ inline bool Fence::reached() const {
     return stream == nullptr || stream->completed() >= ticket;
 }
 
-/// A device with streams and memory of its own: a GPU, or the emulation of one. One thread at a time may call it and
-/// its streams. No call waits for work on the device, apart from `release`, `unpin` and the destructor.
+/// A device with streams and memory of its own: a GPU, or the emulation of one. Any thread may call it, but only under
+/// its `lock` for what concerns the streams. No call waits for work on the device, apart from `release`, `unpin` and the
+/// destructor.
 class Accelerator : public Device {
 public:
     /// Copies have streams of their own, so that they overlap with kernels.
@@ -170,6 +175,10 @@ public:
     static constexpr std::size_t first_compute_stream = 3;
     /// Resident streams follow the compute streams.
     static constexpr std::size_t first_resident_stream = first_compute_stream + 4;
+    static constexpr std::size_t max_streams = 64;
+
+    /// For the streams, and for `add_resident_stream`, `flush`, `poll` and `set_fault`.
+    SpinLock& lock() const { return lock_; }
 
     /// Null if the device is full.
     virtual void* allocate(Index bytes) = 0;
@@ -185,7 +194,7 @@ public:
     virtual void unpin(void* pages) = 0;
 
     /// Adds a resident stream for `code` on at most `units` multiprocessors. Null if `code` has none for this device.
-    /// Throws Error.
+    /// There must be fewer than `max_streams`. Throws Error.
     virtual ResidentStream* add_resident_stream(const ResidentCode& code, int units) = 0;
 
     /// Marks the present end of the vendor's stream `native`, which is of this device. Any thread. Throws Error.
@@ -197,23 +206,43 @@ public:
     /// Notes which operations have completed, and whether there was a fault.
     virtual void poll() = 0;
 
-    /// Set once the device is lost, with all that its memory held. It then no longer touches host memory.
-    const std::optional<std::string>& fault() const { return fault_; }
+    /// Null until the device is lost, with all that its memory held. It then no longer touches host memory.
+    const std::string* fault() const { return is_lost_.load(std::memory_order_acquire) ? &fault_ : nullptr; }
     /// Nothing may be running on it. The first cause stays.
-    void set_fault(std::string cause) {
-        if (!fault_) fault_ = std::move(cause);
-    }
+    void set_fault(std::string cause);
 
+    /// The operations that have completed in all streams. Relaxed: it only tells that it is worth looking at fences.
+    Ticket completed() const { return completed_.load(std::memory_order_relaxed); }
+    /// Whether some have not, and still can.
+    bool is_busy() const { return issued_.load() != completed() && fault() == nullptr; }
+
+    /// A stream stays where it is, so those that the caller knows of need no lock.
     const std::vector<std::unique_ptr<Stream>>& streams() const { return streams_; }
 
 protected:
-    using Device::Device;
+    explicit Accelerator(DeviceInfo info) : Device(std::move(info)) { streams_.reserve(max_streams); }
 
     std::vector<std::unique_ptr<Stream>>& own_streams() { return streams_; }
 
 private:
+    friend class Stream;
+
     std::vector<std::unique_ptr<Stream>> streams_;
-    std::optional<std::string> fault_;
+    std::string fault_;
+    /// Publishes `fault_`.
+    std::atomic<bool> is_lost_{false};
+    alignas(64) mutable SpinLock lock_;
+    /// Both change under the lock. The first is sequentially consistent: it announces work to a thread on its way to sleep.
+    std::atomic<Ticket> issued_{0};
+    std::atomic<Ticket> completed_{0};
 };
+
+/// For a device that has a fault.
+Error loss_of(const Accelerator& device);
+
+/// Whether the operation can no longer touch memory, because it has completed or its device is lost.
+inline bool is_over(Fence fence) {
+    return fence.reached() || fence.stream->device().fault() != nullptr;
+}
 
 }  // namespace tandem::detail

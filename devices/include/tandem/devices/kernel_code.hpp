@@ -112,7 +112,7 @@ constexpr KernelCode make_kernel_code() {
     constexpr bool has_views = (is_view<Parameters> || ...);
     constexpr bool wants_first_check = has_views && !skips_first_check<Kernel>();
     code.wants_first_check = wants_first_check;
-    code.has_comparable_bytes = std::has_unique_object_representations_v<Kernel>;
+    code.has_comparable_bytes = std::is_trivially_copyable_v<Kernel> && !std::is_empty_v<Kernel>;
     if constexpr (portable != Body::slices || HasCpuBody<Kernel, Parameters...>) {
         constexpr Checking checking = has_views ? Checking::by_call : Checking::none;
         code.portable = &Loops::template portable<portable>;
@@ -170,8 +170,7 @@ const KernelCode& host_task_code() {
     static constexpr KernelCode code{.name = "a host task",
                                      .cpu = {entry, entry, entry},
                                      .checked_cpu = {checked, checked, checked},
-                                     .wants_first_check = takes_views,
-                                     .is_host_task = true};
+                                     .wants_first_check = takes_views};
     return code;
 }
 

@@ -20,7 +20,6 @@ inline constexpr int max_accesses = 32;
 
 struct Launch;
 struct LaunchCheck;
-class Shift;
 
 /// What a kernel's body is called for, and thus the *unit* in which host threads share a chunk.
 enum class Body {
@@ -37,8 +36,6 @@ struct HostThread {
     const Binding* bindings;
     std::byte* scratch;
     int warp_width;
-    /// For code that shares itself.
-    Shift* shift = nullptr;
     /// For an entry that can check: how, and with one of these for each binding.
     Checking checking = Checking::none;
     const ViewCheck* checks = nullptr;
@@ -102,12 +99,8 @@ struct KernelCode {
     bool reduces = false;
     /// It takes views, and has not opted out of the check of its first dispatches.
     bool wants_first_check = false;
-    /// The kernel object is integers and pointers without padding, so its bytes tell its arguments apart.
+    /// The kernel object's bytes tell its arguments apart. Padding may make the same ones seem different.
     bool has_comparable_bytes = false;
-    /// One thread calls it once.
-    bool is_host_task = false;
-    /// A host task that every thread which joins it calls, and that gives out its work by itself, through their Shift.
-    bool shares_itself = false;
 };
 
 /// A GPU function that stays on the device, and runs these kernels for the packets that it is sent.

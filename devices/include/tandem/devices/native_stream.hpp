@@ -17,8 +17,8 @@ protected:
 
 /// Where a kernel's `native` body puts its work: a stream of the GPU that is current during the call.
 ///
-/// The body must only enqueue. It is called while the runtime is locked, so it must not wait for the stream or call
-/// into Tandem. If it throws, the dispatch fails.
+/// The body must only enqueue. Other work for that GPU waits meanwhile, so it must not wait for the stream, and cannot
+/// for a task. If it throws, the dispatch fails.
 class NativeStream {
 public:
     /// The vendor's stream: `stream.handle<cudaStream_t>()`.

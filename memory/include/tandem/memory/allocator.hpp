@@ -4,17 +4,20 @@
 #include <tandem/memory/pool.hpp>
 
 #include <array>
+#include <atomic>
+#include <list>
 #include <optional>
 #include <vector>
 
 namespace tandem::detail {
 
-/// The pools of one runtime: one for the host, and one for each accelerator. One thread at a time.
+/// The pools of one runtime: one for the host, and one for each accelerator. Any thread.
 /// It must outlive its blocks, and the accelerators must outlive it.
 class Allocator {
 public:
     Allocator();
 
+    /// One thread at a time, and before any other is told of the device.
     void add(Accelerator& device);
     Accelerator& device(DeviceId id) const { return *devices_[id]; }
 
@@ -32,15 +35,17 @@ public:
 
     /// Lets `device` reach a block of host memory. Pinning costs less than one copy from pageable memory loses, and
     /// keeps copies from blocking the caller. Throws Error.
-    void pin(const Block& block, DeviceId device);
+    void pin(Slab& slab, DeviceId device);
+    bool is_pinned(const Slab& slab, DeviceId device) const;
 
     /// Host memory that `device` can reach. Throws Error.
     Block pinned(Index bytes, DeviceId device);
 
+    /// Nobody may be pinning it.
     void unpin(Slab& slab) const;
 
-    /// Frees `block` once `users` are over.
-    void retire(Block block, DeviceId space, std::vector<Fence> users);
+    /// Frees `block` once `users` are over. If it throws, the caller keeps the block.
+    void retire(Block&& block, DeviceId space, std::vector<Fence> users);
     /// The memory of `space` that will come free by itself.
     Index retired_bytes(DeviceId space) const;
 
@@ -50,7 +55,7 @@ public:
         if (device != cpu_device) device_pools_[device]->age();
     }
 
-    /// Frees the retired blocks whose users are over.
+    /// Frees the retired blocks whose users are over, from the oldest of each space on.
     void collect();
 
 private:
@@ -60,16 +65,27 @@ private:
 
     struct Retired {
         Block block;
-        DeviceId space;
         std::vector<Fence> users;
     };
 
+    struct RetiredBlocks {
+        std::list<Retired> blocks;
+        Index bytes = 0;
+    };
+
     std::array<Accelerator*, DeviceSet::capacity> devices_{};
+    /// Guards the pins of all slabs, and the next two.
+    mutable SpinLock lock_;
     DeviceSet gpus_;
+    Pool* managed_pool_ = nullptr;
     Pool host_pool_;
-    std::optional<Pool> managed_pool_;
+    std::optional<Pool> first_managed_pool_;
     std::array<std::optional<Pool>, DeviceSet::capacity> device_pools_;
-    std::vector<Retired> retired_;
+
+    mutable SpinLock retired_lock_;
+    std::array<RetiredBlocks, DeviceSet::capacity> retired_;
+    /// The spaces that have any. Changed under that lock. Relaxed: it only spares `collect` the lock.
+    std::atomic<DeviceSet> retiring_{DeviceSet{}};
 };
 
 }  // namespace tandem::detail

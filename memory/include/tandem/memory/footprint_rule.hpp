@@ -12,7 +12,7 @@
 
 namespace tandem::detail {
 
-enum class FootprintKind { whole, range, each, rows, function };
+enum class FootprintKind : std::uint8_t { whole, range, each, rows, function };
 
 /// What a Footprint holds: the way from a chunk to its elements.
 class FootprintRule {

@@ -4,135 +4,166 @@
 #include <tandem/memory/storage.hpp>
 #include <tandem/memory/transfer_log.hpp>
 
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
-#include <unordered_set>
-#include <vector>
 
 namespace tandem::detail {
 
-/// Where a chunk runs. On the CPU there are no streams.
+/// Where a chunk runs, and who pays for its copies. The CPU has no streams.
 struct Site {
-    DeviceId device = cpu_device;
-    Stream* kernel_stream = nullptr;
-    Stream* upload_stream = nullptr;
+    DeviceId device;
+    /// Null if no kernel follows.
+    Stream* kernel_stream;
+    Stream* upload_stream;
+    TrafficAccount& account;
 };
 
-/// Keeps the copies of all buffers coherent. One thread at a time, and no call waits for a device.
+/// What Memory throws for a use whose values were lost with a device.
+struct LostData {
+    SharedFailure cause;
+};
+
+/// Keeps the copies of all buffers coherent.
 ///
 /// It books an accelerator's operation when that is issued, and remembers it as an activity until it has completed.
 /// Later operations on the same device are put behind it by stream and event; anyone else is told to come back later.
-/// Work on the CPU is booked when it ends, and holds back the copies that conflict with it until then.
+/// A chunk on the CPU is booked when it ends. Until a chunk is booked, it holds back the copies that conflict with it.
+///
+/// Any thread may call any member, but only one at a time those that take a Site of the same accelerator. Each storage
+/// has a lock of its own, and a thread holds one of those at a time, perhaps with a device's inside it. Device memory
+/// is allocated, and host memory pinned, under neither.
+///
+/// A call that returns false has started the copies that it lacks, and is to be repeated once a device has made
+/// progress. Those calls throw Error and LostData.
 class Memory {
 public:
+    using Lock = std::unique_lock<SpinLock>;
+
+    /// As `Allocator::add`.
     void add(Accelerator& device);
     Allocator& allocator() { return allocator_; }
-    const Allocator& allocator() const { return allocator_; }
-    TransferLog& transfers() { return transfers_; }
+    TransferLog& transfers(DeviceId device) { return devices_[device]->transfers; }
 
-    /// Makes `uses` valid for work that is issued at `site` right after this call, and sets their addresses. False if
-    /// data must first reach the host: the copies are then on their way, and the call is to be repeated once a device
-    /// has made progress. It evicts what was used longest ago to make room; a use that does not fit even
-    /// then is served zero-copy. Throws Error.
+    /// Locks a storage and brings it up to date.
+    Lock lock(Storage& storage);
+
+    /// Makes `uses` valid for work that is issued at `site` right after this call, and sets their addresses. It evicts
+    /// what was used longest ago to make room; a use that does not fit even then is served zero-copy. They must stay
+    /// where they are until `commit` or `abandon`.
     bool acquire(std::span<Use> uses, const Site& site);
+    /// In between, a chunk on the CPU may give some bytes up.
+    static void shrink(Use& use, Range bytes);
+    /// Books the work that `acquire` prepared: what it writes is now valid there alone. Without a fence, that has
+    /// ended, or the caller keeps all else away from those bytes while it uses them.
+    void commit(std::span<Use> uses, Fence fence);
+    /// In place of that, for work that was not issued after all.
+    static void abandon(std::span<Use> uses) noexcept;
 
-    /// Books the work that `acquire` prepared: what it writes is now valid there alone. Without a fence, the caller
-    /// keeps all else away from those bytes while it uses them.
-    void commit(std::span<const Use> uses, Fence fence);
-
-    /// In place of `commit`, these two span a chunk on the CPU. If it gives work back, the caller shrinks the uses.
-    void begin_on_cpu(std::span<Use> uses);
-    void end_on_cpu(std::span<const Use> uses);
-
-    /// Ends the downloads into staged storages that have arrived. It must follow each poll of an accelerator.
-    void deliver_staged();
-
-    /// Starts to copy to `space` all that has a value and that the CPU is not writing. False if some of it has to wait
-    /// for other copies, and the call is to be repeated. These two throw Error.
-    bool restore(Storage& storage, Space space);
-    /// The same for the host and every storage.
-    void restore_all();
+    /// `acquire` and `commit` in one, for a host task or a host access, which no other device has a share in.
+    bool take_on_host(Use& use, TrafficAccount& account);
 
     /// Starts to copy `bytes` of a committed use to the host, on `stream`. Returns the fence, if there was anything to
     /// do.
-    Fence write_back(const Use& use, Range bytes, Stream& stream);
+    Fence write_back(const Use& use, Range bytes, Stream& stream, TrafficAccount& account);
 
-    /// Starts to copy to `device` what it lacks of `bytes`, if the host has that and the device has room to spare.
-    void prefetch(Storage& storage, Range bytes, DeviceId device);
+    /// Starts to copy to a device what it lacks of `bytes`, if the host has that and the device has room to spare.
+    void prefetch(Storage& storage, Range bytes, const Site& site);
+
+    /// Copies to the host, or to a device, all that has a value and that the CPU is not writing.
+    bool restore(Storage& storage, TrafficAccount& account);
+    bool restore(Storage& storage, const Site& site);
+    /// Evicts all that can go from a device.
+    void evict_all(const Site& site);
 
     /// Makes the caller's memory in `space` the valid copy of a new storage.
     void borrow(Storage& storage, void* memory, Space space);
 
-    /// Where `device` is served `storage` from, if it has room.
+    /// Where `device` is served `storage` from, if it has room. Under the storage's lock.
     Space home_of(const Storage& storage, DeviceId device) const;
 
-    /// Forgets all that a faulted device held. Bytes that it alone held are marked with `failure`.
-    void lose(DeviceId device, const SharedFailure& failure);
+    /// All that a faulted device held is gone. Bytes that it alone held are marked with `failure`.
+    void lose(DeviceId device, SharedFailure failure);
+
+    /// These two say that some bytes have no value, and that those of them which some memory holds have one again.
+    void mark_failed(Storage& storage, Range bytes, const SharedFailure& failure) noexcept;
+    void mark_sound(Storage& storage, Range bytes);
 
     /// Makes the storage empty. Its host pages stay, for a list that is about to be filled again.
     void clear(Storage& storage);
     /// Gives back all of its memory. Call it before destroying a storage.
-    void release(Storage& storage);
+    void release(Storage& storage) noexcept;
 
     /// These two make the storage longer: by a copy of host memory, and by a block that `writer` fills on a device.
     void append(Storage& storage, std::span<const std::byte> bytes);
-    void append(Storage& storage, Block block, Index bytes, Fence writer);
+    void append(Storage& storage, Block&& block, Index bytes, Fence writer);
     void truncate(Storage& storage, Index bytes);
     /// Gives `to` the contents of `from`, a list of the same placement, which becomes empty.
     void move(Storage& from, Storage& to);
 
 private:
-    struct Run {
-        Range bytes;
-        /// Empty if the bytes are zero.
-        DeviceSet sources;
+    /// What it keeps for each accelerator.
+    struct DeviceMemory {
+        TransferLog transfers;
+        bool is_emulated = false;
+        SharedFailure loss;
+        /// The calls of `acquire` so far.
+        std::uint64_t acquisitions = 0;
+
+        /// Taken inside a storage's lock. Its holder may only try for another storage's.
+        SpinLock windows_lock;
+        /// The one that was used longest ago comes first.
+        boost::intrusive::list<
+            Window, boost::intrusive::member_hook<Window, boost::intrusive::list_member_hook<>, &Window::by_age>>
+            windows;
     };
-
-    struct StagedDownload {
-        Block block;
-        std::span<std::byte> target;
-        Fence fence;
-    };
-
-    bool claim_windows(std::span<Use> uses, DeviceId device);
-    bool make_valid(std::span<Use> uses, const Site& site);
-
-    /// The runs of `use` that are not valid in its space. Valid until the next call.
-    const std::vector<Run>& missing_runs(const Use& use);
 
     enum class Room { made, soon, none };
 
-    Room reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict);
-    /// For a storage whose own pages the device cannot reach, when it has no room.
-    void place_window_on_host(Storage& storage, Range bytes, const Site& site);
-    Range window_range_for(const Storage& storage, Range bytes, DeviceId device) const;
-    void replace_windows(Storage& storage, Window merged, Stream& stream);
-    bool can_evict(const Storage& storage, const Window& window) const;
-    bool evict_oldest(DeviceId device, const Storage* only_of, Range only_within);
+    // memory.cpp
+    void bring_up_to_date(Storage& storage);
+    void apply_loss(Storage& storage, DeviceId device);
+    std::byte* host_pages(Storage& storage);
+    void finish(Storage& storage);
 
-    bool bring_to_host(const Use& use, DeviceId device);
-    std::optional<Fence> download(Storage& storage, Range bytes, Stream& stream);
+    // transfers.cpp
+    bool try_acquire(std::span<Use> uses, const Site& site);
+    bool serve_all(std::span<Use> uses, const Site& site);
+    bool claim_if_valid(Use& use, const Site& site);
+    bool serve(Use& use, const Site& site, Lock& lock);
+    bool bring_to_host(const Use& use, const Site& site, Lock& lock);
+    void serve_from_host(Use& use);
+    void serve_from_device(Use& use, const Site& site);
+    bool restore_in(Space space, Storage& storage, const Site& site, Lock& lock);
+    void book_write(const Use& use);
+    void poison_stale_copies(const Use& use);
+
+    // copying.cpp
+    bool pin(Storage& storage, DeviceId device, Lock& lock);
+    std::optional<Fence> download(Storage& storage, Range bytes, Stream& stream, TrafficAccount& account);
+    Fence copy(Storage& storage, Range bytes, const Window& window, Direction direction, Stream& stream);
     Stream& stream_of(DeviceId device, std::size_t stream) const {
         return *allocator_.device(device).streams()[stream];
     }
-    void serve_from_host(Use& use, const Site& site);
-    void serve_from_device(Use& use, const Site& site);
-    void pin_borrowed(Storage& storage, DeviceId device);
-    Fence copy(Storage& storage, Range bytes, const Window& window, Direction direction, Stream& stream);
-    Fence copy_staged(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device);
-    void book_write(const Use& use);
-    void poison_stale_copies(const Use& use);
-    std::byte* host_pages(Storage& storage);
-    void retire(Storage& storage, Window window);
+
+    // windows.cpp
+    Room reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict);
+    Range window_range_for(Storage& storage, Range bytes, DeviceId device);
+    void replace_windows(Storage& storage, Range bytes, Block block, const Site& site);
+    Window& add_window(Storage& storage, DeviceId device, Range bytes, Block&& block);
+    void note_use(Window& window, DeviceId device);
+    void remove_window(Storage& storage, DeviceId device, Window& window);
+    Room evict_oldest(const Site& site);
+    bool evict_within(Storage& storage, Range bytes, const Site& site);
+    bool evict(Storage& storage, Window& window, const Site& site);
 
     Allocator allocator_;
-    TransferLog transfers_;
-    std::vector<StagedDownload> staged_downloads_;
-    DeviceSet emulated_;
-    std::uint64_t acquisitions_ = 0;
-    /// The storages that have had a window, which a device's loss may affect.
-    std::unordered_set<Storage*> mirrored_;
-    std::vector<Run> runs_;
+    std::array<std::unique_ptr<DeviceMemory>, DeviceSet::capacity> devices_;
+    /// Release and acquire publish their `loss`.
+    std::atomic<DeviceSet> lost_{DeviceSet{}};
 };
 
 }  // namespace tandem::detail

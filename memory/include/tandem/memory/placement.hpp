@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace tandem {
 
 /// How a buffer is served to devices that have memory of their own.
@@ -19,7 +21,7 @@ enum class Placement {
 };
 
 /// What a task does with its footprint.
-enum class AccessMode {
+enum class AccessMode : std::uint8_t {
     read,
     /// Sets some or all of it. The rest keeps its values.
     write,

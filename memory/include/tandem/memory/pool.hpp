@@ -2,13 +2,16 @@
 
 #include <tandem/devices/device_info.hpp>
 #include <tandem/queues/range.hpp>
+#include <tandem/queues/spin_lock.hpp>
 
+#include <boost/intrusive/list.hpp>
+
+#include <atomic>
 #include <cstddef>
 #include <limits>
-#include <list>
 #include <map>
 #include <memory>
-#include <set>
+#include <mutex>
 #include <vector>
 
 namespace tandem::detail {
@@ -20,11 +23,8 @@ struct Slab {
     std::byte* data;
     Index bytes;
     Index block_bytes;
-    Index used_blocks = 0;
-    /// It stays pinned while it waits in the pool.
+    /// It stays pinned while it waits in the pool. Under the allocator's lock for pins.
     DeviceSet pinned_by = {};
-    /// When its pool gives it back if it stays unused, by `Pool::age`.
-    Index expiry = 0;
 };
 
 /// Owns some memory of a pool, aligned to 256 bytes. It must not outlive the pool.
@@ -64,7 +64,7 @@ private:
 };
 
 /// Keeps freed memory for the next allocation of its size, since allocating on a GPU, and pinning, take milliseconds.
-/// One thread at a time.
+/// Any thread. It calls its source under no lock, and allocates nothing in order to take a block back.
 class Pool {
 public:
     /// Where the slabs come from.
@@ -97,38 +97,65 @@ public:
     /// Counts one chunk of work. A large slab that stays unused over many of them goes back to the source, so that one
     /// huge job does not hold on to its memory. If its size is then needed again, the pool grows more patient.
     void age() {
-        if (++chunks_ >= next_expiry_) expire();
+        if (next_expiry_.load(std::memory_order_relaxed) != never) expire();
     }
 
     /// The size of the slabs that are in use.
-    Index used_bytes() const { return total_bytes_ - idle_bytes_; }
+    Index used_bytes() const;
 
 private:
     friend class Block;
 
-    struct FreeBlock {
-        Slab* slab;
-        std::byte* data;
+    using Hook = boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+    struct OwnSlab : Slab {
+        /// With room for all of its blocks.
+        std::vector<std::byte*> free_blocks = {};
+        /// When it goes back if it stays unused, in calls of `age`.
+        Index expiry = 0;
+        Hook among_open = {};
+        Hook among_idle = {};
+
+        bool is_idle() const { return std::ssize(free_blocks) * block_bytes == bytes; }
+    };
+
+    template <Hook OwnSlab::*Member>
+    using List = boost::intrusive::list<OwnSlab, boost::intrusive::member_hook<OwnSlab, Hook, Member>,
+                                        boost::intrusive::constant_time_size<false>>;
+    using IdleList = List<&OwnSlab::among_idle>;
+
+    /// The slabs with blocks of one size.
+    struct Size {
+        /// Those that have a free block.
+        List<&OwnSlab::among_open> open;
+        Index slabs = 0;
+        /// Its last slab has expired.
+        bool has_expired = false;
     };
 
     Index block_size_for(Index bytes) const;
-    Slab* add_slab(Index block_bytes);
+    Block take_free_block(Index block_bytes);
+    Block take_new_slab(Index block_bytes);
     void take_back(Slab& slab, std::byte* data);
     void expire();
-    std::list<Slab>::iterator release(std::list<Slab>::iterator idle_slab);
+    void set_aside(OwnSlab& idle_slab, IdleList& leaving, bool has_expired);
+    void release(IdleList& leaving);
+
+    static constexpr Index never = std::numeric_limits<Index>::max();
 
     std::unique_ptr<Source> source_;
     Limits limits_;
-    std::list<Slab> slabs_;
-    std::map<Index, std::vector<FreeBlock>> free_blocks_;
+
+    mutable SpinLock lock_;
+    std::map<Index, Size> sizes_;
+    /// Oldest first.
+    IdleList idle_;
     Index total_bytes_ = 0;
     Index idle_bytes_ = 0;
-
-    static constexpr Index never = std::numeric_limits<Index>::max();
     Index chunks_ = 0;
     Index patience_ = 16;
-    Index next_expiry_ = never;
-    std::set<Index> expired_sizes_;
+    /// Changed under the lock. Relaxed: it only spares `age` the lock while nothing can expire.
+    std::atomic<Index> next_expiry_{never};
 };
 
 }  // namespace tandem::detail

@@ -1,28 +1,21 @@
 #pragma once
 
-#include <tandem/devices/device.hpp>
+#include <tandem/memory/activities.hpp>
 #include <tandem/memory/placement.hpp>
 #include <tandem/memory/pool.hpp>
 #include <tandem/memory/range_map.hpp>
 #include <tandem/queues/failure.hpp>
 
+#include <boost/intrusive/list.hpp>
+
+#include <atomic>
 #include <initializer_list>
-#include <vector>
+#include <list>
+#include <map>
+#include <mutex>
+#include <span>
 
 namespace tandem::detail {
-
-/// A memory: that of an accelerator, by its number, or the host's.
-using Space = DeviceId;
-inline constexpr Space host_space = cpu_device;
-
-/// Some bytes of a buffer in one space, and whether they are written.
-struct Touch {
-    Space space;
-    Range bytes;
-    bool writes;
-
-    friend bool operator==(const Touch&, const Touch&) = default;
-};
 
 struct Storage;
 
@@ -34,67 +27,24 @@ struct Use {
     AccessMode mode;
     /// Serve it zero-copy whatever the placement.
     bool from_host = false;
-    /// `Memory::acquire` sets these two: where the bytes are served from, and the address of the first.
+    /// Memory sets these two: where the bytes are served from, and the address of the first.
     Space space = host_space;
     std::byte* address = nullptr;
-    /// Its place among the CpuUses, while it is one of them.
-    std::size_t place = 0;
-};
+    /// Among its storage's `unbooked_uses`.
+    boost::intrusive::list_member_hook<> unbooked = {};
 
-/// What the CPU is doing to one buffer. It has no stream to put a copy behind, so a copy that conflicts must wait.
-class CpuUses {
-public:
-    /// The use stays where it is until it is removed. Its bytes may shrink meanwhile.
-    void add(Use& use);
-    void remove(const Use& use);
-
-    /// Whether a copy that reads, or writes, these bytes of the host's would conflict.
-    bool conflict_with(Range bytes, bool writes) const;
-
-private:
-    std::vector<Use*> uses_;
-};
-
-/// The copies and kernels in flight on accelerators that touch one buffer.
-class Activities {
-public:
-    void note(const Touch& touch, Fence fence);
-
-    /// Whether an operation on `device` can be put behind all that conflicts with `touch`. It cannot while some of that
-    /// is on another device; the CPU can wait only for nothing.
-    bool can_order(const Touch& touch, DeviceId device) const;
-
-    /// Puts the next operation of `stream` behind all that conflicts with `touch`.
-    void order(const Touch& touch, Stream& stream) const;
-
-    /// What must end before the memory of `bytes` in `space` can be reused.
-    std::vector<Fence> users_of(Space space, Range bytes) const;
-
-    /// Calls `function(Range, DeviceId)` for each copy to the host that has not arrived.
-    template <class Function>
-    void visit_downloads(Function function) const {
-        for (const auto& [touch, fence] : entries_) {
-            if (fence.reached() || touch.space != host_space || !touch.writes) continue;
-            function(touch.bytes, fence.stream->device().id());
-        }
-    }
-
-private:
-    struct Entry {
-        Touch touch;
-        Fence fence;
-    };
-
-    std::vector<Entry> entries_;
+    Touch touch() const { return {space, bytes, mode != AccessMode::read}; }
 };
 
 /// The part of a buffer that one allocation on an accelerator has room for. Those of one device never overlap.
 struct Window {
-    DeviceId device;
     Range bytes;
     Block block;
-    /// When a chunk last needed it, in calls of `Memory::acquire`.
+    /// The rest is under the lock of its device's list of windows.
+    Storage* storage = nullptr;
+    /// When a chunk last needed it, in that device's acquisitions.
     std::uint64_t last_used = 0;
+    boost::intrusive::list_member_hook<> by_age = {};
 
     std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
 };
@@ -111,75 +61,123 @@ struct Copies {
     friend bool operator==(const Copies&, const Copies&) = default;
 };
 
-SharedFailure first_failure(const RangeMap<SharedFailure>& failures, Range range);
+/// Where a failure has left the bytes of a buffer without a value.
+class Failures {
+public:
+    /// The first within `bytes`, or null.
+    SharedFailure in(Range bytes) const;
+    bool is_empty() const { return by_bytes_.is_blank() && !of_all_; }
 
-/// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it.
-struct Storage {
+    /// Without memory to note the place, it marks all.
+    void mark(Range bytes, const SharedFailure& failure) noexcept;
+    void clear(Range bytes, Index buffer_bytes);
+
+    /// Calls `function(Range)` for each run within `bytes` that has none.
+    template <class Function>
+    void visit_sound(Range bytes, Function function) const {
+        by_bytes_.visit(of_all_ ? Range{} : bytes, [&](Range run, const SharedFailure& failure) {
+            if (!failure) function(run);
+        });
+    }
+
+private:
+    RangeMap<SharedFailure> by_bytes_;
+    SharedFailure of_all_;
+};
+
+/// A download that has still to be copied from a pinned block to its place.
+struct StagedDownload {
+    Block block;
+    Range bytes;
+    Fence fence;
+};
+
+/// What a storage holds.
+struct Contents {
     Index bytes = 0;
-    Placement placement = Placement::automatic;
-    /// Either keeps its windows from being evicted: a list's host pages move as it grows, and the caller holds a lent
-    /// one.
-    bool is_list = false;
-    bool is_lent = false;
-    /// The caller's memory, which `host` or one window then refers to.
-    Slab borrowed = {};
-    /// The caller's host memory cannot be pinned, so its copies go through blocks that can.
-    bool is_staged = false;
     /// Empty until the host first uses it.
     Block host = {};
-    std::vector<Window> windows = {};
+    /// By device and end.
+    std::map<std::pair<DeviceId, Index>, Window> windows = {};
     RangeMap<Copies> copies = {};
-    /// Where a failure left the bytes without a value.
-    RangeMap<SharedFailure> failures = {};
+    Failures failures = {};
     Activities activities = {};
-    CpuUses cpu_uses = {};
+};
 
-    /// The first failure within `range`, or null.
-    SharedFailure failure_in(Range range) const {
-        return failures.is_blank() ? nullptr : first_failure(failures, range);
+/// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it, and all but
+/// the constants and `plain_pages` is under `Memory::lock`.
+struct Storage : Contents {
+    Storage(Index size, Placement where) : Contents{size}, placement(where) {}
+
+    /// The host's pages, if a task on the CPU needs nothing else to use them in this way. Sequentially consistent: a
+    /// thread that takes the lock and then looks for running tasks finds those that got the pages here.
+    std::byte* plain_pages(AccessMode mode) const { return (mode == AccessMode::read ? readable : writable).load(); }
+    /// Has `plain_pages` give them until the lock is next taken, if nothing but the host has a part in the storage.
+    void offer_plain_pages(AccessMode mode);
+    void withhold_plain_pages() {
+        if (readable.load(std::memory_order_relaxed) != nullptr) readable = writable = nullptr;
     }
 
     /// How many bytes of `range` would have to be copied to `space`.
     Index missing_bytes(Range range, Space space) const;
-
     /// Whether `space` holds all of `range`.
-    bool is_valid(Range range, Space space) const {
-        bool holds_all = true;
-        copies.visit(range, [&](Range, Copies run) { holds_all &= run.holders.contains(space); });
-        return holds_all;
-    }
+    bool is_valid(Range range, Space space) const;
 
+    /// Whether one of `unbooked_uses` conflicts with this.
+    bool meets_unbooked(const Touch& touch) const;
+    /// Whether work on `device` can be put behind all that is in flight on accelerators and conflicts with this.
+    bool can_order(const Touch& touch, DeviceId device) const;
     /// Whether `device` can be given a copy now that reads, or writes, these bytes of the host's.
     bool can_copy(Range range, bool writes, DeviceId device) const;
 
     /// The window on `device` that contains `range`, or null.
     Window* window_for(DeviceId device, Range range);
 
-    void add_holder(Range range, Space space);
-    void remove_holder(Range range, Space space);
-
-    /// Calls `function(Range, const Window&)` for each piece of `range` that a window on `device` has room for.
+    /// Calls `function(Range, Window&)` for each piece of `range` that a window on `device` has room for. It may erase
+    /// that window.
     template <class Function>
-    void visit_windows(DeviceId device, Range range, Function function) const {
-        for (const Window& window : windows) {
-            if (window.device == device && window.bytes.overlaps(range))
-                function(window.bytes.intersection(range), window);
+    void visit_windows(DeviceId device, Range range, Function function) {
+        for (auto next = windows.upper_bound({device, range.first}); next != windows.end();) {
+            auto& [place, window] = *next++;
+            if (place.first != device || !window.bytes.overlaps(range)) return;
+            function(window.bytes.intersection(range), window);
         }
     }
+
+    void add_holder(Range range, Space space);
+    void remove_holder(Range range, Space space);
 
     /// Issues `operation`, which returns its fence, on `stream` behind all that conflicts with `touches`, and notes it.
     template <class Operation>
     Fence issue(Stream& stream, std::initializer_list<Touch> touches, Operation operation) {
+        activities.reserve(touches.size());
+        const std::lock_guard device_lock{stream.device().lock()};
         for (const Touch& touch : touches) activities.order(touch, stream);
         const Fence fence = operation();
         for (const Touch& touch : touches) activities.note(touch, fence);
         return fence;
     }
-};
 
-/// Whether the operation can no longer touch memory, because it has completed or its device is lost.
-inline bool is_over(Fence fence) {
-    return fence.reached() || fence.stream->device().fault();
-}
+    const Placement placement;
+    SpinLock lock;
+    /// Its windows cannot be evicted, since the caller holds one, or a kernel's appends are still to be counted there.
+    bool keeps_windows = false;
+    /// The caller's host memory cannot be pinned, so its copies go through blocks that can.
+    bool is_staged = false;
+    /// The lost devices that it has been told of.
+    DeviceSet known_losses;
+    /// The caller's memory, which `host` or one window then refers to.
+    Slab borrowed = {};
+    std::list<StagedDownload> staged_downloads;
+    /// Those of the chunks that run on the CPU, or are being launched. There is no fence to put a copy behind, so one
+    /// that conflicts with them must wait.
+    boost::intrusive::list<Use,
+                           boost::intrusive::member_hook<Use, boost::intrusive::list_member_hook<>, &Use::unbooked>>
+        unbooked_uses;
+
+    /// In a cache line that stays unchanged while host tasks alone use the buffer.
+    alignas(64) std::atomic<std::byte*> readable{nullptr};
+    std::atomic<std::byte*> writable{nullptr};
+};
 
 }  // namespace tandem::detail

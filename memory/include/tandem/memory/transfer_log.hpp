@@ -10,13 +10,16 @@ namespace tandem::detail {
 
 enum class Direction { to_device, to_host };
 
-/// The bytes that have crossed one device's link.
-struct Traffic {
-    Index to_device = 0;
-    Index to_host = 0;
+/// Is charged with the bytes that cross a link on its behalf. Any thread.
+class TrafficAccount {
+public:
+    virtual void charge(DeviceId device, Direction direction, Index bytes) = 0;
+
+protected:
+    ~TrafficAccount() = default;
 };
 
-/// Issues the copies between the host and the accelerators, counts them, and times those that are worth it.
+/// Issues the copies between the host and one accelerator, and times those that are worth it. Under the device's lock.
 class TransferLog {
 public:
     /// A copy this long shows the link's speed more than its latency.
@@ -35,18 +38,8 @@ public:
 
     Fence copy(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device);
 
-    const Traffic& traffic(DeviceId device) const { return traffic_[device]; }
-    /// Over all devices and both ways, to tell cheaply whether anything has moved.
-    Index total_bytes() const { return total_bytes_; }
-
-    /// Calls `function(const Entry&)` once for each timed copy that has completed.
-    template <class Function>
-    void take_completed(Function function) {
-        timed_.remove_if([&](const Entry& entry) {
-            if (entry.fence.reached()) function(entry);
-            return entry.fence.reached() || entry.fence.stream->device().fault();
-        });
-    }
+    /// The timed copies that have completed since the last call.
+    std::list<Entry> take_completed();
 
 private:
     bool is_worth_timing(Direction direction, Index bytes);
@@ -54,10 +47,8 @@ private:
     bool times_all_ = false;
     /// By direction, the copies so far that were long enough to time, but not to hide the cost of it.
     std::array<unsigned, 2> medium_copies_{};
-    Index total_bytes_ = 0;
-    std::array<Traffic, DeviceSet::capacity> traffic_{};
-    /// A list, since the streams point into it.
-    std::list<Entry> timed_;
+    /// By direction, oldest first. Lists, since the streams point into them.
+    std::array<std::list<Entry>, 2> timed_;
 };
 
 }  // namespace tandem::detail

@@ -34,6 +34,8 @@ public:
 
     /// Reads "<origin> failed: <cause>". It does not count as having been observed.
     const std::string& message() const { return message_; }
+    /// For an object that stands for one failure after another.
+    void set_observed(bool is_observed) { observed_.store(is_observed, std::memory_order_relaxed); }
     bool observed() const { return observed_.load(std::memory_order_relaxed); }
 
 private:

@@ -30,12 +30,10 @@ struct alignas(64) Packet {
     std::uint16_t dimensions = 1;
     std::uint32_t scratch_bytes = 0;
     std::uint16_t workgroup[3] = {};
-    /// A host task that nothing orders but the barriers of its ring.
-    bool is_errand = false;
-    std::uint8_t reserved = 0;
+    std::uint16_t reserved = 0;
     Index grid[3] = {};
     void* record = nullptr;
-    /// The packet's place among those of all the rings that feed one consumer.
+    /// The packet's place among those of its queue.
     std::uint64_t sequence = 0;
     /// Decremented when the packet has completed. May be null. The record keeps it alive.
     detail::SignalLink* completion = nullptr;

@@ -33,7 +33,15 @@ public:
     std::optional<std::uint64_t> try_reserve();
 
     /// Fills the slot of a reserved index, and rings the doorbell.
-    void publish(std::uint64_t index, const Packet& packet);
+    void publish(std::uint64_t index, const Packet& packet) {
+        fill(index, packet);
+        doorbell_.ring();
+    }
+    /// The same for a producer that tells the consumer in a way of its own.
+    void fill(std::uint64_t index, const Packet& packet);
+
+    /// Whether `try_reserve` would succeed, for a producer that has the ring to itself.
+    bool has_room() { return has_room_for(indices_->write.load(std::memory_order_relaxed)); }
 
     /// Copies out the next packet, if it has been published. Consumer only.
     bool try_take(Packet& packet);
@@ -61,6 +69,7 @@ private:
         alignas(64) std::atomic<std::uint64_t> read{0};
     };
 
+    bool has_room_for(std::uint64_t index);
     Packet& slot(std::uint64_t index) const { return slots_[index & (slots_.size() - 1)]; }
 
     std::vector<Packet> own_memory_;

@@ -4,12 +4,12 @@
 // parameters of its kernel, in the order given.
 
 #include <tandem/devices/appender.hpp>
+#include <tandem/devices/reduction.hpp>
 #include <tandem/devices/view.hpp>
 #include <tandem/memory/footprint.hpp>
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/append_list.hpp>
 #include <tandem/runtime/buffer.hpp>
-#include <tandem/runtime/reduction.hpp>
 #include <tandem/runtime/submission.hpp>
 
 namespace tandem {

@@ -12,7 +12,7 @@ namespace tandem {
 namespace detail {
 
 class Engine;
-struct Task;
+class Task;
 
 /// Shared ownership of a task's record, and of the engine whose pool it returns to.
 class TaskHandle {

@@ -51,8 +51,8 @@ inline auto after(std::span<const GraphNode> nodes) {
 
 /// Tasks that are recorded once, and that `Queue::replay` submits any number of times. One thread at a time.
 ///
-/// Kernels that follow each other and can run only on one GPU become one graph of its driver, and host tasks that
-/// follow each other run without the engine. Each such run of nodes starts, succeeds and fails as one task.
+/// Kernels that follow each other and can run only on one GPU become one graph of its driver, which starts, succeeds
+/// and fails as one task. Each other node is a task of its own.
 ///
 /// The graph keeps its buffers alive. Changing or destroying it does not wait, and does not affect earlier replays.
 class Graph {
@@ -77,7 +77,7 @@ public:
         return {add(submission)};
     }
 
-    /// The one copy of `callable` serves all replays, which take turns at it.
+    /// The one copy of `callable` serves all replays. They take turns at host tasks that were recorded in a row.
     template <class Callable, class... Arguments>
     GraphNodeOf<std::decay_t<Callable>> submit(Callable&& callable, const Arguments&... arguments) {
         using Stored = std::decay_t<Callable>;

@@ -38,6 +38,7 @@ public:
         size_ = size;
     }
 
+    Task& task() const { return task_.task(); }
     void* data() const { return data_; }
     Index size() const { return size_; }
 

@@ -38,7 +38,7 @@ private:
 /// A user-mode queue. Any thread may call any member, also from inside a task.
 ///
 /// Tasks whose accesses conflict run in the order of their submission, across all the queues of a runtime. Other tasks
-/// may overlap. Submitting does not block unless a barrier holds a full ring.
+/// may overlap. A thread that is more than 65,536 tasks ahead of its queue is slowed down, but never blocked for good.
 class Queue {
 public:
     explicit Queue(Runtime& runtime, const QueueOptions& options = {});
@@ -53,7 +53,7 @@ public:
     template <class Compiler = detail::ThisCompiler, int Dimensions, class Kernel, class... Arguments>
     Event dispatch(const Grid<Dimensions>& grid, Kernel&& kernel, const Arguments&... arguments) {
         using Parameters = detail::ParameterList<Arguments...>;
-        detail::Submission submission = begin(PacketType::kernel_dispatch);
+        detail::Submission submission = begin(PacketType::kernel_dispatch, Parameters::size);
         submission.set_body(*detail::checked_kernel_code<Compiler, Dimensions, std::decay_t<Kernel>>(Parameters{}),
                             std::forward<Kernel>(kernel));
         submission.set_grid(grid.geometry(), grid.source());
@@ -66,7 +66,7 @@ public:
     template <class Callable, class... Arguments>
     Event submit(Callable&& callable, const Arguments&... arguments) {
         using Parameters = detail::ParameterList<Arguments...>;
-        detail::Submission submission = begin(PacketType::host_task);
+        detail::Submission submission = begin(PacketType::host_task, Parameters::size);
         submission.set_body(*detail::checked_host_task_code<std::decay_t<Callable>>(Parameters{}),
                             std::forward<Callable>(callable));
         (arguments.apply(submission), ...);
@@ -113,13 +113,13 @@ public:
 private:
     friend class detail::BufferHandle;
 
-    detail::Submission begin(PacketType type);
+    detail::Submission begin(PacketType type, std::size_t accesses = 0);
     Event barrier(PacketType type, const std::vector<Dependency>& dependencies);
-    detail::QueueState& state() const;
+    detail::TaskQueue& state() const;
 
     /// With a count of its own, which each event shares, so that threads with separate queues share no cache line.
     std::shared_ptr<detail::Engine> engine_;
-    detail::QueueState* state_ = nullptr;
+    detail::TaskQueue* state_ = nullptr;
 };
 
 }  // namespace tandem

@@ -10,7 +10,9 @@
 namespace tandem::detail {
 
 template <class... Types>
-struct TypeList {};
+struct TypeList {
+    static constexpr std::size_t size = sizeof...(Types);
+};
 
 /// The kernel parameters that a task's arguments stand for: one for each access, none for an option.
 template <class Found, class... Arguments>

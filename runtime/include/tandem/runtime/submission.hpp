@@ -7,11 +7,13 @@
 #include <tandem/queues/packet.hpp>
 #include <tandem/runtime/event.hpp>
 
+#include <array>
 #include <memory>
 #include <new>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace tandem {
 
@@ -21,19 +23,30 @@ class Policy;
 namespace detail {
 
 class BufferHandle;
-class GraphState;
 struct BufferState;
-struct QueueState;
+class TaskQueue;
+struct AccessDetail;
+struct KernelOptions;
 struct Reduction;
-struct TaskAccess;
+
+/// What records tasks in place of a queue. It is told of the task that is being recorded.
+class TaskRecorder {
+public:
+    virtual void set_next_body(std::shared_ptr<void> body) = 0;
+    /// Throws UsageError for a node of another graph.
+    virtual void add_dependency(const GraphNode& node) = 0;
+
+protected:
+    ~TaskRecorder() = default;
+};
 
 /// Fills in one packet and its record, and puts them on a queue. If it is not committed, nothing has happened.
 class Submission {
 public:
-    /// Without a queue, `commit` admits the task at once.
-    Submission(const std::shared_ptr<Engine>& engine, QueueState* queue, PacketType type);
+    /// `queue` may be null. It makes room for so many `accesses` at once.
+    Submission(const std::shared_ptr<Engine>& engine, TaskQueue* queue, PacketType type, std::size_t accesses = 0);
     /// For a task that `graph` records, and that is never committed.
-    Submission(const std::shared_ptr<Engine>& engine, GraphState& graph, PacketType type);
+    Submission(const std::shared_ptr<Engine>& engine, TaskRecorder& graph, PacketType type);
     ~Submission();
     Submission(const Submission&) = delete;
     Submission& operator=(const Submission&) = delete;
@@ -41,11 +54,14 @@ public:
     template <class Body>
     void set_body(const KernelCode& code, Body&& body) {
         using Stored = std::decay_t<Body>;
-        new (body_memory(sizeof(Stored), alignof(Stored))) Stored(std::forward<Body>(body));
-        void (*destroy)(void*) = [](void* stored) { static_cast<Stored*>(stored)->~Stored(); };
-        body_constructed(code, std::is_trivially_destructible_v<Stored> ? nullptr : destroy);
+        constexpr bool has_destructor = !std::is_trivially_destructible_v<Stored>;
+        void* const memory = body_memory(code, sizeof(Stored), alignof(Stored), has_destructor);
+        new (memory) Stored(std::forward<Body>(body));
+        if constexpr (has_destructor)
+            body_constructed(memory, [](void* stored) { static_cast<Stored*>(stored)->~Stored(); });
     }
 
+    /// For a task in a graph.
     void share_body(const KernelCode& code, std::shared_ptr<void> body);
 
     /// Before any access. `source` may be null.
@@ -57,7 +73,10 @@ public:
     /// `most_per_item` bounds an append; 0 means unknown.
     void add_access(const BufferHandle& buffer, AccessMode mode, const Footprint& footprint, Index most_per_item);
     void add_reduction(const BufferHandle& buffer, const Reduction& reduction);
+    /// The event must live until `commit`.
     void add_dependency(const Event& event);
+    /// Start after the event, of this runtime, whether it fails or not.
+    void follow(const Event& event);
     void add_dependency(const GraphNode& node);
     void add_dependency(const Signal& signal);
     void set_barrier_bit();
@@ -70,25 +89,28 @@ public:
 
     Event commit();
 
-    /// The record, for what the members above do not set.
-    Task& open_record() {
-        packet_.is_errand = false;
-        return *task_;
-    }
     /// The record as `commit` would submit it.
     Task& finish_record();
-    Geometry geometry() const { return packet_.geometry(); }
 
 private:
-    TaskAccess& add(const std::shared_ptr<BufferState>& buffer, AccessMode mode, const Footprint& footprint);
+    void add(BufferState& buffer, AccessMode mode, const AccessDetail& detail);
+    KernelOptions& open_options();
     void refuse_in_graph(const char* what) const;
-    void* body_memory(std::size_t bytes, std::size_t alignment);
-    void body_constructed(const KernelCode& code, void (*destroy)(void*));
+    void* body_memory(const KernelCode& code, std::size_t bytes, std::size_t alignment, bool has_destructor);
+    void body_constructed(void* body, void (*destroy)(void*));
 
     Packet packet_;
     const std::shared_ptr<Engine>& engine_;
-    GraphState* graph_ = nullptr;
-    Task* task_;
+    TaskRecorder* graph_ = nullptr;
+    TaskQueue* queue_;
+    Task* task_ = nullptr;
+    void* destructor_room_ = nullptr;
+    KernelOptions* options_ = nullptr;
+    /// The tasks of this runtime that it starts after. The first few need no allocation.
+    std::array<Task*, 4> first_named_{};
+    std::size_t named_count_ = 0;
+    std::vector<Task*> later_named_;
+    Task* followed_ = nullptr;
     GridSource* grid_source_ = nullptr;
 };
 

@@ -70,9 +70,8 @@ struct Situation {
     double split_loss_seconds = 0;
 };
 
-/// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. It is
-/// called while the runtime is locked, so it must be quick and must not call into Tandem. If it throws, the dispatch
-/// fails.
+/// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. Several
+/// threads may ask it at once. It must be quick, and cannot wait for a task. If it throws, the dispatch fails.
 class Policy {
 public:
     virtual ~Policy() = default;

@@ -45,6 +45,9 @@ public:
     void begin(const Work& work, Situation situation, const Policy& policy, double now,
                std::span<const Operation> operations = {});
 
+    /// The same for one that goes to `candidate` in one piece, with no questions asked.
+    void begin_whole(Index slices, const Candidate& candidate, const char* reason);
+
     /// A *slot* is a position among the candidates.
     std::size_t slots() const { return parts_.size(); }
     const Candidate& candidate(std::size_t slot) const { return parts_[slot].candidate; }

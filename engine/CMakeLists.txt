@@ -1,0 +1,22 @@
+tandem_add_library(engine
+  src/appends.cpp
+  src/check_records.cpp
+  src/checks.cpp
+  src/cpu_run.cpp
+  src/cutting.cpp
+  src/dispatch.cpp
+  src/engine.cpp
+  src/fusion.cpp
+  src/host_tasks.cpp
+  src/host_use.cpp
+  src/lane.cpp
+  src/launching.cpp
+  src/ledger.cpp
+  src/learning.cpp
+  src/locality.cpp
+  src/planner.cpp
+  src/reductions.cpp
+  src/run.cpp
+  src/specs.cpp
+  src/work.cpp)
+target_link_libraries(tandem_engine PUBLIC tandem_tasks tandem_scheduler)

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <tandem/devices/device_table.hpp>
+#include <tandem/devices/power.hpp>
+#include <tandem/engine/run.hpp>
+#include <tandem/scheduler/governor.hpp>
+#include <tandem/tasks/workers.hpp>
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace tandem::detail {
+
+/// Reads sensors and turns knobs for the planner. No call waits for the hardware, or calls the planner. Any thread.
+class PowerWatch {
+public:
+    /// What the planner would like a device to be set to.
+    struct Wish {
+        /// A part of the highest.
+        double clock = 1;
+        std::optional<double> limit_watts = {};
+
+        friend bool operator==(const Wish&, const Wish&) = default;
+    };
+
+    virtual void add_device(const DeviceInfo& device) = 0;
+    virtual void watch_clocks() = 0;
+    virtual void watch_energy() = 0;
+    virtual void wish(DeviceId device, const Wish& wish) = 0;
+
+protected:
+    ~PowerWatch() = default;
+};
+
+/// Tells the scheduler what the devices and the memory look like for a dispatch, and keeps what it learns. Any thread.
+/// Its lock covers the scheduler's arithmetic, and no policy or footprint function.
+class Planner {
+public:
+    struct Settings {
+        std::shared_ptr<const Policy> policy;
+        bool is_checked = false;
+        PowerOptions power = {};
+        CostModel costs = {};
+    };
+
+    Planner(const DeviceTable& devices, const Workers& workers, PowerWatch& watch, Settings settings)
+        : devices_(devices), workers_(workers), watch_(watch), settings_(std::move(settings)) {}
+
+    void add_device(const DeviceInfo& info);
+    /// Calls `function` under the lock.
+    void with_models(const std::function<void(CostModel&, Governor&)>& function);
+
+    /// Chooses the workgroup if there is none, and begins the split. Throws Error if no device can run the task. False
+    /// if every device is still being measured on this kernel: ask again when a dispatch has ended.
+    bool plan(Work& work, std::optional<DeviceId> chained_on = {});
+
+    /// The one device that could run the task, if that is an accelerator.
+    std::optional<DeviceId> only_accelerator(const Task& task) const;
+    /// The slices of a task that has to wait which `device` is likely to get: those that it had the last time.
+    Range likely_slices(Task& task, DeviceId device);
+
+    /// A plan is carried out between these two calls. If the first throws, it has not begun.
+    void note_start(Work& work);
+    void note_end(const Work& work);
+    /// As `Split::next`.
+    Range next_chunk(Work& work, std::size_t slot, double now, RunningChunk* cpu);
+
+    /// A run lies between these two calls. The first sets whether it is brief, its likely time, and whether to time it.
+    /// The second feeds its time back to the split and the cost model, unless its task has failed.
+    void note_start(Run& run);
+    void note_end(Run& run);
+    void observe(const TransferLog::Entry& copy);
+
+    /// When the first of the busy accelerators should be done, or 0. Relaxed: it only paces polling.
+    double due_time() const { return due_time_.load(std::memory_order_relaxed); }
+
+private:
+    /// The dispatches that a device has, and when they should be done.
+    struct Load {
+        int dispatches = 0;
+        double busy_until = 0;
+    };
+
+    /// Making a plan costs as much as launching a brief kernel. So a plan that gives all of one to a device, and that
+    /// nothing about its data could change, serves the next dispatches of that kind too. It is then made, and timed,
+    /// afresh.
+    struct KeptPlan {
+        /// What makes dispatches of a kind.
+        struct Kind {
+            const KernelCode* code = nullptr;
+            Index items = 0;
+            Index scratch_bytes = 0;
+            double work_per_item = 0;
+            DeviceSet allowed = {};
+
+            friend bool operator==(const Kind&, const Kind&) = default;
+        };
+
+        static constexpr int uses = 63;
+
+        Kind kind = {};
+        DeviceId device = cpu_device;
+        /// No other device could have run it. Otherwise the plan holds only behind work on that same device.
+        bool is_only_choice = false;
+        double seconds = 0;
+        const char* reason = "";
+        int uses_left = 0;
+    };
+
+    // planner.cpp
+    KeptPlan::Kind kind_of(const Work& work) const;
+    KeptPlan& kept_plan_for(const KeptPlan::Kind& kind);
+    bool reuse_plan(Work& work, std::optional<DeviceId> chained_on);
+    void give_all_to(Work& work, DeviceId device, const char* reason, double seconds = 0) const;
+    DeviceSet allowed_devices(const Task& task) const;
+    void find_candidates(const Task& task, std::vector<Candidate>& found) const;
+    [[noreturn]] void refuse(const Task& task) const;
+    bool suits_resident_stream(const Work& work) const;
+    void find_subject(Work& work, bool zero_copy);
+    bool estimate(Work& work, bool zero_copy, std::optional<DeviceId> chained_on, double now, Situation& situation);
+    void account_for_host_tasks(const Work& work, Candidate& cpu);
+    void govern(Work& work, const Situation& situation, const Policy& policy, double now);
+
+    // learning.cpp
+    DeviceSet sharing_memory(const Work& work) const;
+    void wish_for_settings(const Work& work);
+    void update_due_time();
+    double cpu_seconds(const Run& run) const;
+
+    const DeviceTable& devices_;
+    const Workers& workers_;
+    PowerWatch& watch_;
+    Settings settings_;
+    std::atomic<double> due_time_{0};
+
+    alignas(64) SpinLock lock_;
+    CostModel costs_ = std::move(settings_.costs);
+    Governor governor_;
+    int runs_on_cpu_ = 0;
+    std::array<Load, DeviceSet::capacity> loads_{};
+    /// Two kinds that meet in one place only cost each other a plan.
+    std::array<KeptPlan, 256> kept_plans_{};
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,120 @@
+#include <tandem/engine/cpu_run.hpp>
+#include <tandem/engine/cutting.hpp>
+
+#include <algorithm>
+
+namespace tandem::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Asks for help with a job that is not as brief as expected, and gives the runtime a moment now and then.
+class ShiftPacer final : public CpuJob::Pacer {
+public:
+    explicit ShiftPacer(Shift& shift) : shift_(shift) {}
+
+    bool carry_on(std::chrono::nanoseconds busy_time) override {
+        if (busy_time >= brief_time) shift_.open();
+        if (busy_time < next_pause_) return true;
+        next_pause_ = busy_time + least_stint;
+        return shift_.carry_on();
+    }
+
+private:
+    /// About the cost of waking a thread.
+    static constexpr std::chrono::nanoseconds brief_time = 20us;
+    static constexpr std::chrono::nanoseconds least_stint = 50us;
+
+    Shift& shift_;
+    std::chrono::nanoseconds next_pause_ = least_stint;
+};
+
+/// The first slice of a granule that lies at or above `unit`, as the CPU's threads count the run.
+Index slice_from(const Run& run, Index unit) {
+    const Index granule = granule_of(*run.work);
+    Launch one = run.launch;
+    one.slices = {0, granule};
+    return std::min(run.slices.first + divide_up(unit, one.units(one.code->cpu_body)) * granule, run.slices.last);
+}
+
+}  // namespace
+
+bool CpuRun::issue() {
+    if (!memory->acquire(uses, {cpu_device, nullptr, nullptr, *work->account})) return false;
+    const CpuDevice& cpu = services_.devices.cpu();
+    try {
+        bind();
+        if (launch.check != nullptr) poison_overwritten(launch);
+        job.reset(launch, {cpu.instruction_set(), threads, timing.seconds * cpu.info().compute_units});
+    } catch (...) {
+        Memory::abandon(uses);
+        throw;
+    }
+    is_issued_ = true;
+    issue_time = now_seconds();
+    {
+        const Task::Lock lock{*work->task};
+        work->cpu_job = &job;
+    }
+    work->unlaunched.fetch_sub(1, std::memory_order_acq_rel);
+    Workers::Batch{services_.graph.workers()}.add(*work->task);
+    return true;
+}
+
+void CpuRun::lead() {
+    Workers& workers = services_.graph.workers();
+    const int most_threads = static_cast<int>(std::clamp<Index>(job.units(), 1, threads));
+    started_cold = !launch.brief && most_threads - 1 - workers.looking() > most_threads / 8;
+    if (timing.wants_start) timing.start = now_seconds();
+    workers.lead(*this, *work->task, most_threads, launch.brief || most_threads == 1);
+}
+
+bool CpuRun::take_part(Shift& shift) noexcept {
+    const Frame frame{*work->task};
+    ShiftPacer pacer{shift};
+    return job.work(pacer);
+}
+
+void CpuRun::end() noexcept {
+    end_time = now_seconds();
+    owner->post(*this);
+}
+
+void CpuRun::conclude() {
+    is_issued_ = false;
+    {
+        const Task::Lock lock{*work->task};
+        work->cpu_job = nullptr;
+    }
+    memory->commit(uses, {});
+    if (job.failure()) std::rethrow_exception(job.take_failure());
+}
+
+Range CpuRun::unclaimed() const {
+    const Index first = Scale{*work}.position_of(slice_from(*this, job.unclaimed_units().first));
+    return {std::clamp(first, positions.first, positions.last), positions.last};
+}
+
+Index CpuRun::cut_at(Index position) {
+    const Scale scale{*work};
+    job.cut([&](Index unclaimed_unit) {
+        const Index least = scale.position_of(slice_from(*this, unclaimed_unit));
+        positions.last = std::min(std::max(position, least), positions.last);
+        slices.last = scale.slice_at(positions.last);
+        Launch kept = launch;
+        kept.slices = slices;
+        return kept.units(kept.code->cpu_body);
+    });
+    was_cut_ = true;
+    return positions.last;
+}
+
+void CpuRun::shrink() {
+    if (!std::exchange(was_cut_, false)) return;
+    for (std::size_t position = 0; position < uses.size(); ++position) {
+        const Argument& argument = work->arguments[position];
+        Memory::shrink(uses[position], argument.buffer().bytes_of(work->footprint_of(argument, slices)));
+    }
+}
+
+}  // namespace tandem::detail

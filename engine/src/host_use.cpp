@@ -1,0 +1,128 @@
+#include <tandem/engine/checks.hpp>
+#include <tandem/engine/host_use.hpp>
+#include <tandem/engine/locality.hpp>
+#include <tandem/tasks/waiting.hpp>
+
+#include <algorithm>
+
+namespace tandem::detail {
+namespace {
+
+/// Keeps a buffer's windows from being evicted while the caller has the address of one.
+class Loan {
+public:
+    explicit Loan(Storage& storage) : storage_(storage) { keep(true); }
+    ~Loan() { keep(false); }
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+
+private:
+    void keep(bool keeps) {
+        const Memory::Lock lock{storage_.lock};
+        storage_.keeps_windows = keeps;
+    }
+
+    Storage& storage_;
+};
+
+bool try_lend(Engine& engine, Task& task, Use& use, const Site& site) {
+    if (const Accelerator& device = engine.lane(site.device).device(); device.fault() != nullptr) throw loss_of(device);
+    if (!engine.memory.acquire({&use, 1}, site)) return false;
+    // The caller has none of Tandem's streams, so the copies to the device must have ended too.
+    Memory::Lock lock{use.storage->lock};
+    const bool has_arrived = use.storage->can_order(use.touch(), cpu_device);
+    lock.unlock();
+    has_arrived ? engine.memory.commit({&use, 1}, {}) : Memory::abandon({&use, 1});
+    if (has_arrived) task.arena.make<Loan>(*use.storage);
+    return has_arrived;
+}
+
+bool is_inside(const Task& task) {
+    const Frame* frame = Frame::innermost();
+    while (frame != nullptr && &frame->task != &task) frame = frame->outer;
+    return frame != nullptr;
+}
+
+/// Empty if there is none but those that the calling thread is inside.
+TaskPin find_running_user(TaskGraph& graph, const BufferState& buffer) {
+    TaskPin found;
+    graph.pool().visit_unfinished([&found, &buffer](TaskPin task) {
+        if (task->state() >= State::running && !task->is<HostUse>() && !is_inside(*task) &&
+            std::ranges::count(task->accesses, &buffer, &TaskAccess::history) > 0)
+            found = std::move(task);
+    });
+    return found;
+}
+
+}  // namespace
+
+HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessMode mode, std::optional<Range> elements,
+                        DeviceId device) {
+    task.payload = HostUse{std::this_thread::get_id()};
+    // This stays within the record, so the task is submitted or discarded whatever happens.
+    add_access(task, buffer, mode,
+               buffer.is_list ? History::everything : elements.value_or(Range{0, buffer.shape.size()}), {});
+    Packet unused;
+    engine.submit(task, nullptr, unused, {});
+    await(task, State::ready, false);
+    // The caller is about to be busy with the data, and the devices should be too with what it has submitted.
+    if (engine.graph.has_news()) engine.graph.poll({.shares = true});
+
+    const TaskAccess& access = task.accesses[0];
+    HostData data{nullptr, buffer.shape};
+    Use use{&buffer.storage, {}, mode};
+    try {
+        if (const Memory::Lock lock = buffer.lock_storage(); !task.has_failed()) {
+            const SharedFailure failure =
+                access.reads_values() ? buffer.storage.failures.in(buffer.bytes_of(access.elements)) : nullptr;
+            if (failure) throw LostData{failure};
+            if (buffer.is_list && !access.finds_cleared) data.shape = buffer.storage.bytes / buffer.element_bytes;
+            const Range wanted = elements.value_or(Range{0, data.shape.size()});
+            use.bytes = buffer.bytes_of(wanted);
+            note_host_use(access, wanted);
+        } else {
+            return {};
+        }
+        const auto lend = [&](const Site& site) { return try_lend(engine, task, use, site); };
+        poll_until(engine.graph, [&] {
+            return device == cpu_device ? engine.memory.take_on_host(use, engine.ledger.host())
+                                        : engine.lane(device).try_exclusively(lend);
+        });
+    } catch (...) {
+        fail_for_exception(task);
+        Agenda::run();
+    }
+    if (engine.observer != nullptr) engine.observer->resuming();
+    data.address = use.address;
+    return data;
+}
+
+void withdraw_wrapped(Engine& engine, BufferState& buffer, bool has_all) noexcept {
+    Memory& memory = engine.memory;
+    buffer.is_withdrawn = true;
+    {
+        const Memory::Lock lock{buffer.storage.lock};
+        buffer.storage.withhold_plain_pages();
+    }
+    while (const TaskPin user = has_all ? TaskPin{} : find_running_user(engine.graph, buffer)) {
+        try {
+            poll_until(engine.graph, [&] { return user->state() == State::done; });
+        } catch (...) {
+            std::this_thread::yield();  // It has no way out, since the caller may free the memory next.
+        }
+    }
+    const DeviceId lender = *buffer.lender;
+    try {
+        const auto restore = [&](const Site& site) { return memory.restore(buffer.storage, site); };
+        poll_until(engine.graph, [&] {
+            return lender == cpu_device ? memory.restore(buffer.storage, engine.ledger.host())
+                                        : engine.lane(lender).try_exclusively(restore);
+        });
+    } catch (...) {
+        Agenda::run();  // The use before this has met the same error, and reported it.
+    }
+    memory.release(buffer.storage);
+    buffer.wrapped->release();
+}
+
+}  // namespace tandem::detail

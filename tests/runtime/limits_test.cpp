@@ -1,0 +1,154 @@
+// Ordinary programs at many times the usual size finish, or are refused with the limit named.
+
+#include "values.hpp"
+
+#include <support/errors.hpp>
+#include <tandem/tandem.hpp>
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <functional>
+#include <numeric>
+#include <random>
+#include <ranges>
+
+namespace tandem {
+namespace {
+
+using ::testing::Each;
+
+struct AddOne {
+    Index first;
+    void operator()(Item<1> i, View<int> values) const { ++values[first + i[0]]; }
+};
+
+struct PushOne {
+    int value;
+    void operator()(Item<1> /*item*/, Appender<int> list) const { list.push(value); }
+};
+
+TEST(Limits, AProducerIsSlowedButNeverBlockedForGood) {
+    constexpr int tasks = 200'000;
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    Signal submitted{1};
+    std::atomic<int> ran{0};
+    queue.barrier_and({submitted});
+    for (int task = 0; task < tasks; ++task) queue.submit([&] { ++ran; });
+    submitted.store(0);
+    queue.wait();
+    EXPECT_EQ(ran, tasks);
+}
+
+TEST(Limits, HundredsOfTasksMayWaitAtOnce) {
+    constexpr int tasks = 400;
+    Runtime runtime{"cpu:threads=2"};
+    Queue queue{runtime};
+    Queue gate{runtime};
+    Signal absent{tasks};
+    const Event all_there = gate.barrier_and({absent});
+    for (int task = 0; task < tasks; ++task) {
+        queue.submit([&] {
+            absent.subtract(1);
+            all_there.wait();
+        });
+    }
+    EXPECT_NO_THROW(queue.wait());
+}
+
+TEST(Limits, WaitsMayNestDeeperThanAStack) {
+    Runtime runtime{"cpu:threads=1"};
+    Queue queue{runtime};
+    int deepest = 0;
+    const std::function<void(int)> descend = [&](int depth) {
+        deepest = depth;
+        if (depth < 20'000) queue.submit([&, depth] { descend(depth + 1); }).wait();
+    };
+    descend(0);
+    EXPECT_EQ(deepest, 20'000);
+}
+
+class ManyPieces : public ::testing::TestWithParam<const char*> {
+protected:
+    static constexpr int count = 5000;
+
+    Runtime runtime{GetParam()};
+    Queue queue{runtime};
+};
+
+TEST_P(ManyPieces, RangesInAnyOrder) {
+    std::vector<Index> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, std::mt19937{3});
+    Buffer<int> cells{runtime, count, 1};
+    for (const Index cell : order) queue.dispatch(Grid{1}, AddOne{cell}, updates(cells, Range{cell, cell + 1}));
+    EXPECT_THAT(test::values_of(cells), Each(2));
+}
+
+TEST_P(ManyPieces, AppendsToOneList) {
+    AppendList<int> list{runtime};
+    for (int value = 0; value < count; ++value) queue.dispatch(Grid{1}, PushOne{value}, appends(list));
+    const HostAccess<const int> values = list.read();
+    EXPECT_TRUE(std::ranges::equal(values.span(), std::views::iota(0, count)));
+}
+
+TEST_P(ManyPieces, SmallBuffers) {
+    std::vector<Buffer<int>> buffers(count);
+    for (Buffer<int>& buffer : buffers) buffer = {runtime, 64};
+    for (int round = 0; round < 2; ++round) {
+        for (Buffer<int>& buffer : buffers) queue.dispatch(Grid{64}, AddOne{0}, updates(buffer, each));
+    }
+    for (const Buffer<int>& buffer : buffers) ASSERT_THAT(test::values_of(buffer), Each(2));
+}
+
+TEST_P(ManyPieces, BuffersInOneGraph) {
+    std::vector<Buffer<int>> buffers(count / 10);
+    Graph graph{runtime};
+    for (Buffer<int>& buffer : buffers) graph.dispatch(Grid{1}, AddOne{0}, updates(buffer = {runtime, 1}, each));
+    for (int replay = 0; replay < 3; ++replay) queue.replay(graph);
+    for (const Buffer<int>& buffer : buffers) ASSERT_EQ(buffer.read()[0], 3);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, ManyPieces, ::testing::Values("cpu", "emulated", "emulated:capacity=16K"));
+
+TEST(Limits, AListGivesWayToABufferThatNeedsItsRoom) {
+    Runtime runtime{"emulated:capacity=16K"};
+    Queue queue{runtime};
+    AppendList<int> list{runtime};
+    queue.dispatch(Grid{3000}, PushOne{7}, appends(list, at_most(1))).wait();
+    Buffer<int> data{runtime, 3000, 0, Placement::mirrored};
+    queue.dispatch(Grid{3000}, AddOne{0}, updates(data)).wait();
+    const KernelStats stats = runtime.stats().front();
+    ASSERT_THAT(stats.name, ::testing::HasSubstr("AddOne"));
+    EXPECT_EQ(stats.devices[1].bytes_to_host, 3000 * sizeof(int)) << "the list went";
+    EXPECT_EQ(stats.devices[1].bytes_to_device, 3000 * sizeof(int)) << "the buffer came";
+    const HostAccess<const int> values = list.read();
+    EXPECT_EQ(std::ranges::count(values.span(), 7), 3000);
+}
+
+TEST(Limits, AFootprintFunctionMayThrowAtAnyCall) {
+    Runtime runtime{{.devices = "cpu,emulated", .policy = fixed_ratio({1, 1})}};
+    Queue queue{runtime};
+    std::atomic<int> calls_left{0};
+    const auto footprint = [&calls_left](const Chunk& chunk) {
+        if (calls_left-- == 0) throw std::out_of_range("no footprint");
+        return chunk.slices;
+    };
+    int failures = 0;
+    for (int call = 0; calls_left <= 0; ++call) {
+        calls_left = call;
+        Buffer<int> data{runtime, 100};
+        try {
+            queue.dispatch(Grid{100}, AddOne{0}, updates(data, footprint)).wait();
+            EXPECT_THAT(test::values_of(data), Each(1));
+        } catch (const std::exception& error) {
+            EXPECT_THAT(error.what(), ::testing::HasSubstr("no footprint"));
+            ++failures;
+        }
+    }
+    EXPECT_GT(failures, 3);
+}
+
+}  // namespace
+}  // namespace tandem
