@@ -14,8 +14,10 @@ tandem_add_library(tasks
   src/recruiter.cpp
   src/task.cpp
   src/task_graph.cpp
+  src/task_map.cpp
   src/task_pool.cpp
   src/task_queue.cpp
+  src/task_set.cpp
   src/waiting.cpp
   src/watchers.cpp
   src/worker_arena.cpp

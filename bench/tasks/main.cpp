@@ -55,6 +55,7 @@ void random_graph(benchmark::State& state) {
     Runtime runtime{"cpu"};
     Queue queue{runtime};
     std::vector<Buffer<unsigned>> cells;
+    cells.reserve(graph.cells.size());
     for (const RandomGraph::Cell& cell : graph.cells) cells.emplace_back(runtime, 1, cell.value);
     const auto through_tandem = [&] {
         const auto mix = [](View<const unsigned> a, View<const unsigned> b, View<unsigned> c) {

@@ -43,8 +43,7 @@ LaunchCheck check_of(const Run& run, const Fusion::Step& step) {
     LaunchCheck check;
     for (const Fusion::Parameter& parameter : step.parameters) {
         const BufferState& buffer = run.work->arguments[parameter.access].buffer();
-        check.accesses.push_back(
-            check_of(parameter.footprint, step.geometry.grid, buffer.shape, buffer.element_bytes));
+        check.accesses.push_back(check_of(parameter.footprint, step.geometry.grid, buffer.shape, buffer.element_bytes));
     }
     return check;
 }

@@ -85,7 +85,7 @@ void Engine::shut_down() {
 
 void Engine::submit(Task& task, TaskQueue* queue, Packet& packet, std::span<const Predecessor> given) {
     if (const TaskRef overdue = submit_now(task, queue, packet, given); overdue.task != nullptr)
-        slow_down(graph, *queue, overdue);
+        slow_down(graph, queue != nullptr ? *queue : graph.continuations(), overdue);
 }
 
 TaskRef Engine::submit_now(Task& task, TaskQueue* queue, Packet& packet, std::span<const Predecessor> given) {
@@ -93,8 +93,8 @@ TaskRef Engine::submit_now(Task& task, TaskQueue* queue, Packet& packet, std::sp
     if (kernels != 0) count_queued(task, kernels);
     TaskRef overdue;
     try {
-        queue != nullptr ? static_cast<void>(overdue = graph.submit(task, *queue, packet, given))
-                         : graph.submit(task, nullptr, given);
+        overdue = queue != nullptr ? graph.submit(task, *queue, packet, given)
+                                   : graph.submit(task, task.is<HostTask>() ? &graph.continuations() : nullptr, given);
     } catch (...) {
         count_queued(task, -kernels);
         Agenda::run();

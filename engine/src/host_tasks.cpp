@@ -9,7 +9,7 @@
 namespace tandem::detail {
 namespace {
 
-const Shape one_item{1};
+constexpr Shape one_item{1};
 
 /// Spans the call of a body.
 class Timed {

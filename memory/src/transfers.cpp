@@ -10,6 +10,7 @@ namespace tandem::detail {
 namespace {
 
 constexpr std::byte poison{0xff};
+constexpr std::size_t most_unmerged_runs = 16;
 
 struct MissingRun {
     Range bytes;
@@ -158,6 +159,10 @@ void Memory::serve_from_host(Use& use) {
         if (!storage.host.fresh()) std::memset(host + unwritten.bytes.first, 0, unwritten.bytes.size());
         storage.add_holder(unwritten.bytes, host_space);
     }
+    // Scattered writes to a new buffer would otherwise leave runs for every later read to walk through.
+    std::size_t runs = 0;
+    storage.copies.visit(needs_values(use.mode) ? use.bytes : Range{}, [&](Range, Copies) { ++runs; });
+    if (runs > most_unmerged_runs) storage.copies.update(use.bytes, [](Range, Copies& run) { run.is_written = true; });
     // An eviction must not bring the old values back meanwhile.
     if (!needs_values(use.mode)) book_write(use);
     use.address = host + use.bytes.first;

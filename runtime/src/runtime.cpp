@@ -99,6 +99,7 @@ detail::Instance& Runtime::instance() const {
     return *instance_;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the instance.
 void Runtime::close() {
     detail::close_instance(instance());
 }
@@ -139,6 +140,7 @@ std::vector<DevicePower> Runtime::power() const {
     return instance().power_monitor.read();
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the instance.
 Workload Runtime::take_workload() {
     return instance().take_workload();
 }

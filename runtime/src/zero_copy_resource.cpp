@@ -1,4 +1,5 @@
 #include <tandem/engine/engine.hpp>
+#include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/zero_copy_resource.hpp>
 
 #include <mutex>

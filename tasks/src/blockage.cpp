@@ -30,6 +30,7 @@ public:
     /// Under the sleepers' lock, which keeps what they wait for.
     explicit Search(const Obstacles& obstacles) : obstacles_(obstacles) {
         for (const Sleeper& sleeper : sleepers().all) {
+            awaited_by_thread_[sleeper.thread] = &sleeper.awaited;
             for (const Frame* frame = sleeper.frames; frame != nullptr; frame = frame->outer)
                 awaited_by_.emplace(&frame->task, &sleeper.awaited);
         }
@@ -91,8 +92,14 @@ private:
         for (auto [awaited, end] = awaited_by_.equal_range(&task); awaited != end; ++awaited)
             depend_on(number, awaited->second->pin_any(), {});
 
+        if (const auto* use = std::get_if<HostUse>(&task.payload); use != nullptr && !task.is_abandoned()) {
+            const auto awaited = awaited_by_thread_.find(use->holder);
+            if (awaited != awaited_by_thread_.end() && awaited->second != &task)
+                depend_on(number, awaited->second->pin_any(), {});
+        }
         std::shared_ptr<Gate> gate;
-        if (const Task::Lock lock{task}; lock.state() == State::waiting && task.options != nullptr && task.options->gate != nullptr)
+        if (const Task::Lock lock{task};
+            lock.state() == State::waiting && task.options != nullptr && task.options->gate != nullptr)
             gate = *task.options->gate;
         if (!gate) return;
         Gate::Unmet unmet = gate->unmet();
@@ -107,6 +114,7 @@ private:
 
     const Obstacles& obstacles_;
     std::unordered_multimap<const Task*, Task*> awaited_by_;
+    std::unordered_map<std::thread::id, Task*> awaited_by_thread_;
     std::unordered_map<const Task*, std::size_t> numbers_;
     std::deque<Node> nodes_;
     std::vector<std::size_t> newly_blocked_;
@@ -115,13 +123,11 @@ private:
 }  // namespace
 
 Sleeper::Sleeper(Task& task) : awaited(task), frames(Frame::innermost()) {
-    if (frames == nullptr) return;
     const std::lock_guard lock{sleepers().mutex};
     sleepers().all.push_back(*this);
 }
 
 Sleeper::~Sleeper() {
-    if (frames == nullptr) return;
     const std::lock_guard lock{sleepers().mutex};
     sleepers().all.erase(sleepers().all.iterator_to(*this));
 }
@@ -130,9 +136,11 @@ std::vector<Blockage> find_blockages(std::span<const TaskPin> tasks, const Obsta
     const std::lock_guard lock{sleepers().mutex};
     Search search{obstacles};
     std::vector<std::size_t> numbers;
+    numbers.reserve(tasks.size());
     for (const TaskPin& task : tasks) numbers.push_back(search.add(task->pin_any()));
     search.run();
     std::vector<Blockage> found;
+    found.reserve(tasks.size());
     for (const std::size_t number : numbers) found.push_back(search.result(number));
     return found;
 }

@@ -81,7 +81,8 @@ Gate::Unmet Gate::unmet() const {
     const std::lock_guard lock{mutex_};
     if (phase_ == Phase::open) return {Opens::on_all, {}, false};
     Unmet unmet{opens_, {}, arrived_signals_ < signals_.size()};
-    for (const EventWatcher& watcher : events_) unmet.tasks.push_back({watcher.awaited.runtime, watcher.task.pin_any()});
+    for (const EventWatcher& watcher : events_)
+        unmet.tasks.push_back({watcher.awaited.runtime, watcher.task.pin_any()});
     return unmet;
 }
 

@@ -2,6 +2,7 @@
 #include <tandem/tasks/intake.hpp>
 
 #include <array>
+#include <ranges>
 
 namespace tandem::detail {
 namespace {
@@ -11,6 +12,8 @@ constexpr std::size_t most_kept_failures = 64;
 /// The packets that are taken out together, so that their records can be fetched together.
 constexpr std::size_t batch_size = 32;
 constexpr std::size_t most_taken_at_once = 4096;
+/// Beyond this, looking at queues without packets costs more than listing them again.
+constexpr std::size_t most_listed_idle = 64;
 /// Between two looks into a ring that is being filled with host tasks.
 constexpr std::uint64_t gathering_nanoseconds = 10'000;
 /// An announcement is a time in nanoseconds, whose lowest bits give way to the kinds.
@@ -22,22 +25,17 @@ std::uint64_t nanoseconds_now() {
 
 }  // namespace
 
-Intake::~Intake() {
-    for (const TaskQueue* queue = first_; queue != nullptr;) delete std::exchange(queue, queue->next_);
-}
-
 TaskQueue& Intake::open(std::size_t capacity, std::span<std::byte> ring_memory, TaskQueue::Terms terms) {
     const std::lock_guard opening{opening_};
-    const auto is_spare = [](TaskQueue& queue) {
-        const std::lock_guard lock{queue.lock};
-        if (!queue.is_open_) queue.forget_finished();
-        return !queue.is_open_ && queue.log_.empty();
+    const auto is_spare = [](TaskQueue* queue) {
+        const std::lock_guard lock{queue->lock};
+        queue->forget_finished();
+        return queue->log_.empty();
     };
-    std::atomic<TaskQueue*>* link = &first_;
-    while (*link != nullptr && !is_spare(**link)) link = &link->load()->next_;
-    if (*link == nullptr) *link = new TaskQueue;
-
-    TaskQueue& queue = **link;
+    if (closed_.capacity() <= queues_.size()) closed_.reserve(2 * queues_.size() + 1);
+    const auto spare = std::ranges::find_if(closed_ | std::views::reverse, is_spare);
+    spare != closed_.rend() ? std::swap(*spare, closed_.back()) : closed_.push_back(&queues_.emplace_back());
+    TaskQueue& queue = *closed_.back();
     const std::scoped_lock locks{queue.lock, queue.consumer_lock_};
     queue.failures_.reserve(most_kept_failures);
     queue.ring.emplace(capacity, doorbell_, ring_memory);
@@ -46,6 +44,7 @@ TaskQueue& Intake::open(std::size_t capacity, std::span<std::byte> ring_memory, 
     queue.is_urgent_.store(terms.is_urgent, std::memory_order_relaxed);
     queue.is_frugal_.store(terms.is_frugal, std::memory_order_relaxed);
     queue.is_open_ = true;
+    closed_.pop_back();
     return queue;
 }
 
@@ -59,9 +58,11 @@ void Intake::close(TaskQueue& queue) noexcept {
     queue.ring.reset();
     consumer.unlock();
     std::vector<SharedFailure> unobserved;  // They report themselves, after the lock has gone.
+    const std::lock_guard opening{opening_};
     const std::lock_guard lock{queue.lock};
     unobserved.swap(queue.failures_);
     queue.is_open_ = false;
+    closed_.push_back(&queue);
 }
 
 bool Intake::announce_first(TaskQueue& queue, int kinds) {
@@ -69,7 +70,30 @@ bool Intake::announce_first(TaskQueue& queue, int kinds) {
     if (!queue.announcement_.compare_exchange_strong(before, (nanoseconds_now() & ~kind_bits) | kinds))
         before = queue.announcement_.fetch_or(kinds);
     if (before == 0 && queue.is_urgent()) urgent_announcements_.fetch_add(1, std::memory_order_relaxed);
+    if (!queue.is_listed_) list(queue);
     return (before & kinds) == 0;
+}
+
+void Intake::list(TaskQueue& queue) {
+    const std::lock_guard lock{listing_};
+    if (queue.is_listed_) return;
+    queue.next_ = first_.load();
+    first_ = &queue;
+    queue.is_listed_ = true;
+}
+
+void Intake::unlist_idle() {
+    const std::unique_lock lock{listing_, std::try_to_lock};
+    for (std::atomic<TaskQueue*>* link = &first_; lock && *link != nullptr;) {
+        TaskQueue& queue = **link;
+        queue.is_listed_ = false;
+        if (queue.announcement_ == 0) {
+            *link = queue.next_.load();
+        } else {
+            queue.is_listed_ = true;
+            link = &queue.next_;
+        }
+    }
 }
 
 bool Intake::has_packets(int kinds) const {
@@ -82,8 +106,10 @@ bool Intake::has_packets(int kinds) const {
 bool Intake::take(Grace grace) {
     bool took_any = false;
     std::uint64_t now = 0;
+    std::size_t idle = 0;
     for (TaskQueue* queue = first_; queue != nullptr; queue = queue->next_) {
         const std::uint64_t announcement = queue->announcement_.load();
+        idle += announcement == 0 ? 1 : 0;
         if (announcement == 0) continue;
         const std::uint64_t delay = ((announcement & for_worker) != 0 ? grace.for_worker : grace.for_anybody).count();
         if (delay != 0) {
@@ -95,6 +121,7 @@ bool Intake::take(Grace grace) {
         }
         took_any |= take(*queue, grace.shares && (announcement & for_anybody) == 0);
     }
+    if (idle > most_listed_idle) unlist_idle();
     return took_any;
 }
 
@@ -144,6 +171,7 @@ void Intake::renew_announcement(TaskQueue& queue, std::uint64_t announcement) {
     if (announcement == 0) return;  // Their submitter is yet to make one.
     if (queue.announcement_.fetch_or(announcement & kind_bits) == 0 && queue.is_urgent())
         urgent_announcements_.fetch_add(1, std::memory_order_relaxed);
+    if (!queue.is_listed_) list(queue);
     if ((announcement & for_anybody) != 0) doorbell_.ring();
     if ((announcement & for_worker) != 0) client_.call_for_packet();
 }

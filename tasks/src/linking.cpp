@@ -2,6 +2,7 @@
 
 #include <tandem/queues/backoff.hpp>
 #include <tandem/queues/prefetch.hpp>
+#include <tandem/tasks/history.hpp>
 #include <tandem/tasks/task_graph.hpp>
 
 #include <boost/container/small_vector.hpp>
@@ -56,8 +57,8 @@ public:
 
     void add(TaskRef earlier, Reason reason) override {
         if (earlier.task == nullptr) return;
-        prefetch_for_writing(
-            earlier.task);  // All of them at once, where a look at each would wait for one after another.
+        // All of them at once, where a look at each would wait for one after another.
+        prefetch_for_writing(earlier.task);
         const auto recent = std::span{found_.data(), found_.size()}.last(std::min(found_.size(), duplicate_reach));
         const auto known = std::ranges::find(recent, earlier, &Predecessor::task);
         if (known == recent.end()) return found_.push_back({earlier, reason});
@@ -109,7 +110,7 @@ public:
         const std::uint64_t holds = task_.counts.load(std::memory_order_relaxed);
         task_.counts.store(holds + (count + 1 + (gate() != nullptr ? 1 : 0)) * Task::one_predecessor,
                            std::memory_order_relaxed);
-        if (task_.is<HostUse>()) graph_.host_uses_.fetch_add(1, std::memory_order_relaxed);
+        if (task_.is<HostUse>()) all_host_uses.fetch_add(1, std::memory_order_relaxed);
         task_.begin_waiting();
         if (graph_.observer_ != nullptr) graph_.observer_->linked(task_, {found_.data(), count}, has_barrier_bit);
 
@@ -197,7 +198,8 @@ TaskRef TaskGraph::submit(Task& task, TaskQueue& queue, Packet& packet, std::spa
     return overdue;
 }
 
-void TaskGraph::submit(Task& task, TaskQueue* queue, std::span<const Predecessor> given) {
+TaskRef TaskGraph::submit(Task& task, TaskQueue* queue, std::span<const Predecessor> given) {
+    TaskRef overdue;
     Linker linker{*this, task, queue};
     linker.try_to([&] {
         if (queue == nullptr) return linker.link(given, false);
@@ -205,8 +207,10 @@ void TaskGraph::submit(Task& task, TaskQueue* queue, std::span<const Predecessor
         queue->find_predecessors(false, linker);
         linker.link(given, false);
         queue->enter(task, false);
+        if (queue == &continuations_) overdue = queue->overdue();
     });
     linker.count_down();
+    return overdue;
 }
 
 void TaskGraph::submit_after_users(Task& marker, History& history) {

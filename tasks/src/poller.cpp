@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace tandem::detail {
 namespace {
@@ -18,8 +19,9 @@ constexpr auto doze_time = 100us;
 constexpr int sleep_divisor = 8;
 constexpr Clock::duration shortest_polling_sleep = 50us;
 constexpr Clock::duration longest_polling_sleep = 1ms;
-/// The records of a burst are given back once no task has been made for this long.
+/// The records of a burst are given back once only a few tasks have been made for this long.
 constexpr auto trim_delay = 200ms;
+constexpr std::uint64_t few_tasks = 1000;
 
 }  // namespace
 
@@ -65,10 +67,12 @@ void Poller::sleep_while_idle() {
     const auto is_needed = [&] { return graph_.has_news() || graph_.executor().needs_polling(); };
     TaskPool& pool = graph_.pool();
     if (!pool.is_large()) return graph_.doorbell().sleep(Doorbell::forever, is_needed);
-    const std::uint64_t taken = pool.taken();
-    const Clock::time_point start = Clock::now();
     graph_.doorbell().sleep(trim_delay, is_needed);
-    if (Clock::now() - start >= trim_delay && pool.taken() == taken) pool.trim();
+    const Clock::time_point now = Clock::now();
+    if (now - counted_at_ < trim_delay) return;
+    counted_at_ = now;
+    const std::uint64_t before = std::exchange(tasks_counted_, pool.taken());
+    if (tasks_counted_ - before < few_tasks) pool.trim();
 }
 
 }  // namespace tandem::detail

@@ -55,7 +55,7 @@ SharedFailure TaskGraph::make_failure(std::string_view origin, std::exception_pt
     return out_of_memory_;
 }
 
-SharedFailure TaskGraph::make_failure(const Task& task, std::exception_ptr cause) noexcept try {
+SharedFailure TaskGraph::make_failure(const Task& task, const std::exception_ptr& cause) noexcept try {
     return make_failure(task.description(), cause);
 } catch (const std::bad_alloc&) {
     return make_failure("a task", cause);
@@ -148,7 +148,7 @@ void TaskGraph::finish(Task& task) noexcept {
     }
     if (TaskQueue* queue = task.queue.load(std::memory_order_relaxed); queue != nullptr && task.has_failed())
         queue->keep_failure(task.failure);
-    if (task.is<HostUse>()) host_uses_.fetch_sub(1, std::memory_order_relaxed);
+    if (task.is<HostUse>()) all_host_uses.fetch_sub(1, std::memory_order_relaxed);
     // The user's signal comes first, so that whoever sees the event complete finds it changed.
     if (completion) completion->decrement();
     advance_to(task, State::done);
@@ -164,6 +164,7 @@ void TaskGraph::finish(Task& task) noexcept {
         count_down(successor, edge.is_issued() ? Task::one_unfinished : Task::one_predecessor, batch);
     }
     task.release();
+    if (gates_->has_any()) pass_gates();  // It may have opened one, and the poller would be slow to notice.
 }
 
 void TaskGraph::end_host_use(Task& task) noexcept {
@@ -190,9 +191,13 @@ void TaskGraph::pass_gate(Gate& gate) {
     count_down(task, Task::one_predecessor, batch);
 }
 
+void TaskGraph::pass_gates() {
+    while (const std::shared_ptr<Gate> gate = gates_->take()) pass_gate(*gate);
+}
+
 void TaskGraph::poll(Intake::Grace grace) noexcept {
     intake_.take(grace);
-    while (const std::shared_ptr<Gate> gate = gates_->take()) pass_gate(*gate);
+    pass_gates();
     Agenda::run();
     if (!executor_.needs_polling()) return;
     executor_.poll();

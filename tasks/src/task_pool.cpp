@@ -30,19 +30,26 @@ struct TaskPool::Slab {
 
     Task& operator[](std::size_t index) const { return reinterpret_cast<Task&>(memory[index]); }
 
-    bool is_free() const {
-        for (std::size_t index = 0; index < known.load(std::memory_order_relaxed); ++index) {
-            if (!(*this)[index].is_free()) return false;
+    /// Gives back the pages that only free records lie in. Returns how many records are in use.
+    std::size_t trim() {
+        const std::size_t end = known.load(std::memory_order_relaxed);
+        std::size_t in_use = 0;
+        std::size_t first_free = 0;
+        for (std::size_t index = 0; index < end; ++index) {
+            if ((*this)[index].is_free()) continue;
+            give_pages_back(std::exchange(first_free, index + 1), index);
+            ++in_use;
         }
-        return true;
+        give_pages_back(first_free, end);
+        known.store(first_free, std::memory_order_relaxed);
+        return in_use;
     }
 
-    void give_pages_back() {
-        const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-        void* first = memory.get();
-        std::size_t bytes = size * sizeof(Task);
+    void give_pages_back(std::size_t first_record, std::size_t last_record) const {
+        static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+        void* first = memory.get() + first_record;
+        std::size_t bytes = (last_record - first_record) * sizeof(Task);
         if (std::align(page, page, first, bytes) != nullptr) madvise(first, bytes / page * page, MADV_DONTNEED);
-        known.store(0, std::memory_order_relaxed);
     }
 
     const std::size_t size;
@@ -64,8 +71,8 @@ Task& TaskPool::take() {
     Shelf& shelf = shelves_[number];
     const std::lock_guard lock{shelf.lock};
     while (true) {
-        if (shelf.current == nullptr || shelf.index == shelf.current->size) turn_to_next_slab(shelf);
-        Slab& slab = *shelf.current;
+        const bool is_at_end = shelf.current == nullptr || shelf.index == shelf.current->size;
+        Slab& slab = is_at_end ? turn_to_next_slab(shelf) : *shelf.current;
         const std::size_t index = shelf.index++;
         if (index == slab.made) new (&slab.memory[slab.made++]) TaskHeader;
         if (index == slab.known.load(std::memory_order_relaxed)) slab.known.store(index + 1, std::memory_order_release);
@@ -79,7 +86,7 @@ Task& TaskPool::take() {
     }
 }
 
-void TaskPool::turn_to_next_slab(Shelf& shelf) {
+TaskPool::Slab& TaskPool::turn_to_next_slab(Shelf& shelf) {
     if (shelf.current != shelf.last) {
         shelf.current = shelf.current->next;
     } else if (shelf.last != nullptr && shelf.found_free * most_passed_per_free >= shelf.passed) {
@@ -93,6 +100,7 @@ void TaskPool::turn_to_next_slab(Shelf& shelf) {
         if (size == most_slab_records && !is_large_.exchange(true, std::memory_order_relaxed)) on_growth_.wake();
     }
     shelf.index = 0;
+    return *shelf.current;  // NOLINT(clang-analyzer-core.uninitialized.UndefReturn): the list reaches `last`.
 }
 
 std::uint64_t TaskPool::taken() {
@@ -121,19 +129,15 @@ void TaskPool::visit_unfinished(const std::function<void(TaskPin)>& function) {
 
 void TaskPool::trim() {
     is_large_.store(false, std::memory_order_relaxed);
+    std::size_t in_use = 0;
     for (Shelf& shelf : shelves_) {
         const std::lock_guard lock{shelf.lock};
         shelf.current = shelf.last = shelf.first;
         shelf.index = shelf.passed = shelf.found_free = 0;
-        for (Slab* slab = shelf.first; slab != nullptr; slab = slab->next) {
-            if (slab->known == 0 || slab == shelf.first) continue;
-            if (slab->is_free()) {
-                slab->give_pages_back();
-            } else if (slab->size == most_slab_records) {
-                is_large_.store(true, std::memory_order_relaxed);
-            }
-        }
+        for (Slab* slab = shelf.first; slab != nullptr; slab = slab->next)
+            in_use += slab != shelf.first ? slab->trim() : 0;
     }
+    if (in_use >= most_slab_records) is_large_.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace tandem::detail

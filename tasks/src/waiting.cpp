@@ -81,7 +81,7 @@ void mark_needed(Task& task, std::uint32_t mark, std::size_t most) noexcept try 
 }
 
 void refuse_deadlock(Task& task) {
-    const bool holds_any = TaskGraph::of(task).host_uses() > (task.is<HostUse>() ? 1 : 0);
+    const bool holds_any = TaskGraph::host_uses() > (task.is<HostUse>() ? 1 : 0);
     if (Frame::innermost() == nullptr && !holds_any) return;
     std::vector<const Task*> inside;
     for (const Frame* frame = Frame::innermost(); frame != nullptr; frame = frame->outer)
@@ -289,7 +289,7 @@ void await_all(TaskGraph& graph, const std::function<bool(Task&)>& counts, const
             graph.pool().visit_unfinished([&](TaskPin task) {
                 if (counts(*task)) tasks.push_back(std::move(task));
             });
-            const bool may_be_blocked = obstacles.include_signals || graph.host_uses() > 0;
+            const bool may_be_blocked = obstacles.include_signals || TaskGraph::host_uses() > 0;
             const std::vector<Blockage> blockages =
                 may_be_blocked ? find_blockages(tasks, obstacles) : std::vector<Blockage>{};
             bool has_waited = false;

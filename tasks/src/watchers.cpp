@@ -5,7 +5,7 @@ namespace tandem::detail {
 void Watchers::add(Watcher& watcher) {
     Bucket& bucket = bucket_of(watcher.task);
     const std::lock_guard lock{bucket.mutex};
-    watcher.task.watch() >= watcher.state ? watcher.reached() : bucket.watchers.push_back(watcher);
+    watcher.task.watch() >= watcher.state ? watcher.reached() : static_cast<void>(bucket.watchers.insert(watcher));
 }
 
 void Watchers::remove(Watcher& watcher) {
@@ -18,9 +18,10 @@ void Watchers::notify(Task& task) {
     Bucket& bucket = bucket_of(task);
     const std::lock_guard lock{bucket.mutex};
     const State state = task.state();
-    bucket.watchers.remove_and_dispose_if(
-        [&](const Watcher& watcher) { return &watcher.task == &task && state >= watcher.state; },
-        [](Watcher* watcher) { watcher->reached(); });
+    for (auto [next, end] = bucket.watchers.equal_range(&task); next != end;) {
+        const auto watcher = next++;
+        if (state >= watcher->state) bucket.watchers.erase_and_dispose(watcher, [](Watcher* met) { met->reached(); });
+    }
 }
 
 }  // namespace tandem::detail

@@ -7,11 +7,14 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <functional>
 #include <numeric>
 #include <random>
 #include <ranges>
+#include <utility>
 
 namespace tandem {
 namespace {
@@ -67,6 +70,68 @@ TEST(Limits, WaitsMayNestDeeperThanAStack) {
     };
     descend(0);
     EXPECT_EQ(deepest, 20'000);
+}
+
+TEST(Limits, ThousandsOfQueuesMayComeAndGoAndLieIdle) {
+    Runtime runtime{"cpu"};
+    std::vector<Queue> queues;
+    while (queues.size() < 2000) queues.emplace_back(runtime, QueueOptions{.capacity = 4});
+    std::mt19937 random{5};
+    for (int task = 0; task < 5000; ++task) {
+        Queue& queue = queues[random() % queues.size()];
+        if (task % 7 == 0) queue = Queue{runtime};
+        Signal ran{1};
+        int runs = 0;
+        queue.submit([&] { ++runs; }, decrements(ran));
+        ran.wait(Condition::equal, 0);  // Unlike an event's wait, this leaves the packet to the runtime's threads.
+        ASSERT_EQ(runs, 1);
+    }
+}
+
+/// Each task notes when it ran. Those that conflict must have kept their order, and no other may be held back.
+TEST(Limits, OverlappingRangesKeepTheirOrderAndNoMore) {
+    struct Step {
+        Range range;
+        bool writes;
+        bool is_held;
+        Event event = {};
+        int turn = -1;
+    };
+    for (unsigned seed = 0; seed < 30; ++seed) {
+        std::mt19937 random{seed};
+        Runtime runtime{"cpu"};
+        Queue queue{runtime};
+        Queue gate{runtime};
+        Signal closed{1};
+        const Event opened = gate.barrier_and({closed});
+        Buffer<int> data{runtime, 2000};
+        std::vector<Step> steps(600);
+        std::atomic<int> turns{0};
+        const auto conflict = [](const Step& one, const Step& other) {
+            return (one.writes || other.writes) && one.range.overlaps(other.range);
+        };
+        const auto longest = std::array<unsigned, 3>{3, 40, 1000};
+        for (Step& step : steps) {
+            step.writes = random() % (2 + seed % 5 * 4) == 0 ? seed % 2 == 0 : seed % 2 != 0;
+            step.range.first = static_cast<Index>(random() % 1000);
+            step.range.last = step.range.first + 1 + static_cast<Index>(random() % longest[random() % (1 + seed % 3)]);
+            const bool waits = random() % 3 == 0;
+            step.is_held = waits || std::any_of(steps.data(), &step, [&](const Step& earlier) {
+                               return earlier.is_held && conflict(earlier, step);
+                           });
+            const auto body = [&] { step.turn = turns++; };
+            const Event first = waits ? opened : Event{};
+            step.event = step.writes ? queue.submit(body, updates(data, step.range), after(first))
+                                     : queue.submit(body, reads(data, step.range), after(first));
+        }
+        for (const Step& step : steps) EXPECT_TRUE(step.is_held || step.event.wait_for(std::chrono::minutes{1}));
+        closed.store(0);
+        queue.wait();
+        for (const Step& step : steps) {
+            for (const Step& earlier : std::span{std::as_const(steps).data(), &step})
+                ASSERT_TRUE(!conflict(earlier, step) || earlier.turn < step.turn) << "seed " << seed;
+        }
+    }
 }
 
 class ManyPieces : public ::testing::TestWithParam<const char*> {

@@ -153,6 +153,29 @@ TEST_P(Waiting, WaitingForWorkThatComesAfterTheWaitingTaskThrows) {
     EXPECT_THROW_SAYING(parent.wait(), Error, "could never end: it is inside host task parent");
 }
 
+TEST_P(Waiting, WaitingThroughAnotherRuntimeForDataThatTheThreadHoldsThrows) {
+    Runtime second{"cpu:threads=1"};
+    Queue there{second};
+    Buffer<int> data{runtime, 1};
+    const HostAccess<int> held = data.write();
+    EXPECT_THROW_SAYING(there.submit([] {}, after(queue.submit([] {}, reads(data)))).wait(), Error, "still holds");
+}
+
+TEST_P(Waiting, ATaskThatWaitsForDataHeldByTheThreadThatWaitsForItThrows) {
+    Buffer<int> data{runtime, 1};
+    Queue other{runtime};
+    Signal started{1};
+    const HostAccess<int> held = data.write();
+    const Event task = queue.submit([&] {
+        started.store(0);
+        std::this_thread::sleep_for(20ms);  // Either may be the last to sleep, and this makes it the task.
+        other.submit([] {}, overwrites(data)).wait();
+    });
+    started.wait(Condition::equal, 0);
+    EXPECT_THROW_SAYING(task.wait(), Error, "could never end");
+    queue.barrier_and({}).wait();
+}
+
 TEST_P(Waiting, ATaskMayWaitForAnotherRuntime) {
     Runtime second{"cpu:threads=1"};
     Queue there{second};

@@ -3,9 +3,9 @@
 #include <tandem/devices/gpu/bounds.hpp>
 #include <tandem/queues/backoff.hpp>
 
+#include <tandem/devices/profiler_range.hpp>
 #include "gpu/gpu_graph.hpp"
 #include "gpu/kernel_calls.hpp"
-#include <tandem/devices/profiler_range.hpp>
 
 #include <algorithm>
 

@@ -96,7 +96,8 @@ private:
             TaskGraph::discard(*task);
             throw;
         }
-        is_kernel ? send(*task, model) : engine_.graph.submit(*task, &queue_, {given_.data(), given_.size()});
+        is_kernel ? send(*task, model)
+                  : static_cast<void>(engine_.graph.submit(*task, &queue_, {given_.data(), given_.size()}));
         part.last_replay = task->ref();
         tasks_[number] = std::move(task);
         for (const int named : part.named) {

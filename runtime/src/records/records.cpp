@@ -60,6 +60,7 @@ void Records::followed_plan(const Work& work) {
 
 void Records::write_trace(std::ostream& out) {
     std::vector<DeviceInfo> devices;
+    devices.reserve(devices_.next_id());
     for (DeviceId id = 0; id < devices_.next_id(); ++id) devices.push_back(devices_[id].info());
     std::unique_lock lock{mutex_};
     if (has_lacked_memory_) throw Error("there was no memory for the trace");

@@ -163,8 +163,8 @@ inline bool Fence::reached() const {
 }
 
 /// A device with streams and memory of its own: a GPU, or the emulation of one. Any thread may call it, but only under
-/// its `lock` for what concerns the streams. No call waits for work on the device, apart from `release`, `unpin` and the
-/// destructor.
+/// its `lock` for what concerns the streams. No call waits for work on the device, apart from `release`, `unpin` and
+/// the destructor.
 class Accelerator : public Device {
 public:
     /// Copies have streams of their own, so that they overlap with kernels.
@@ -232,7 +232,8 @@ private:
     /// Publishes `fault_`.
     std::atomic<bool> is_lost_{false};
     alignas(64) mutable SpinLock lock_;
-    /// Both change under the lock. The first is sequentially consistent: it announces work to a thread on its way to sleep.
+    /// Both change under the lock. The first is sequentially consistent: it announces work to a thread on its way to
+    /// sleep.
     std::atomic<Ticket> issued_{0};
     std::atomic<Ticket> completed_{0};
 };

@@ -24,7 +24,7 @@ public:
     void post(Message& message) {
         std::uintptr_t before = mailbox_.load(std::memory_order_relaxed);
         do {
-            message.next = reinterpret_cast<Message*>(before & ~owned);
+            message.next = newest_in(before);
         } while (!mailbox_.compare_exchange_weak(before, reinterpret_cast<std::uintptr_t>(&message) | owned,
                                                  std::memory_order_acq_rel));
         if (before == 0) schedule();
@@ -46,13 +46,16 @@ protected:
     void read_messages(Function function) {
         if (mailbox_.load(std::memory_order_relaxed) == owned) return;
         Message* oldest = nullptr;
-        auto* newest = reinterpret_cast<Message*>(mailbox_.exchange(owned, std::memory_order_acq_rel) & ~owned);
+        Message* newest = newest_in(mailbox_.exchange(owned, std::memory_order_acq_rel));
         while (newest != nullptr) oldest = std::exchange(newest, std::exchange(newest->next, oldest));
         while (oldest != nullptr) function(*std::exchange(oldest, oldest->next));
     }
 
 private:
     static constexpr std::uintptr_t owned = 1;
+
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a pointer with a tag.
+    static Message* newest_in(std::uintptr_t mailbox) { return reinterpret_cast<Message*>(mailbox & ~owned); }
 
     bool change(std::uintptr_t from, std::uintptr_t to) {
         return mailbox_.compare_exchange_strong(from, to, std::memory_order_acq_rel);

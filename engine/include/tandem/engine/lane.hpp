@@ -55,10 +55,10 @@ private:
     bool issue(Run& run);
     bool acquire_for_resident_stream(Run& run);
     std::size_t choose_stream(const Run& run);
-    void launch(Run& run, Stream& stream);
-    void send_results_ahead(Run& run, Stream& stream);
+    void launch(Run& run, Stream& chosen);
+    void send_results_ahead(Run& run, Stream& downloads);
     void fetch_ahead(Task& task) noexcept;
-    Stream& stream(std::size_t index) const { return *device_.streams().data()[index]; }
+    Stream& stream(std::size_t index) const { return *device_.streams()[index]; }
     std::size_t index_of(const Stream& wanted) const;
 
     Accelerator& device_;

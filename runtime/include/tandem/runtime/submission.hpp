@@ -5,6 +5,7 @@
 #include <tandem/memory/footprint.hpp>
 #include <tandem/memory/placement.hpp>
 #include <tandem/queues/packet.hpp>
+#include <tandem/queues/signal.hpp>
 #include <tandem/runtime/event.hpp>
 
 #include <array>

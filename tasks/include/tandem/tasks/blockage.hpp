@@ -12,7 +12,8 @@
 
 namespace tandem::detail {
 
-/// Says that the tasks which the calling thread is inside cannot go on before `awaited` has, in any runtime.
+/// Says that the tasks which the calling thread is inside, and the host accesses that it holds, cannot go on before
+/// `awaited` has, in any runtime.
 class Sleeper : public boost::intrusive::list_base_hook<> {
 public:
     explicit Sleeper(Task& task);
@@ -22,6 +23,7 @@ public:
 
     Task& awaited;
     const Frame* const frames;
+    const std::thread::id thread = std::this_thread::get_id();
 };
 
 /// What is taken never to go on.

@@ -3,6 +3,7 @@
 #include <tandem/tasks/task_queue.hpp>
 
 #include <chrono>
+#include <deque>
 #include <mutex>
 #include <span>
 
@@ -35,9 +36,6 @@ public:
     };
 
     Intake(Client& client, Doorbell& doorbell) : client_(client), doorbell_(doorbell) {}
-    ~Intake();
-    Intake(const Intake&) = delete;
-    Intake& operator=(const Intake&) = delete;
 
     /// Throws UsageError as Ring does.
     TaskQueue& open(std::size_t capacity, std::span<std::byte> ring_memory, TaskQueue::Terms terms);
@@ -62,10 +60,18 @@ private:
     std::size_t take_batch(TaskQueue& queue, std::span<Task*> tasks, bool& has_more);
     void renew_announcement(TaskQueue& queue, std::uint64_t announcement);
     bool announce_first(TaskQueue& queue, int kinds);
+    void list(TaskQueue& queue);
+    void unlist_idle();
 
     Client& client_;
     Doorbell& doorbell_;
     std::mutex opening_;
+    std::deque<TaskQueue> queues_;
+    /// It has room for all.
+    std::vector<TaskQueue*> closed_;
+    /// The queues that may have an announcement. The list is changed under the lock and read without: one that leaves
+    /// it still leads to the rest. Sequentially consistent, as the announcements are.
+    SpinLock listing_;
     std::atomic<TaskQueue*> first_{nullptr};
     /// Relaxed: it only brings a look at the announcements forward.
     alignas(64) std::atomic<int> urgent_announcements_{0};

@@ -23,6 +23,9 @@ private:
     TaskGraph& graph_;
     /// Relaxed: the doorbell's lock orders it before the wake-up.
     std::atomic<bool> is_stopping_{false};
+    /// When it last asked the pool how many tasks have been made, and the answer.
+    std::chrono::steady_clock::time_point counted_at_;
+    std::uint64_t tasks_counted_ = 0;
     std::thread thread_;
 };
 

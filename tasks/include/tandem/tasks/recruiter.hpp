@@ -16,8 +16,8 @@ namespace tandem::detail {
 /// Where the workers come from. Any thread.
 ///
 /// Most are tasks in a oneTBB arena. That has a fixed number of threads, so a few tasks that sleep in a wait would stop
-/// all other work: for each of those there is a *stand-in*, a thread of our own. On one core, or after a fork, stand-ins
-/// are all there is.
+/// all other work: for each of those there is a *stand-in*, a thread of our own. On one core, or after a fork,
+/// stand-ins are all there is.
 class Recruiter : public std::enable_shared_from_this<Recruiter> {
 public:
     class Client {
@@ -43,7 +43,8 @@ public:
 
     Recruiter(Settings settings, Client& client);
 
-    /// Whether `call` can bring any thread. Sequentially consistent: a worker sets it and then looks for work once more.
+    /// Whether `call` can bring any thread. Sequentially consistent: a worker sets it and then looks for work once
+    /// more.
     bool can_call() const { return can_call_.load(); }
     /// Sees to it that so many workers are on their way.
     void call(int wanted) noexcept;

@@ -119,6 +119,7 @@ public:
         : predecessor_(&predecessor),
           successor_(reinterpret_cast<std::uintptr_t>(&successor) | static_cast<int>(reason)) {}
 
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is a pointer with tags.
     Task& successor() const { return *reinterpret_cast<Task*>(successor_.load(std::memory_order_relaxed) & ~tag_bits); }
     Reason reason() const { return static_cast<Reason>(successor_.load(std::memory_order_relaxed) & reason_bits); }
 

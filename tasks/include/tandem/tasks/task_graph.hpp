@@ -83,7 +83,7 @@ public:
     /// order not to run too far ahead, or none. If it throws, the task counts as discarded.
     TaskRef submit(Task& task, TaskQueue& queue, Packet& packet, std::span<const Predecessor> given);
     /// The same for a task that has no packet of its own, and perhaps no queue.
-    void submit(Task& task, TaskQueue* queue, std::span<const Predecessor> given);
+    TaskRef submit(Task& task, TaskQueue* queue, std::span<const Predecessor> given);
     /// The same for a marker behind every task that uses a buffer, which no further one can.
     void submit_after_users(Task& marker, History& history);
 
@@ -99,7 +99,8 @@ public:
     void finish(Task& task) noexcept;
     /// Finishes a host access, or sees to that if its predecessors have not.
     void end_host_use(Task& task) noexcept;
-    int host_uses() const { return host_uses_.load(std::memory_order_relaxed); }
+    /// Those that have not finished, in all runtimes.
+    static int host_uses() { return all_host_uses.load(std::memory_order_relaxed); }
 
     /// As `Event::cancel`.
     bool cancel(Task& task);
@@ -107,7 +108,7 @@ public:
     static void force_gate(Task& task);
 
     /// Without memory for one, it gives a failure that says so.
-    SharedFailure make_failure(const Task& task, std::exception_ptr cause) noexcept;
+    SharedFailure make_failure(const Task& task, const std::exception_ptr& cause) noexcept;
     SharedFailure make_failure(std::string_view origin, std::exception_ptr cause) noexcept;
 
     /// Takes the packets that have waited that long, passes the gates that have opened, polls the executor, and runs
@@ -134,12 +135,17 @@ public:
     Executor& executor() { return executor_; }
     TaskObserver* observer() { return observer_; }
     TaskPool& pool() { return pool_; }
+    /// For the host tasks that have no queue, so that their submitters can be slowed too. It has no ring.
+    TaskQueue& continuations() { return continuations_; }
     Intake& intake() { return intake_; }
     Watchers& watchers() { return watchers_; }
     Workers& workers() { return workers_; }
 
 private:
     class Linker;
+
+    /// Relaxed: a thread only needs to see its own.
+    alignas(64) static inline std::atomic<int> all_host_uses{0};
 
     void advance(Task& task) noexcept override;
     void admit(std::span<Task* const> tasks) noexcept override;
@@ -152,6 +158,7 @@ private:
     }
     void count_down(Task& task, std::uint64_t amount, Workers::Batch& batch);
     void pass_gate(Gate& gate);
+    void pass_gates();
     bool cancel_one(Task& task);
 
     Executor& executor_;
@@ -164,8 +171,7 @@ private:
     Intake intake_{*this, gates_->doorbell};
     Watchers watchers_;
     Workers workers_;
-    /// Those that have not finished. Relaxed: a thread only needs to see its own.
-    alignas(64) std::atomic<int> host_uses_{0};
+    TaskQueue continuations_;
     alignas(64) std::atomic<bool> has_waiter_{false};
 };
 

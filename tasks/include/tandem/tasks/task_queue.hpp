@@ -2,7 +2,7 @@
 
 #include <tandem/queues/ring.hpp>
 #include <tandem/queues/spin_lock.hpp>
-#include <tandem/tasks/history.hpp>
+#include <tandem/tasks/task_set.hpp>
 
 #include <memory>
 #include <optional>
@@ -92,8 +92,10 @@ private:
     alignas(64) std::atomic<std::uint64_t> announcement_{0};
     /// While packets come in a stream, they are left to gather until then. Relaxed: it only paces the consumers.
     std::atomic<std::uint64_t> gathering_end_{0};
-    /// The next in its intake's list, which only grows. Release and acquire publish it.
-    alignas(64) std::atomic<TaskQueue*> next_{nullptr};
+    /// Whether it is in its intake's list, and the next there. Sequentially consistent: a submitter announces a packet
+    /// and then reads the first, and a thread that takes it off the list clears that and then reads the announcement.
+    alignas(64) std::atomic<bool> is_listed_{false};
+    std::atomic<TaskQueue*> next_{nullptr};
     std::atomic<bool> is_urgent_{false};
     std::atomic<bool> is_frugal_{false};
     alignas(64) SpinLock consumer_lock_;

@@ -2,7 +2,7 @@
 
 #include <tandem/tasks/task.hpp>
 
-#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
 
 #include <array>
 #include <mutex>
@@ -13,7 +13,7 @@ namespace tandem::detail {
 /// records. Any thread.
 class Watchers {
 public:
-    class Watcher : public boost::intrusive::list_base_hook<> {
+    class Watcher : public boost::intrusive::set_base_hook<> {
     public:
         /// Somebody must keep the task's record for as long as it is watched.
         Watcher(Task& watched, State until) : task(watched), state(until) {}
@@ -37,9 +37,14 @@ public:
     void notify(Task& task);
 
 private:
+    struct TaskOf {
+        using type = const Task*;  // NOLINT(readability-identifier-naming): Boost's name.
+        type operator()(const Watcher& watcher) const { return &watcher.task; }
+    };
+
     struct Bucket {
         std::mutex mutex;
-        boost::intrusive::list<Watcher> watchers;
+        boost::intrusive::multiset<Watcher, boost::intrusive::key_of_value<TaskOf>> watchers;
     };
 
     Bucket& bucket_of(const Task& task) {
