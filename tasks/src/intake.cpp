@@ -58,8 +58,7 @@ void Intake::close(TaskQueue& queue) noexcept {
     queue.ring.reset();
     consumer.unlock();
     std::vector<SharedFailure> unobserved;  // They report themselves, after the lock has gone.
-    const std::lock_guard opening{opening_};
-    const std::lock_guard lock{queue.lock};
+    const std::scoped_lock locks{opening_, queue.lock};
     unobserved.swap(queue.failures_);
     queue.is_open_ = false;
     closed_.push_back(&queue);

@@ -71,8 +71,8 @@ Task& TaskPool::take() {
     Shelf& shelf = shelves_[number];
     const std::lock_guard lock{shelf.lock};
     while (true) {
-        const bool is_at_end = shelf.current == nullptr || shelf.index == shelf.current->size;
-        Slab& slab = is_at_end ? turn_to_next_slab(shelf) : *shelf.current;
+        while (shelf.current == nullptr || shelf.index == shelf.current->size) turn_to_next_slab(shelf);
+        Slab& slab = *shelf.current;
         const std::size_t index = shelf.index++;
         if (index == slab.made) new (&slab.memory[slab.made++]) TaskHeader;
         if (index == slab.known.load(std::memory_order_relaxed)) slab.known.store(index + 1, std::memory_order_release);
@@ -86,7 +86,7 @@ Task& TaskPool::take() {
     }
 }
 
-TaskPool::Slab& TaskPool::turn_to_next_slab(Shelf& shelf) {
+void TaskPool::turn_to_next_slab(Shelf& shelf) {
     if (shelf.current != shelf.last) {
         shelf.current = shelf.current->next;
     } else if (shelf.last != nullptr && shelf.found_free * most_passed_per_free >= shelf.passed) {
@@ -100,7 +100,6 @@ TaskPool::Slab& TaskPool::turn_to_next_slab(Shelf& shelf) {
         if (size == most_slab_records && !is_large_.exchange(true, std::memory_order_relaxed)) on_growth_.wake();
     }
     shelf.index = 0;
-    return *shelf.current;  // NOLINT(clang-analyzer-core.uninitialized.UndefReturn): the list reaches `last`.
 }
 
 std::uint64_t TaskPool::taken() {

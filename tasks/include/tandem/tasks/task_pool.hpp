@@ -51,7 +51,7 @@ private:
         std::uint64_t taken = 0;
     };
 
-    Slab& turn_to_next_slab(Shelf& shelf);
+    void turn_to_next_slab(Shelf& shelf);
 
     TaskOwner& owner_;
     Doorbell& on_growth_;
