@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <numeric>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,14 @@ private:
 
 inline void expect(benchmark::State& state, bool right) {
     if (!right) state.SkipWithError("wrong result");
+}
+
+/// Runs a benchmark, and reports what it throws, such as the lack of a GPU.
+template <class Function>
+void guarded(benchmark::State& state, Function function) try {
+    function();
+} catch (const std::runtime_error& error) {
+    state.SkipWithError(error.what());
 }
 
 /// Times Tandem and a peer in turns of `runs_per_turn` runs, so that both meet the same state of the machine. Reports

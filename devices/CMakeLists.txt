@@ -2,17 +2,21 @@ find_package(TBB REQUIRED)
 
 tandem_add_library(devices
   src/binding.cpp
+  src/bins.cpp
   src/device.cpp
   src/device_info.cpp
   src/device_list.cpp
   src/device_table.cpp
   src/group.cpp
+  src/launch.cpp
   src/launch_check.cpp
+  src/view.cpp
   src/cpu/cores.cpp
   src/cpu/cpu_device.cpp
   src/cpu/cpu_info.cpp
   src/cpu/cpu_job.cpp
   src/cpu/piles.cpp
+  src/cpu/totals.cpp
   src/emulated/emulated_device.cpp
   src/gpu/architectures.cpp
   src/gpu/profiler_range.cpp

@@ -14,16 +14,20 @@ build_needs=(
     libtbb-dev libboost-dev libhwy-dev libpugixml-dev libcli11-dev nlohmann-json3-dev opencv-data
     libjpeg-dev libpng-dev libwebp-dev libtiff-dev
 )
-test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev libopenmpi-dev)
+test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev libopenmpi-dev
+    liblapack-dev)
 python_needs=(python3-dev python3-venv)
 hip_needs=(hipcc=hipcc libamdhip64-dev librocprim-dev)
 lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq pybind11-dev)
+reference_needs=(doxygen=doxygen python3=python3)
 
 set_up_for_building() { install_missing "${build_needs[@]}"; }
 set_up_for_testing() { install_missing "${build_needs[@]}" "${test_needs[@]}"; }
 set_up_for_linting() {
-    install_missing "${build_needs[@]}" "${test_needs[@]}" "${python_needs[@]}" "${hip_needs[@]}" "${lint_needs[@]}"
+    install_missing "${build_needs[@]}" "${test_needs[@]}" "${python_needs[@]}" "${hip_needs[@]}" "${lint_needs[@]}" \
+        "${reference_needs[@]}"
 }
+set_up_for_reference() { install_missing "${reference_needs[@]}"; }
 set_up_for_python() { install_missing "${build_needs[@]}" "${python_needs[@]}"; }
 set_up_for_hip() { install_missing "${build_needs[@]}" "${test_needs[@]}" "${hip_needs[@]}"; }
 

@@ -9,19 +9,10 @@ namespace {
 /// Less than this is not worth a thread's, or a workgroup's, attention.
 constexpr Index least_scan_tile = 4096;
 constexpr Index least_run = 16384;
-constexpr Index least_histogram_tile = 16384;
 
 /// The scheduler judges by a grid's items when a GPU is full, and cuts no smaller chunks. A sort needs millions of
 /// elements to fill one.
 constexpr Index elements_per_sort_item = 64;
-
-/// Enough tiles to keep the threads of a CPU level with each other.
-constexpr Index most_histogram_tiles = 256;
-/// With many bins, clearing and adding up the tiles' own counters outweighs that.
-constexpr Index few_histogram_tiles = 16;
-constexpr Index cheap_counters = Index{1} << 20;
-/// Those counters have 32 bits.
-constexpr Index longest_histogram_tile = Index{1} << 31;
 
 Tiles in_equal_tiles(Index size, Index count) {
     return {size, std::max<Index>(divide_up(size, std::max<Index>(count, 1)), 1)};
@@ -43,19 +34,13 @@ Grid<2> sort_grid(const Tiles& runs) {
     return Grid{divide_up(runs.length, elements_per_sort_item), runs.count()};
 }
 
-Tiles histogram_tiles(Index size, Index bins) {
-    const Index most = std::clamp(cheap_counters / std::max<Index>(bins, 1), few_histogram_tiles, most_histogram_tiles);
-    const Index count = std::min(size / std::max(bins, least_histogram_tile), most);
-    return in_equal_tiles(size, std::max(count, divide_up(size, longest_histogram_tile)));
-}
-
 Footprint Tiles::of_elements(Index first) const {
-    return [tiles = *this, first](const Chunk& chunk) { return shifted(tiles.span_of(chunk.slices), first); };
+    return [tiles = *this, first](const Chunk& chunk) { return tiles.span_of(chunk.slices).shifted(first); };
 }
 
 Footprint each_from(Index first) {
     if (first == 0) return each;
-    return [first](const Chunk& chunk) { return shifted(chunk.slices, first); };
+    return [first](const Chunk& chunk) { return chunk.slices.shifted(first); };
 }
 
 }  // namespace tandem::detail

@@ -4,6 +4,10 @@
 #include <tandem/devices/kernel.hpp>
 #include <tandem/queues/error.hpp>
 
+#if TANDEM_GPU_COMPILER
+#include "../cuda_plumbing.hpp"
+#endif
+
 namespace tandem::bench {
 
 using namespace conjugate_gradient;
@@ -12,11 +16,9 @@ using namespace conjugate_gradient;
 
 namespace {
 
-constexpr int block_size = 256;
+using cuda::check;
 
-void check(cudaError_t status) {
-    if (status != cudaSuccess) throw Error(cudaGetErrorString(status));
-}
+constexpr int block_size = 256;
 
 __device__ void add_block(double value, double* total) {
     __shared__ double warp_sums[block_size / 32];
@@ -76,11 +78,10 @@ __global__ void turn(int size, const double* next_norm, const double* norm, cons
     if (blockIdx.x == 0 && threadIdx.x == 0) *curvature = 0;
 }
 
+/// Shared, since a std::function must be copyable.
 template <class T>
-std::shared_ptr<T> on_device(std::size_t count) {
-    T* memory = nullptr;
-    check(cudaMalloc(&memory, count * sizeof(T)));
-    return {memory, cudaFree};
+std::shared_ptr<T[]> on_device(std::size_t count) {
+    return cuda::device_array<T>(count);
 }
 
 }  // namespace
@@ -88,9 +89,7 @@ std::shared_ptr<T> on_device(std::size_t count) {
 std::function<int()> prepare_by_hand(SparseMatrix& a, std::vector<double>& b, std::vector<double>& x, bool pins) {
     const int size = a.rows();
     x.resize(size);
-    int units = 0;
-    check(cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0));
-    const int blocks = std::min(8 * units, (size + block_size - 1) / block_size);
+    const int blocks = std::min(8 * cuda::multiprocessor_count(), (size + block_size - 1) / block_size);
     const auto starts = on_device<int>(a.row_starts.size());
     const auto columns = on_device<int>(a.columns.size());
     const auto values = on_device<double>(a.values.size());

@@ -4,7 +4,8 @@
 #include "by_hand.hpp"
 
 #include <conjugate_gradient/solver.hpp>
-#include <tandem/queues/error.hpp>
+
+#include <stdexcept>
 
 namespace tandem::bench {
 namespace {
@@ -40,7 +41,7 @@ void solve_poisson(benchmark::State& state, const char* devices) {
         }
         state.counters["ratio"] = contestants[0].samples.quantile(0.5) /
                                   std::min(contestants[1].samples.quantile(0.5), contestants[2].samples.quantile(0.5));
-    } catch (const Error& error) {
+    } catch (const std::runtime_error& error) {
         state.SkipWithError(error.what());
     }
 }

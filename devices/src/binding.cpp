@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::align_val_t alignment{256};
 constexpr std::size_t first_capacity_bytes = 1024;
+constexpr std::size_t most_kept_bytes = 8192;
 
 }  // namespace
 
@@ -24,7 +25,7 @@ Pile::Pile(Pile&& other) noexcept
 
 void Pile::clear() {
     size_ = 0;
-    if (capacity_ <= first_capacity_bytes) return;
+    if (capacity_ <= most_kept_bytes) return;
     ::operator delete(std::exchange(data_, nullptr), alignment);
     capacity_ = 0;
 }

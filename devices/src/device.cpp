@@ -31,11 +31,11 @@ Error loss_of(const Accelerator& device) {
     return Error{device.info().name + " was lost: " + *device.fault()};
 }
 
-Fence ResidentStream::copy(void* /*to*/, const void* /*from*/, Index /*bytes*/, Timing* /*timing*/) {
+Fence ResidentStream::copy(void* /*to*/, const void* /*from*/, ByteRows /*rows*/, Timing* /*timing*/) {
     throw Error("a resident stream cannot copy");
 }
 
-Fence ResidentStream::fill(void* /*to*/, std::byte /*value*/, Index /*bytes*/) {
+Fence ResidentStream::fill(void* /*to*/, std::byte /*value*/, ByteRows /*rows*/) {
     throw Error("a resident stream cannot fill");
 }
 

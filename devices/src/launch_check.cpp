@@ -1,9 +1,8 @@
 #include <tandem/devices/launch_check.hpp>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <optional>
+#include <vector>
 
 namespace tandem::detail {
 namespace {
@@ -20,36 +19,36 @@ std::byte poison_at(Index byte) {
 
 /// A kernel may set elements through a pointer, which no view sees, and may set one to the pattern by chance. So it has
 /// left elements unset if a telling run of the pattern is left, or if each element that it did not index is as it was.
-std::optional<Index> find_unset(const LaunchCheck::Access& access, const Binding& binding, Range footprint) {
+std::optional<Index> find_unset(const LaunchCheck::Access& access, const Binding& binding, const Region& footprint) {
     const auto* bytes = static_cast<const std::byte*>(binding.data);
+    std::optional<Index> telling;
     std::optional<Index> first_untouched;
     bool are_untouched_unset = true;
-    Index run = 0;
-    for (Index element = footprint.first; element < footprint.last; ++element) {
-        const Index place = element - binding.window.first;
-        bool is_poison = true;
-        for (Index byte = place * access.element_bytes; byte < (place + 1) * access.element_bytes && is_poison; ++byte)
-            is_poison = bytes[byte] == poison_at(byte);
-        run = is_poison ? run + 1 : 0;
-        if (run * access.element_bytes >= telling_bytes) return element + 1 - run;
-        if (access.touched[place] != 0) continue;
-        are_untouched_unset &= is_poison;
-        if (!first_untouched) first_untouched = element;
-    }
-    return are_untouched_unset ? first_untouched : std::nullopt;
+    access.layout.visit_runs(footprint, [&](Range row) {
+        for (Index element = row.first, run = 0; element < row.last && !telling; ++element) {
+            const Index place = element - binding.window.first;
+            bool is_poison = true;
+            for (Index byte = 0; byte < access.element_bytes && is_poison; ++byte)
+                is_poison =
+                    bytes[place * access.element_bytes + byte] == poison_at(place * access.element_bytes + byte);
+            run = is_poison ? run + 1 : 0;
+            if (run * access.element_bytes >= telling_bytes) telling = element + 1 - run;
+            if (access.touched[place] != 0) continue;
+            are_untouched_unset &= is_poison;
+            if (!first_untouched) first_untouched = element;
+        }
+    });
+    return telling || !are_untouched_unset ? telling : first_untouched;
+}
+
+/// The check of a view that has the footprint of `chunk`.
+ViewCheck narrowed(const LaunchCheck::Access& access, int position, const Chunk& chunk) {
+    ViewCheck check{.access = position + 1, .slices = chunk.slices, .layout = access.layout};
+    check.set_footprint(access.footprint_of ? access.footprint_of(chunk) : access.footprint);
+    return check;
 }
 
 }  // namespace
-
-void ViewCheck::inspect(Index index, Range window) const {
-    if (!window.contains(index)) throw_violation(index, window);
-    // Relaxed: the end of the launch orders it before the verification.
-    if (touched != nullptr) std::atomic_ref{touched[index - window.first]}.store(1, std::memory_order_relaxed);
-}
-
-void ViewCheck::throw_violation(Index index, Range window) const {
-    throw Violation{access, Violation::Kind::outside_footprint, index, window, slices};
-}
 
 CheckedRunner::CheckedRunner(const Launch& launch, Body body, HostEntry checked, HostEntry unchecked,
                              const HostThread& thread)
@@ -69,7 +68,7 @@ void CheckedRunner::run(Range units, Index head, Index tail) const {
 void CheckedRunner::run_narrowed(Range units) const {
     // The fewest slices that can be a chunk, and their units.
     Launch least = launch_;
-    least.slices = {0, launch_.slices_per_unit()};
+    least.slices = {0, launch_.geometry.slicing.grain};
     const Index step = least.units(body_);
     for (Index first = units.first; first < units.last; first = (first / step + 1) * step) {
         const Index slice = launch_.slices.first + first / step * least.slices.size();
@@ -79,20 +78,24 @@ void CheckedRunner::run_narrowed(Range units) const {
 }
 
 void CheckedRunner::run_within(Range slices, Range units, Checking checking) const {
-    std::array<Binding, max_accesses> bindings;
-    std::array<ViewCheck, max_accesses> checks;
+    std::vector<Binding> bindings{thread_.bindings.begin(), thread_.bindings.end()};
+    std::vector<ViewCheck> checks;
+    checks.reserve(bindings.size());
     for (int position = 0; position < launch_.binding_count; ++position) {
         LaunchCheck::Access& access = launch_.check->accesses[position];
-        Binding& binding = bindings[position] = thread_.bindings[position];
+        ViewCheck& check = checks.emplace_back(narrowed(access, position, launch_.geometry.chunk(slices)));
+        Binding& binding = bindings[position];
         const Range window =
-            access.footprint_of ? access.footprint_of(slices).intersection(binding.window) : binding.window;
+            access.footprint_of ? access.layout.span(check.footprint).intersection(binding.window) : binding.window;
         const Index skipped = window.empty() ? 0 : window.first - binding.window.first;
         binding.data = static_cast<std::byte*>(binding.data) + skipped * access.element_bytes;
         binding.window = window;
-        checks[position] = {position + 1, slices, access.must_set_all ? access.touched.data() + skipped : nullptr};
+        binding.has_holes = !check.footprint.is_run();
+        if (check.footprint.is_run()) check.footprint = window;
+        if (access.must_set_all) check.touched = access.touched.data() + skipped;
     }
     HostThread thread = thread_;
-    thread.bindings = bindings.data();
+    thread.bindings = bindings;
     thread.checking = checking;
     thread.checks = checks.data();
     checked_(launch_, units, thread);
@@ -105,7 +108,10 @@ void poison_overwritten(const Launch& launch) {
         const Binding& binding = launch.bindings[position];
         access.touched.assign(binding.window.size(), 0);
         auto* bytes = static_cast<std::byte*>(binding.data);
-        for (Index byte = 0; byte < binding.window.size() * access.element_bytes; ++byte) bytes[byte] = poison_at(byte);
+        access.layout.visit_runs(access.footprint, [&](Range row) {
+            const Range place = row.shifted(-binding.window.first).scaled(access.element_bytes);
+            for (Index byte = place.first; byte < place.last; ++byte) bytes[byte] = poison_at(byte);
+        });
     }
 }
 
@@ -113,11 +119,14 @@ void verify_overwritten(const Launch& launch, Range slices) {
     for (int position = 0; position < launch.binding_count; ++position) {
         const LaunchCheck::Access& access = launch.check->accesses[position];
         if (!access.must_set_all) continue;
-        const Binding& binding = launch.bindings[position];
-        const Range footprint =
-            access.footprint_of ? access.footprint_of(slices).intersection(binding.window) : binding.window;
-        if (const std::optional<Index> unset = find_unset(access, binding, footprint))
-            throw Violation{position + 1, Violation::Kind::left_unset, *unset, footprint, slices};
+        const ViewCheck check = narrowed(access, position, launch.geometry.chunk(slices));
+        const Region& footprint =
+            access.layout.contains(access.footprint, check.footprint) ? check.footprint : access.footprint;
+        const std::optional<Index> unset = find_unset(access, launch.bindings[position], footprint);
+        if (!unset) continue;
+        const Box element = footprint.is_run() ? Box{Range{*unset, *unset + 1}} : access.layout.place_of(*unset);
+        raise({check.access, Violation::Kind::left_unset, element, footprint, access.layout.shape.dimensions,
+               check.slices});
     }
 }
 

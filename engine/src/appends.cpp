@@ -8,9 +8,11 @@
 namespace tandem::detail {
 namespace {
 
-/// The first guess for a chunk without a bound is an element per item, within these limits.
+/// A chunk seldom appends more elements than it has items, or reads from one buffer. That is the first guess for one
+/// without a bound, within these limits; the last is a part of the device's free memory.
 constexpr Index least_room = 256;
-constexpr Index most_guessed_room = 65536;
+constexpr Index most_guessed_bytes = Index{16} << 20;
+constexpr Index guessed_memory_divisor = 4096;
 /// A bound that would take more is treated as no bound.
 constexpr Index max_bounded_bytes = Index{1} << 30;
 /// A segment that wastes more than this, and most of itself, is copied to one of the right size.
@@ -21,9 +23,9 @@ Block block_in(const Run& run, Index bytes, Space wanted) {
     return reachable_block(*run.memory, run.device, bytes, on_host);
 }
 
-Fence copy_in(Stream& stream, void* to, const void* from, Index bytes) {
+Fence copy_in(Stream& stream, void* to, const void* from, ByteRows rows) {
     const std::lock_guard lock{stream.device().lock()};
-    return stream.copy(to, from, bytes, nullptr);
+    return stream.copy(to, from, rows, nullptr);
 }
 
 /// What a bound is counted by: the items of the chunk or, if it drains a list, its elements.
@@ -39,15 +41,23 @@ std::optional<Index> bound_of(const Run& run, const Argument& argument) {
     return bound;
 }
 
+Index guess_room(const Run& run, const BufferState& list) {
+    Index most = run.launch.chunk().size();
+    for (const Binding& binding : run.bindings) most = std::max(most, binding.appends ? 0 : binding.window.size());
+    const Index free_bytes = list.memory.allocator().free_bytes(run.device);
+    return std::max(least_room, std::min(most, std::min(most_guessed_bytes, free_bytes / guessed_memory_divisor) /
+                                                   list.element_bytes));
+}
+
 std::shared_ptr<Segment> make_segment(const Run& run, const Argument& argument) {
     BufferState& list = argument.buffer();
     auto segment = std::make_shared<Segment>();
     const std::optional<Index> bound = bound_of(run, argument);
     segment->is_bounded = bound && *bound <= max_bounded_bytes / list.element_bytes;
+    const Index guess = guess_room(run, list);
     {
         const std::lock_guard list_lock{list.list_lock};
         const Memory::Lock lock = list.lock_storage();
-        const Index guess = std::clamp(run.launch.chunk().size(), least_room, most_guessed_room);
         segment->room = segment->is_bounded ? *bound : std::max(guess, list.most_appended + list.most_appended / 4);
         segment->is_on_host = list.memory.home_of(list.storage, run.device) == host_space;
     }
@@ -63,13 +73,18 @@ void save_or_restore_updates(Run& run, Stream& stream) {
     for (std::size_t position = 0; position < run.uses.size(); ++position) {
         const Use& use = run.uses[position];
         Block& backup = run.backups[position];
-        if (use.mode == AccessMode::read || !needs_values(use.mode) || use.bytes.empty()) continue;
-        if (backup) {
-            copy_in(stream, use.address, backup.data(), use.bytes.size());
-        } else {
-            backup = block_in(run, use.bytes.size(), run.device);
-            copy_in(stream, backup.data(), use.address, use.bytes.size());
-        }
+        if (use.mode == AccessMode::read || !needs_values(use.mode) || use.region.empty()) continue;
+        const Storage& storage = *use.storage;
+        const Range span = storage.layout.span(use.region);
+        const bool restores = static_cast<bool>(backup);
+        if (!restores) backup = block_in(run, span.size() * storage.element_bytes, run.device);
+        use.visit_touches([&](const Touch& touch) {
+            storage.layout.visit_rows(touch.box, [&](Rows rows) {
+                const Index skipped = (rows.first - span.first) * storage.element_bytes;
+                copy_in(stream, (restores ? use.address : backup.data()) + skipped,
+                        (restores ? backup.data() : use.address) + skipped, storage.bytes_of(rows));
+            });
+        });
     }
 }
 
@@ -92,30 +107,31 @@ void check_bound(const Run& run, std::size_t position, Index count) {
 }
 
 void join_piles(Run& run) {
-    std::array<Index, max_accesses> counts{};
-    run.job.piles().visit([&](int position, const Pile& pile) {
-        if (!run.bindings[position].appends) return;
+    for (int position = 0; position < std::ssize(run.bindings); ++position) {
+        if (!run.bindings[position].appends) continue;
         BufferState& list = run.work->arguments[position].buffer();
-        counts[position] += static_cast<Index>(pile.bytes()) / list.element_bytes;
-        check_bound(run, position, counts[position]);
+        const std::span<const std::span<const std::byte>> piles = run.job.piles().of(position);
+        Index bytes = 0;
+        for (const std::span<const std::byte> pile : piles) bytes += std::ssize(pile);
+        check_bound(run, position, bytes / list.element_bytes);
         const std::lock_guard list_lock{list.list_lock};
-        list.memory.append(list.storage, {pile.data(), pile.bytes()});
-    });
+        list.memory.append(list.storage, piles);
+    }
 }
 
 void join_segment(const Run& run, Segment& segment, BufferState& list) {
     Memory& memory = list.memory;
     const Index bytes = segment.count() * list.element_bytes;
-    if (segment.is_on_host)
-        return memory.append(list.storage, {segment.elements.data(), static_cast<std::size_t>(bytes)});
+    const std::span<const std::byte> elements{segment.elements.data(), static_cast<std::size_t>(bytes)};
+    if (segment.is_on_host) return memory.append(list.storage, {&elements, 1});
 
     const bool wasteful = bytes > 0 && segment.elements.bytes() > 4 * bytes + max_wasted_bytes;
     Block fitted = wasteful ? memory.allocator().on_device(run.device, bytes) : Block{};
-    if (!fitted) return memory.append(list.storage, std::move(segment.elements), bytes, run.fence);
+    if (!fitted) return memory.append(list.storage, std::move(segment.elements), segment.count(), run.fence);
     Stream& stream = *run.fence.stream->device().streams()[Accelerator::upload_stream];
-    const Fence copied = copy_in(stream, fitted.data(), segment.elements.data(), bytes);
+    const Fence copied = copy_in(stream, fitted.data(), segment.elements.data(), {bytes});
     memory.allocator().retire(std::move(segment.elements), run.device, {copied});
-    memory.append(list.storage, std::move(fitted), bytes, copied);
+    memory.append(list.storage, std::move(fitted), segment.count(), copied);
 }
 
 }  // namespace
@@ -142,7 +158,7 @@ void open_segments(Run& run, Stream& stream) {
         binding.count = segment.count_on_device();
         may_overflow |= !segment.is_bounded;
         const std::lock_guard lock{stream.device().lock()};
-        stream.fill(segment.counter.data(), {}, sizeof(Index));
+        stream.fill(segment.counter.data(), {}, {sizeof(Index)});
     }
     if (may_overflow) save_or_restore_updates(run, stream);
 }
@@ -151,12 +167,12 @@ bool close_segments(Run& run, Stream& stream) {
     if (run.segments.empty()) return true;
     bool adoptable = run.is_whole();
     visit_segments(run, [&](std::size_t, Segment& segment, const BufferState& list) {
-        run.fence = copy_in(stream, segment.counted.data(), segment.counter.data(), sizeof(Index));
-        adoptable &= segment.is_bounded && !segment.is_on_host && list.storage.bytes == 0;
+        run.fence = copy_in(stream, segment.counted.data(), segment.counter.data(), {sizeof(Index)});
+        adoptable &= segment.is_bounded && !segment.is_on_host && list.storage.size == 0;
     });
     if (!adoptable) return false;
     visit_segments(run, [&](std::size_t position, Segment& segment, BufferState& list) {
-        list.memory.append(list.storage, std::move(segment.elements), segment.room * list.element_bytes, run.fence);
+        list.memory.append(list.storage, std::move(segment.elements), segment.room, run.fence);
         segment.is_adopted = true;
         list.uncounted = run.segments[position];
         const Memory::Lock lock{list.storage.lock};
@@ -171,7 +187,7 @@ void count_adopted_segments(Run& run) {
         if (list.uncounted.get() != &segment) return;
         list.uncounted.reset();
         const bool is_counted = run.fence.reached() && segment.count() <= segment.room;
-        list.memory.truncate(list.storage, is_counted ? segment.count() * list.element_bytes : 0);
+        list.memory.truncate(list.storage, is_counted ? segment.count() : 0);
     });
 }
 

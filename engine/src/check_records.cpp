@@ -44,21 +44,25 @@ std::uint64_t CheckRecords::new_identity() {
     return ++made;
 }
 
-CheckRecord* CheckRecords::find(const Task& task, const Shape& grid) {
+CheckRecord* CheckRecords::find(const Task& task, const Geometry& geometry) {
     if (!task.code()->wants_first_check || (task.is<HostTask>() && !has_partial_footprint(task))) return nullptr;
     Hash kind;
     Hash shapes;
     kind.add(reinterpret_cast<std::uintptr_t>(task.code()));
+    kind.add(geometry.cut_dimension());
+    const Shape& grid = geometry.grid;
     shapes.add(grid[0], grid[1], grid[2]);
     for (const TaskAccess& access : task.accesses) {
         const FootprintRule rule = detail_of(task, access).footprint;
-        const Shape& shape = BufferState::of(access).shape;
-        const Range elements = access.elements;
+        const Shape& shape = access.history->layout.shape;
+        const Range elements = access.span;
         const int traits = static_cast<int>(rule.kind()) << 5 | compare(shape.size(), grid.size()) << 3 |
                            int{rule.has_halo()} << 2 | int{elements.first == 0} << 1 |
                            int{elements.last >= shape.size()};
         kind.add(rule.function_id() + traits);
-        shapes.add(shape[0] + shape.size(), rule.halo() + elements.size());
+        shapes.add(shape[0] + shape.size(), elements.size());
+        for (int dimension = 0; dimension < 3 && rule.has_halo(); ++dimension)
+            shapes.add(rule.halo(dimension).before, rule.halo(dimension).after);
     }
     const std::uint64_t arguments = hash_arguments(task);
 

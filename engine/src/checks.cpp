@@ -11,24 +11,14 @@
 namespace tandem::detail {
 namespace {
 
-LaunchCheck::Access check_of(const FootprintRule& rule, const Shape& grid, const Shape& shape, Index element_bytes) {
-    if (!rule.follows_chunk()) return {element_bytes};
-    return {element_bytes,
-            [&rule, grid, shape](Range slices) {
-                return rule.of({grid, slices}, shape);
-            },
-            rule.reach(grid, shape)};
-}
-
 LaunchCheck check_of(const Run& run, bool is_complete) {
     const Work& work = *run.work;
     LaunchCheck check{.accesses = {}, .is_complete = is_complete};
     for (int position = 0; position < std::ssize(work.parameters()); ++position) {
         const Argument& argument = work.arguments[position];
-        const Index element_bytes = argument.buffer().element_bytes;
         LaunchCheck::Access& added = check.accesses.emplace_back(
-            argument.uncounted ? LaunchCheck::Access{element_bytes}
-                               : check_of(argument.footprint, work.geometry.grid, argument.shape, element_bytes));
+            argument.uncounted ? LaunchCheck::Access{} : argument.footprint.check(run.launch.chunk(), argument.layout));
+        added.element_bytes = argument.buffer().element_bytes;
         added.must_set_all =
             is_complete && argument.mode == AccessMode::overwrite && run.uses[position].mode == AccessMode::overwrite;
     }
@@ -43,25 +33,34 @@ LaunchCheck check_of(const Run& run, const Fusion::Step& step) {
     LaunchCheck check;
     for (const Fusion::Parameter& parameter : step.parameters) {
         const BufferState& buffer = run.work->arguments[parameter.access].buffer();
-        check.accesses.push_back(check_of(parameter.footprint, step.geometry.grid, buffer.shape, buffer.element_bytes));
+        check.accesses.emplace_back(parameter.footprint.check(step.geometry.all(), buffer.layout)).element_bytes =
+            buffer.element_bytes;
     }
     return check;
 }
 
-std::string spelled(Range range) {
-    return "[" + std::to_string(range.first) + ", " + std::to_string(range.last) + ")";
+std::string spelled_element(const Violation& violation) {
+    if (violation.footprint.is_run()) return std::to_string(violation.element[0].first);
+    std::string text;
+    for (int dimension = 0; dimension < violation.dimensions; ++dimension)
+        text += (dimension == 0 ? "" : ", ") + std::to_string(violation.element[dimension].first);
+    return violation.dimensions == 1 ? text : "(" + text + ")";
 }
 
 Error error_for(const Violation& violation, const std::string& culprit, BufferState& buffer) {
     const Memory::Lock lock{buffer.storage.lock};
-    const bool is_outside = violation.kind == Violation::Kind::outside_footprint;
-    const std::string element = "element " + std::to_string(violation.index) + " of " +
-                                (buffer.name.empty() ? "the buffer" : "buffer " + buffer.name) + " in its access " +
-                                std::to_string(violation.access);
-    const std::string footprint =
-        "the footprint " + spelled(violation.footprint) + " of its slices " + spelled(violation.slices);
-    return Error{is_outside ? culprit + " touched " + element + ", outside " + footprint
-                            : culprit + " did not set " + element + ", though it overwrites " + footprint};
+    Layout layout;
+    layout.shape.dimensions = violation.dimensions;
+    const std::string place = spelled_element(violation) + " of " +
+                              (buffer.name.empty() ? "the buffer" : "buffer " + buffer.name) + " in its access " +
+                              std::to_string(violation.access);
+    const std::string elements = layout.spelled(violation.footprint);
+    const std::string footprint = "the footprint " + elements + " of its slices " + layout.spelled(violation.slices);
+    if (violation.kind == Violation::Kind::no_such_bin)
+        return Error{culprit + " added to bin " + place + ", outside the bins " + elements};
+    if (violation.kind == Violation::Kind::left_unset)
+        return Error{culprit + " did not set element " + place + ", though it overwrites " + footprint};
+    return Error{culprit + " touched element " + place + ", outside " + footprint};
 }
 
 }  // namespace
@@ -77,21 +76,20 @@ void attach_checks(Run& run, bool is_complete) {
     } else {
         run.launch.check = &run.checks.emplace_back(check_of(run, is_complete));
     }
-    if (run.device == cpu_device) return;
-    run.reports = run.memory->allocator().pinned(std::ssize(run.checks) * Index{sizeof(Violation)}, run.device);
-    auto* report = reinterpret_cast<Violation*>(run.reports.data());
-    for (LaunchCheck& check : run.checks) check.report = std::construct_at(report++);
+    if (run.device != cpu_device) run.open_reports(std::ssize(run.checks));
 }
 
 void verify_checks(const Run& run) {
-    if (run.device == cpu_device && !run.checks.empty()) return verify_overwritten(run.launch, run.slices);
-    for (std::size_t number = 0; number < run.checks.size(); ++number) {
-        const Violation& violation = *run.checks[number].report;
-        if (violation.access == 0) continue;
-        if (!run.work->options.is_fused) throw Violation{violation};
-        const Fusion::Step& step = steps_of(run)[number];
-        throw error_for(violation, "kernel " + std::string{step.code->name},
-                        run.work->arguments[step.parameters[violation.access - 1].access].buffer());
+    if (run.device == cpu_device) return run.checks.empty() ? void() : verify_overwritten(run.launch, run.slices);
+    if (!run.work->options.is_fused) return run.reports && run.report(0)->access != 0 ? raise(*run.report(0)) : void();
+    const std::vector<Fusion::Step>& steps = steps_of(run);
+    Violation* const reports = reports_of_steps(run);
+    for (std::size_t number = 0; number < steps.size() && reports != nullptr; ++number) {
+        if (reports[number].access == 0) continue;
+        const Violation violation = reports[number];
+        std::fill_n(reports, steps.size(), Violation{});
+        throw error_for(violation, "kernel " + std::string{steps[number].code->name},
+                        run.work->arguments[steps[number].parameters[violation.access - 1].access].buffer());
     }
 }
 

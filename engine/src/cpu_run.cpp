@@ -1,5 +1,6 @@
 #include <tandem/engine/cpu_run.hpp>
 #include <tandem/engine/cutting.hpp>
+#include <tandem/engine/reductions.hpp>
 
 #include <algorithm>
 
@@ -31,20 +32,35 @@ private:
 
 /// The first slice of a granule that lies at or above `unit`, as the CPU's threads count the run.
 Index slice_from(const Run& run, Index unit) {
-    const Index granule = granule_of(*run.work);
+    const Index granule = std::max(granule_of(*run.work), run.launch.planes_together);
     Launch one = run.launch;
     one.slices = {0, granule};
     return std::min(run.slices.first + divide_up(unit, one.units(one.code->cpu_body)) * granule, run.slices.last);
 }
 
+/// The run can then be cut only after each such stack of planes, so it must be the dispatch's only one.
+Index planes_together(const Run& run) {
+    constexpr Index most = 16;
+    constexpr Index least_stacks = 4;
+    const Work& work = *run.work;
+    const auto reaches_across = [](const Argument& argument) { return argument.footprint.halo(2) != Sides{}; };
+    const bool suits = work.geometry.cut_dimension() == 2 && work.code->cpu_body == Body::item && run.is_whole() &&
+                       run.launch.check == nullptr && granule_of(work) == 1 && !work.is_weighed &&
+                       std::ranges::any_of(work.arguments, reaches_across);
+    return suits ? std::clamp<Index>(run.slices.size() / least_stacks, 1, most) : 1;
+}
+
 }  // namespace
 
 bool CpuRun::issue() {
+    continue_totals(*this);
     if (!memory->acquire(uses, {cpu_device, nullptr, nullptr, *work->account})) return false;
     const CpuDevice& cpu = services_.devices.cpu();
     try {
         bind();
+        open_totals(*this);
         if (launch.check != nullptr) poison_overwritten(launch);
+        launch.planes_together = planes_together(*this);
         job.reset(launch, {cpu.instruction_set(), threads, timing.seconds * cpu.info().compute_units});
     } catch (...) {
         Memory::abandon(uses);
@@ -97,6 +113,7 @@ Range CpuRun::unclaimed() const {
 
 Index CpuRun::cut_at(Index position) {
     const Scale scale{*work};
+    position = divide_up(position, launch.planes_together) * launch.planes_together;
     job.cut([&](Index unclaimed_unit) {
         const Index least = scale.position_of(slice_from(*this, unclaimed_unit));
         positions.last = std::min(std::max(position, least), positions.last);
@@ -112,8 +129,7 @@ Index CpuRun::cut_at(Index position) {
 void CpuRun::shrink() {
     if (!std::exchange(was_cut_, false)) return;
     for (std::size_t position = 0; position < uses.size(); ++position) {
-        const Argument& argument = work->arguments[position];
-        Memory::shrink(uses[position], argument.buffer().bytes_of(work->footprint_of(argument, slices)));
+        Memory::shrink(uses[position], work->footprint_of(work->arguments[position], slices));
     }
 }
 

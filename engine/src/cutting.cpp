@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <ranges>
 
 namespace tandem::detail {
@@ -26,10 +27,7 @@ bool sets_elements(const Argument& argument) {
     return !argument.buffer().is_list && argument.mode != AccessMode::read && argument.mode != AccessMode::reduce;
 }
 
-}  // namespace
-
 void choose_workgroup(Geometry& geometry, Body body) {
-    if (geometry.workgroup[0] != 0) return;
     const int dimensions = geometry.grid.dimensions;
     std::copy_n(default_workgroups[dimensions - 1], 3, geometry.workgroup);
     if (body == Body::group) return;
@@ -43,25 +41,41 @@ void choose_workgroup(Geometry& geometry, Body body) {
     }
 }
 
+/// Slices along dimension 0 go together in runs that keep the CPU's vectors and cache lines filled.
+Index aligned_slices(const Geometry& geometry) {
+    const auto few = static_cast<std::uint64_t>(std::max<Index>(geometry.slices() / least_aligned_pieces, 1));
+    return geometry.cut_dimension() == 0 ? std::min(static_cast<Index>(std::bit_floor(few)), aligned_items) : 1;
+}
+
+}  // namespace
+
+void complete(Geometry& geometry, Body body) {
+    if (geometry.workgroup[0] == 0) choose_workgroup(geometry, body);
+    Index& grain = geometry.slicing.grain;
+    if (body == Body::group) grain = std::lcm(grain, geometry.workgroup[geometry.cut_dimension()]);
+    if (body != Body::group && geometry.grid.dimensions > 1) grain *= divide_up(aligned_slices(geometry), grain);
+}
+
 Index granule_of(const Work& work) {
     const Shape& grid = work.geometry.grid;
-    if (work.code->portable_body == Body::group) return work.geometry.workgroup[grid.dimensions - 1];
-    return grid.dimensions == 1 && grid.size() >= aligned_items * least_aligned_pieces ? aligned_items : 1;
+    const Index grain = work.geometry.slicing.grain;
+    const bool is_long = grid.dimensions == 1 && grid.size() >= aligned_items * least_aligned_pieces;
+    return is_long && work.code->portable_body != Body::group ? grain * divide_up(aligned_items, grain) : grain;
 }
 
 bool shares_writes(const Work& work, Range slices) {
-    const Shape& grid = work.geometry.grid;
-    if (slices.size() == grid.slices()) return false;
+    const Index end = work.geometry.slices();
+    if (slices.size() == end) return false;
     const auto elements = [&](const Argument& argument, Range of) {
-        return argument.footprint.of({grid, of}, argument.shape);
+        return argument.footprint.of(work.geometry.chunk(of), argument.layout);
     };
     for (const Argument& argument : work.arguments) {
         if (!sets_elements(argument)) continue;
-        const Range own = elements(argument, slices);
+        const Region own = elements(argument, slices);
         for (const Argument& other : argument.has_twin ? std::span{work.arguments} : std::span{&argument, 1}) {
             if (other.history != argument.history || !sets_elements(other)) continue;
-            if (own.overlaps(elements(other, {0, slices.first})) ||
-                own.overlaps(elements(other, {slices.last, grid.slices()})))
+            if (argument.layout.overlap(own, elements(other, {0, slices.first})) ||
+                argument.layout.overlap(own, elements(other, {slices.last, end})))
                 return true;
         }
     }
@@ -75,8 +89,16 @@ bool is_divisible(const Work& work) {
     if (work.options.is_reproducible || !std::ranges::all_of(work.arguments, can_be_cut)) return false;
     // Chunks that share what they write take turns, so a split gains nothing. One granule shows whether that is usual.
     const Index granule = granule_of(work);
-    const Index middle = work.geometry.grid.slices() / granule / 2 * granule;
+    const Index middle = work.geometry.slices() / granule / 2 * granule;
     return middle == 0 || !shares_writes(work, {middle, middle + granule});
+}
+
+bool needs_one_thread(const Task& task) {
+    return options_of(task).is_reproducible && task.code()->native == nullptr &&
+           std::ranges::any_of(task.accesses, [&](const TaskAccess& access) {
+               return access.mode == AccessMode::reduce && access.span.size() > 1 &&
+                      !detail_of(task, access).reduction->is_exact;
+           });
 }
 
 bool can_be_weighed(const Work& work) {
@@ -86,17 +108,18 @@ bool can_be_weighed(const Work& work) {
 
 Scale::Scale(const Work& work)
     : work_(work),
-      slices_(work.geometry.grid.slices()),
+      slices_(work.geometry.slices()),
       granule_(granule_of(work)),
       weight_per_position_(work.is_weighed ? weight_below(slices_) / static_cast<double>(slices_) : 0) {}
 
 double Scale::weight_below(Index slice) const {
-    const Chunk chunk{work_.geometry.grid, {0, slice}};
+    const Chunk chunk = work_.geometry.chunk({0, slice});
     // A byte for each item stands for the work that touches nothing.
     auto bytes = static_cast<double>(chunk.size());
     for (const Argument& argument : work_.arguments) {
         if (!argument.footprint.follows_chunk()) continue;
-        bytes += static_cast<double>(argument.buffer().bytes_of(argument.footprint.of(chunk, argument.shape)).size());
+        bytes += static_cast<double>(argument.layout.count(argument.footprint.of(chunk, argument.layout)) *
+                                     argument.buffer().element_bytes);
     }
     return bytes;
 }
@@ -119,7 +142,7 @@ Index Scale::position_of(Index slice) const {
 }
 
 double occupancy(const Work& work, const DeviceInfo& device) {
-    const Launch all{.code = work.code, .geometry = work.geometry, .slices = {0, work.geometry.grid.slices()}};
+    const Launch all{.code = work.code, .geometry = work.geometry, .slices = {0, work.geometry.slices()}};
     const Body body = device.kind == DeviceKind::gpu   ? Body::item
                       : device.kind == DeviceKind::cpu ? work.code->cpu_body
                                                        : work.code->portable_body;

@@ -29,7 +29,7 @@ bool can_run_uncounted(const Work& work) {
 }
 
 CheckRecord* find_check_record(const Work& work, CheckRecords& records) {
-    if (!work.options.is_fused) return records.find(*work.task, work.geometry.grid);
+    if (!work.options.is_fused) return records.find(*work.task, work.geometry);
     return &static_cast<const FusedBodies*>(work.body)->fusion->check_record;
 }
 
@@ -63,7 +63,7 @@ bool Dispatch::try_chain(Task& kernel, DeviceId device) noexcept {
     try {
         const NoWaiting no_waiting;
         // What looks wrong now may be right once the predecessors have finished, so `start` is left to judge it.
-        if (look_at_buffers() || geometry.grid.size() == 0 || find_misfit() != nullptr || !can_run_uncounted(*this))
+        if (look_at_buffers() || geometry.grid.size() == 0 || !find_misfit().empty() || !can_run_uncounted(*this))
             return false;
         check_record = find_check_record(*this, services_.check_records);
         // A long chain would otherwise be checked all the way, before the verdict on its first task is in.
@@ -200,7 +200,7 @@ void Dispatch::open_run(std::size_t slot, Range positions) {
     if (slices.empty()) return split.finished(slot, positions.size(), std::nullopt, now_seconds());
     if (device != cpu_device && spare_runs_.empty()) spare_runs_.push_front(accelerator_runs_.emplace_front());
     Run& run = device == cpu_device ? cpu_run_ : spare_runs_.front();
-    if (!run.checks.empty()) run.close();  // It was opened for a task that failed just then.
+    if (!run.checks.empty() || run.reports) run.close();  // It was opened for a task that failed just then.
     run.memory = &services_.memory;
     run.owner = this;
     run.slot = slot;
@@ -211,6 +211,7 @@ void Dispatch::open_run(std::size_t slot, Range positions) {
         if (check_record != nullptr && checked_on_.empty()) ++check_record->under_way;
         if (check_record != nullptr) checked_on_.insert(device);
     }
+    if (device != cpu_device && code->reduces && !run.reports) run.open_reports(1);
     const Observer* observer = services_.observer;
     run.timing = {.wants_start = observer != nullptr && observer->wants_starts()};
     // The planner has no estimate of a graph's time.
@@ -266,8 +267,9 @@ void Dispatch::close_run(Run& run) noexcept {
     try {
         services_.planner.note_end(run);
         if (!task->has_failed()) {
-            const Range slices = uncounted_grid() != nullptr ? Range{0, uncounted_grid()->count()} : run.slices;
-            account->note_chunk(run.device, slices.size() * geometry.grid.slice_size(), run.timing.seconds);
+            const Range slices =
+                uncounted_grid() != nullptr ? Range{0, uncounted_grid()->count()} : geometry.chunk(run.slices).slices;
+            account->note_chunk(run.device, slices.size() * geometry.slice_size(), run.timing.seconds);
             if (services_.observer != nullptr) services_.observer->ran(*task, run.device, slices, run.timing);
             if (!run.slices.empty()) chunks_.push_back({run.device, slices});
         }
@@ -300,7 +302,7 @@ bool Dispatch::conclude() {
         // It has gone ahead of its predecessors, so the marks of one that failed came after its own work.
         for (const Argument& argument : is_chained_ ? parameters() : std::span<const Argument>{}) {
             if (!argument.reads_values() && argument.mode != AccessMode::read)
-                services_.memory.mark_sound(argument.buffer().storage, argument.buffer().bytes_of(argument.elements));
+                services_.memory.mark_sound(argument.buffer().storage, argument.ordered());
         }
         KernelSpec& spec = KernelSpec::of(*task);
         spec.chunks = task->arena.allocate_array<RanChunk>(chunks_.size());

@@ -27,16 +27,21 @@ void note_changes(const FusedBodies& bodies, const std::vector<Binding>& binding
 void bind_step(const Fusion::Step& step, const Run& run, Binding* bindings) {
     for (const Fusion::Parameter& parameter : step.parameters) {
         const Binding& all = run.bindings[parameter.access];
-        const Index skipped = parameter.elements.empty() ? 0 : parameter.elements.first - all.window.first;
-        *bindings++ = {.data = static_cast<std::byte*>(all.data) +
-                               skipped * run.work->arguments[parameter.access].buffer().element_bytes,
-                       .window = parameter.elements,
-                       .extents = {parameter.shape[0], parameter.shape[1], parameter.shape[2]},
-                       .rule = parameter.reduction ? parameter.reduction->rule : nullptr};
+        const Range window = parameter.binding.window;
+        const Index skipped = window.empty() ? 0 : window.first - all.window.first;
+        *bindings = parameter.binding;
+        bindings++->data =
+            static_cast<std::byte*>(all.data) + skipped * run.work->arguments[parameter.access].buffer().element_bytes;
     }
 }
 
 }  // namespace
+
+Violation* reports_of_steps(const Run& run) {
+    const Block& reports =
+        run.reports ? run.reports : static_cast<const FusedBodies*>(run.launch.kernel)->fusion->reports;
+    return reinterpret_cast<Violation*>(reports.data());
+}
 
 Fence launch_steps(Run& run, Stream& stream, Timing* timing) {
     const auto& bodies = *static_cast<const FusedBodies*>(run.launch.kernel);
@@ -47,13 +52,16 @@ Fence launch_steps(Run& run, Stream& stream, Timing* timing) {
         const Fusion::Step& step = bodies.fusion->steps[number];
         Binding* bindings = run.step_bindings.data() + step.first_parameter;
         bind_step(step, run, bindings);
+        Violation* const reports = reports_of_steps(run);
         return Launch{.code = step.code,
                       .kernel = bodies.bodies[number].get(),
                       .geometry = step.geometry,
-                      .slices = {0, step.geometry.grid.slices()},
+                      .slices = {0, step.geometry.slices()},
                       .bindings = bindings,
                       .binding_count = static_cast<int>(step.parameters.size()),
-                      .check = run.checks.empty() ? nullptr : &run.checks[number]};
+                      .interior = step.interior,
+                      .check = run.checks.empty() ? nullptr : &run.checks[number],
+                      .report = reports != nullptr ? reports + number : nullptr};
     };
     const Fence fence = run.checks.empty() ? stream.replay(fusion.recording, launch_of, timing)
                                            : stream.launch_each(fusion.recording, launch_of, timing);

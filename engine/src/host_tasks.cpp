@@ -9,7 +9,7 @@
 namespace tandem::detail {
 namespace {
 
-constexpr Shape one_item{1};
+constexpr Geometry one_item{Shape{1}};
 
 /// Spans the call of a body.
 class Timed {
@@ -84,9 +84,13 @@ bool HostTasks::try_call_plainly(Task& task) {
         const BufferState& buffer = BufferState::of(access);
         std::byte* const pages = buffer.storage.plain_pages(access.mode);
         if (pages == nullptr || access.detail != 0) return false;
-        bindings.push_back({.data = pages + access.elements.first * buffer.element_bytes,
-                            .window = access.elements,
-                            .extents = {buffer.shape[0], buffer.shape[1], buffer.shape[2]}});
+        const Layout& layout = buffer.layout;
+        bindings.push_back({.data = pages + access.span.first * buffer.element_bytes,
+                            .window = access.span,
+                            .extents = {layout.shape[0], layout.shape[1], layout.shape[2]},
+                            .gap = static_cast<std::int32_t>(layout.pitch - layout.shape[0]),
+                            .parameter = static_cast<std::uint8_t>(access.parameter),
+                            .has_holes = access.is_box && !layout.is_contiguous(buffer.region_of(access))});
     }
     if (!bindings.empty()) {
         const CheckRecord* record = services_.check_records.find(task, one_item);
@@ -96,7 +100,8 @@ bool HostTasks::try_call_plainly(Task& task) {
     const ProfilerRange range{task.label()};
     const Timed timed{services_.observer, task};
     const Frame frame{task, bindings.data()};
-    code->cpu[0]({.kernel = body, .geometry = {}, .slices = {}}, {0, 1}, {bindings.data(), nullptr, 0});
+    code->cpu[0]({.kernel = body, .geometry = {}, .slices = {}}, {0, 1},
+                 {{bindings.data(), bindings.size()}, nullptr, 0});
     return true;
 }
 
@@ -120,6 +125,7 @@ bool HostTasks::try_call(Task& task, Run& run) {
     }
 
     run.bind();
+    open_totals(run);
     work.check_record = services_.check_records.find(task, one_item);
     if (services_.is_checked || needs_check(work, cpu_device)) {
         attach_checks(run, services_.is_checked);

@@ -4,6 +4,7 @@
 #include <tandem/tasks/waiting.hpp>
 
 #include <algorithm>
+#include <vector>
 
 namespace tandem::detail {
 namespace {
@@ -25,12 +26,55 @@ private:
     Storage& storage_;
 };
 
+/// Brings the large parts of what a host access needs to the host one by one, each as its last writer is issued, so
+/// that the copies overlap with the kernels that are left.
+class EarlyFetch {
+public:
+    /// Before the access is submitted.
+    EarlyFetch(Engine& engine, const TaskAccess& access, DeviceId device) noexcept
+        : engine_(engine), buffer_(BufferState::of(access)) {
+        if (device != cpu_device || !access.fetches_values() || buffer_.is_list ||
+            engine.devices.accelerators().empty())
+            return;
+        const Region region = buffer_.region_of(access);
+        const Index most_parts = buffer_.layout.count(region) * buffer_.element_bytes / TransferLog::least_timed_bytes;
+        try {
+            const std::lock_guard lock{buffer_.lock};
+            if (most_parts > 1) parts_ = buffer_.last_writers(region, most_parts);
+        } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the access fetches them itself.
+        }
+        std::ranges::sort(parts_, std::greater{}, [](const auto& part) { return part.first.serial; });
+    }
+
+    void await(Task& access) {
+        if (parts_.size() < 2) return detail::await(access, State::ready, false);
+        const std::function<void()> meanwhile = [this] { fetch_issued(); };
+        detail::await(access, State::ready, false, &meanwhile);
+    }
+
+private:
+    void fetch_issued() noexcept try {
+        for (; !parts_.empty(); parts_.pop_back()) {
+            const auto& [writer, box] = parts_.back();
+            if (const TaskPin task = writer.pin(); task && task->state() < State::issued) return;
+            engine_.memory.prefetch(buffer_.storage, box, engine_.ledger.host());
+        }
+    } catch (...) {
+        parts_.clear();  // The access meets the same error, and reports it.
+    }
+
+    Engine& engine_;
+    BufferState& buffer_;
+    /// The one that was submitted first comes last.
+    std::vector<std::pair<TaskRef, Box>> parts_;
+};
+
 bool try_lend(Engine& engine, Task& task, Use& use, const Site& site) {
     if (const Accelerator& device = engine.lane(site.device).device(); device.fault() != nullptr) throw loss_of(device);
     if (!engine.memory.acquire({&use, 1}, site)) return false;
     // The caller has none of Tandem's streams, so the copies to the device must have ended too.
     Memory::Lock lock{use.storage->lock};
-    const bool has_arrived = use.storage->can_order(use.touch(), cpu_device);
+    const bool has_arrived = use.storage->can_order(use, cpu_device);
     lock.unlock();
     has_arrived ? engine.memory.commit({&use, 1}, {}) : Memory::abandon({&use, 1});
     if (has_arrived) task.arena.make<Loan>(*use.storage);
@@ -56,30 +100,29 @@ TaskPin find_running_user(TaskGraph& graph, const BufferState& buffer) {
 
 }  // namespace
 
-HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessMode mode, std::optional<Range> elements,
-                        DeviceId device) {
+HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessMode mode,
+                        const std::optional<Region>& elements, DeviceId device) {
     task.payload = HostUse{std::this_thread::get_id()};
     // This stays within the record, so the task is submitted or discarded whatever happens.
-    add_access(task, buffer, mode,
-               buffer.is_list ? History::everything : elements.value_or(Range{0, buffer.shape.size()}), {});
+    add_access(task, buffer, mode, buffer.is_list ? History::everything : elements.value_or(buffer.layout.all()), {});
+    EarlyFetch early{engine, task.accesses[0], device};
     Packet unused;
     engine.submit(task, nullptr, unused, {});
-    await(task, State::ready, false);
+    early.await(task);
     // The caller is about to be busy with the data, and the devices should be too with what it has submitted.
     if (engine.graph.has_news()) engine.graph.poll({.shares = true});
 
     const TaskAccess& access = task.accesses[0];
-    HostData data{nullptr, buffer.shape};
+    HostData data{nullptr, buffer.layout.shape};
     Use use{&buffer.storage, {}, mode};
     try {
         if (const Memory::Lock lock = buffer.lock_storage(); !task.has_failed()) {
             const SharedFailure failure =
-                access.reads_values() ? buffer.storage.failures.in(buffer.bytes_of(access.elements)) : nullptr;
+                access.reads_values() ? buffer.storage.failures.in(buffer.region_of(access)) : nullptr;
             if (failure) throw LostData{failure};
-            if (buffer.is_list && !access.finds_cleared) data.shape = buffer.storage.bytes / buffer.element_bytes;
-            const Range wanted = elements.value_or(Range{0, data.shape.size()});
-            use.bytes = buffer.bytes_of(wanted);
-            note_host_use(access, wanted);
+            if (buffer.is_list && !access.finds_cleared) data.shape = buffer.storage.size;
+            use.region = elements.value_or(buffer.is_list ? Range{0, data.shape.size()} : buffer.layout.all());
+            note_host_use(access, use.region);
         } else {
             return {};
         }

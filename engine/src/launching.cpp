@@ -23,8 +23,19 @@ void trim_to_counted_lists(Run& run) {
         if (!run.work->arguments[position].uncounted) continue;
         Use& use = run.uses[position];
         const Memory::Lock lock{use.storage->lock};
-        use.bytes = use.bytes.intersection({0, use.storage->bytes});
+        use.region = use.region.box[0].intersection({0, use.storage->size});
     }
+}
+
+void upload_bindings(Run& run, Stream& stream) {
+    const std::span bytes = std::as_bytes(std::span{run.bindings});
+    std::byte* const on_host =
+        run.temporaries.emplace_back(run.memory->allocator().pinned(std::ssize(bytes), run.device)).data();
+    std::ranges::copy(bytes, on_host);
+    void* const on_device = run.allocate_temporary(std::ssize(bytes));
+    run.launch.bindings_on_device = static_cast<const Binding*>(on_device);
+    const std::lock_guard lock{stream.device().lock()};
+    stream.copy(on_device, on_host, {std::ssize(bytes)}, nullptr);
 }
 
 }  // namespace
@@ -40,6 +51,7 @@ bool Lane::issue(Run& run) {
     if (device_.fault() != nullptr) throw loss_of(device_);
     Work& work = *run.work;
     trim_to_counted_lists(run);
+    continue_totals(run);
     const bool is_resident = work.is_resident && acquire_for_resident_stream(run);
     // Another stream would have to block this thread to wait for a resident one.
     const auto is_resident_work = [&](Fence fence) {
@@ -125,12 +137,14 @@ void Lane::launch(Run& run, Stream& chosen) {
     follow(work.last_launches[run.slot]);
     open_segments(run, chosen);
     if (open_totals(run)) work.needs_host.store(true, std::memory_order_relaxed);
+    if (work.code->takes_lists && work.code->call_gpu != nullptr) upload_bindings(run, chosen);
     Timing* const timing = run.is_timed ? &run.timing : nullptr;
     {
         const std::lock_guard lock{device_.lock()};
         run.fence = work.options.is_fused ? launch_steps(run, chosen, timing) : chosen.launch(run.launch, timing);
     }
     services_.memory.commit(run.uses, run.fence);
+    close_totals(run, chosen);
     if (!close_segments(run, chosen)) work.needs_host.store(true, std::memory_order_relaxed);
     work.last_launches[run.slot] = run.fence;
 }
@@ -140,7 +154,7 @@ void Lane::send_results_ahead(Run& run, Stream& downloads) {
     for (std::size_t position = 0; position < run.uses.size(); ++position) {
         const Argument& argument = work.arguments[position];
         if (argument.mode == AccessMode::read || argument.mode == AccessMode::append) continue;
-        const Range wanted = argument.buffer().bytes_of(wanted_by_host(work, argument));
+        const Range wanted = wanted_by_host(work, argument);
         const Fence sent = services_.memory.write_back(run.uses[position], wanted, downloads, *work.account);
         if (sent.stream == nullptr) continue;
         run.is_undisturbed = false;
@@ -155,7 +169,7 @@ void Lane::prefetch(Task& task) noexcept {
         BufferState& buffer = BufferState::of(access);
         const Memory::Lock lock{buffer.storage.lock, std::try_to_lock};
         return lock && services_.memory.home_of(buffer.storage, device_.id()) == device_.id() &&
-               buffer.storage.missing_bytes(buffer.bytes_of(access.elements), device_.id()) > 0;
+               buffer.storage.missing_bytes(buffer.region_of(access), device_.id()) > 0;
     };
     if (device_.fault() != nullptr || std::ranges::none_of(task.accesses, is_lacking)) return;
     auto* request = new (std::nothrow) Prefetch{Message{Message::Kind::prefetch}, task};
@@ -169,7 +183,7 @@ void Lane::fetch_ahead(Task& task) noexcept try {
     // Fetching ahead must not crowd out what is needed sooner.
     if (task.state() != State::waiting || memory.allocator().free_bytes(device_.id()) < device_.info().memory_bytes / 2)
         return;
-    const Chunk chunk{KernelSpec::of(task).geometry().grid, services_.planner.likely_slices(task, device_.id())};
+    const Chunk chunk = KernelSpec::of(task).geometry().chunk(services_.planner.likely_slices(task, device_.id()));
     if (chunk.size() == 0) return;
     const Site site{device_.id(), nullptr, &stream(Accelerator::upload_stream),
                     services_.ledger.account_of(*task.code())};
@@ -177,8 +191,8 @@ void Lane::fetch_ahead(Task& task) noexcept try {
         BufferState& buffer = BufferState::of(access);
         const FootprintRule footprint = detail_of(task, access).footprint;
         if (!can_be_prefetched(access) || buffer.is_withdrawn || is_likely_zero_copy(access)) continue;
-        memory.prefetch(buffer.storage,
-                        buffer.bytes_of(footprint.of(chunk, buffer.shape).intersection(access.elements)), site);
+        const Region region = footprint.of(chunk, buffer.layout);
+        if (buffer.layout.contains(buffer.region_of(access), region)) memory.prefetch(buffer.storage, region, site);
     }
 } catch (...) {  // NOLINT(bugprone-empty-catch): the task meets the same error when it needs the data, and reports it.
 }

@@ -12,6 +12,8 @@ namespace {
 
 /// About the cost of waking a thread, or of a few GPU events.
 constexpr double brief_seconds = 20e-6;
+/// About the cost of sharing a job with a thread that is awake.
+constexpr double sharing_seconds = 6e-6;
 /// A longer wait for a brief kernel was for a sleeping thread, and says nothing of the device.
 constexpr double longest_overhead_seconds = 50e-6;
 /// About what it takes to spread a job over threads that are awake, and to gather them again.
@@ -97,7 +99,8 @@ Range Planner::next_chunk(Work& work, std::size_t slot, double now, RunningChunk
 
 void Planner::note_start(Run& run) {
     const Work& work = *run.work;
-    const int threads = run.threads = run.device == cpu_device ? devices_.cpu().info().compute_units : 1;
+    const int threads = run.threads =
+        run.device == cpu_device && !needs_one_thread(*work.task) ? devices_.cpu().info().compute_units : 1;
     run.launch.brief = work.subject.kernel == nullptr;
     if (run.launch.brief) return static_cast<void>(run.timing.seconds = work.split.planned_seconds());
     const std::lock_guard lock{lock_};
@@ -107,7 +110,10 @@ void Planner::note_start(Run& run) {
     if (run.launch.length_on_device == nullptr) {
         const std::optional<double> seconds = curve.seconds_for(amount);
         run.timing.seconds = seconds.value_or(0) / costs_.device(run.device).clock;
-        run.launch.brief = seconds && run.timing.seconds * threads < brief_seconds;
+        // Those that one round wakes are there for the next.
+        const bool finds_threads_awake = threads > 1 && (work.is_draining() || workers_.looking() > 0);
+        run.launch.brief =
+            seconds && run.timing.seconds * threads < (finds_threads_awake ? sharing_seconds : brief_seconds);
         run.is_timed |=
             work.is_governed || run.device == cpu_device || !is_known || work.renews_plan || curve.should_time(amount);
         if (work.may_keep_plan && run.launch.brief && is_known && run.is_whole()) {

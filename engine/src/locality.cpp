@@ -34,7 +34,7 @@ bool suits_zero_copy(const TaskAccess& access, const Reuse& reuse) {
     // same memory.
     return buffer.storage.placement == Placement::automatic && !buffer.is_list && !access.has_twin &&
            access.kind == FootprintKind::each && access.halo == 0 && access.detail == 0 &&
-           reuse.suits_zero_copy(buffer.shape.size() * buffer.element_bytes, access.mode != AccessMode::read);
+           reuse.suits_zero_copy(buffer.layout.shape.size() * buffer.element_bytes, access.mode != AccessMode::read);
 }
 
 /// Under the storage's lock.
@@ -73,13 +73,14 @@ Whereabouts::Whereabouts(const Work& work) : work_(work) {
     if (work.candidates.back().device == cpu_device) return;
     for (const Argument& argument : work.parameters()) {
         BufferState& buffer = argument.buffer();
-        const Range bytes = buffer.bytes_of(footprints_.emplace_back(work.footprint_of(argument, work.all_slices())));
+        const Region region = work.footprint_of(argument, work.all_slices());
+        footprints_.push_back(Range{0, argument.layout.count(region)}.shifted(argument.layout.span(region).first));
         const Memory::Lock lock = buffer.lock_storage();
         habits_.push_back(buffer.habits);
         for (const Candidate& candidate : work.candidates) {
             const Space space = space_of(argument, candidate.device);
             places_.push_back(
-                {space == host_space, argument.fetches_values() ? buffer.storage.missing_bytes(bytes, space) : 0});
+                {space == host_space, argument.fetches_values() ? buffer.storage.missing_bytes(region, space) : 0});
         }
     }
 }
@@ -108,7 +109,12 @@ double Whereabouts::exchange_seconds(const DeviceCosts& link) const {
     ExchangeCosts costs{link};
     for (std::size_t position = 0; position < footprints_.size(); ++position)
         costs.add(operand_of(work_.arguments[position], footprints_[position]));
-    return costs.seconds();
+    double seconds = costs.seconds();
+    for (const Argument& argument : work_.parameters()) {
+        if (argument.mode == AccessMode::reduce)
+            seconds += link.transfer_seconds(argument.span.size() * argument.buffer().element_bytes, true);
+    }
+    return seconds;
 }
 
 bool works_in_host_memory(const Work& work, DeviceId device) {
@@ -144,9 +150,10 @@ void note_kernel_uses(Work& work) {
     }
 }
 
-void note_host_use(const TaskAccess& access, Range elements) {
+void note_host_use(const TaskAccess& access, const Region& elements) {
+    const Layout& layout = access.history->layout;
     Reuse& reuse = BufferState::of(access).habits.reuse;
-    if (access.fetches_values()) reuse.host_read(elements);
+    if (access.fetches_values()) reuse.host_read(layout.is_contiguous(elements) ? layout.span(elements) : Range{});
     if (access.mode != AccessMode::read) reuse.host_wrote();
 }
 
@@ -162,7 +169,11 @@ Range wanted_by_host(const Work& work, const Argument& argument) {
     work.task->visit_successors([&](const Edge& edge) {
         if (edge.reason() == Reason::order || edge.successor().is<Kernel>()) return;
         for (const TaskAccess& theirs : edge.successor().accesses) {
-            if (theirs.history == argument.history && theirs.reads_values()) wanted = wanted.hull(theirs.elements);
+            if (theirs.history != argument.history || !theirs.reads_values()) continue;
+            const Region region = theirs.history->region_of(theirs);
+            if (argument.layout.is_contiguous(region)) wanted = wanted.hull(theirs.span);
+            if (!argument.buffer().is_list && argument.layout.contains(region, argument.ordered()))
+                wanted = wanted.hull(argument.span);
         }
     });
     return wanted;

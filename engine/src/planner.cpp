@@ -22,6 +22,8 @@ const char* objection_of(const Device& device, const Task& task) {
     if (!device.can_run(code) && code.portable == nullptr && info.kind != DeviceKind::gpu)
         return "cannot run a native body";
     if (!device.can_run(code)) return "needs GPU code, which takes TANDEM_KERNEL and tandem_compile_kernels";
+    if (info.kind != DeviceKind::cpu && needs_one_thread(task))
+        return "cannot reduce into several bins in the same order each time";
     if (KernelSpec::of(task).scratch_bytes > info.max_scratch_bytes) return "has too little scratch memory";
     for (const TaskAccess& access : task.accesses) {
         const Placement placement = BufferState::of(access).storage.placement;
@@ -67,7 +69,7 @@ void Planner::with_models(const std::function<void(CostModel&, Governor&)>& func
 }
 
 bool Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
-    choose_workgroup(work.geometry, work.code->portable_body);
+    complete(work.geometry, work.code->portable_body);
     work.is_governed = weighs_power(work.queue_settings().objective);
     work.is_resident = !work.is_governed && suits_resident_stream(work);
     const bool zero_copy = choose_serving(work);
@@ -101,7 +103,7 @@ bool Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
     if (work.is_governed) {
         govern(work, situation, policy, now);
     } else {
-        work.split.begin({work.geometry.grid.slices(), granule_of(work)}, situation, policy, now);
+        work.split.begin({work.geometry.slices(), granule_of(work)}, situation, policy, now);
         if (has_choice && work.split.planned_seconds() >= least_watched_seconds) watch_.watch_clocks();
     }
     return true;
@@ -110,7 +112,7 @@ bool Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
 void Planner::give_all_to(Work& work, DeviceId device, const char* reason, double seconds) const {
     work.subject = {};
     work.is_weighed = false;
-    work.split.begin_whole(work.geometry.grid.slices(),
+    work.split.begin_whole(work.geometry.slices(),
                            {.device = device, .kind = devices_[device].info().kind, .alone_seconds = seconds}, reason);
 }
 
@@ -175,7 +177,7 @@ bool Planner::estimate(Work& work, bool zero_copy, std::optional<DeviceId> chain
 void Planner::find_subject(Work& work, bool zero_copy) {
     KernelCosts& kernel = costs_.kernel(work.code, work.code->name);
     const SizeClass size = SizeClass::of(work.geometry.grid.size(), work.options.work_per_item, zero_copy);
-    work.subject = {&kernel, &kernel.experiences[size], work.amount_of(work.geometry.grid.slices())};
+    work.subject = {&kernel, &kernel.experiences[size], work.amount_of(work.geometry.slices())};
 }
 
 /// Host tasks are never interrupted, so a kernel gets the threads that they leave, and the one that waits for it.
@@ -196,7 +198,7 @@ void Planner::govern(Work& work, const Situation& situation, const Policy& polic
     const Governor::Dispatch dispatch{.objective = work.queue_settings().objective,
                                       .counted = devices_.listed(),
                                       .subject = work.subject,
-                                      .work = {work.geometry.grid.slices(), granule_of(work)},
+                                      .work = {work.geometry.slices(), granule_of(work)},
                                       .candidates = work.candidates,
                                       .situation = situation,
                                       .sharing_memory = sharing_memory(work)};
@@ -221,6 +223,7 @@ bool Planner::suits_resident_stream(const Work& work) const {
 DeviceSet Planner::allowed_devices(const Task& task) const {
     const std::optional<DeviceSet>& named = options_of(task).devices;
     DeviceSet allowed = named ? *named & devices_.working() : devices_.listed();
+    if (!named && needs_one_thread(task)) allowed.insert(cpu_device);
     for (const DeviceId id : settings_.is_checked ? allowed : DeviceSet{}) {
         if (devices_[id].info().kind != DeviceKind::gpu) continue;
         allowed = allowed.without(id);  // GPU code has only some of the checks.

@@ -3,6 +3,7 @@
 #include <tandem/tasks/ready_lists.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <string>
 
 namespace tandem::detail {
@@ -12,21 +13,32 @@ namespace {
 bool overwrites_all(const Run& run, const Argument& argument) {
     const Work& work = *run.work;
     const auto meets = [&](const Argument& other) {
-        return &other != &argument && other.history == argument.history && other.elements.overlaps(argument.elements);
+        return &other != &argument && other.history == argument.history && other.span.overlaps(argument.span) &&
+               argument.layout.overlap(other.ordered(), argument.ordered());
     };
     return !run.shares_writes && !work.is_draining() && work.uncounted_grid() == nullptr &&
-           argument.footprint.is_dense(work.geometry.grid, argument.shape) &&
+           argument.footprint.is_exact(run.launch.chunk(), argument.layout) &&
            (!argument.has_twin || std::ranges::none_of(work.arguments, meets));
 }
 
-Use use_of(const Run& run, const Argument& argument, Range footprint) {
+Use use_of(const Run& run, const Argument& argument, const Region& footprint) {
     BufferState& buffer = argument.buffer();
     if (argument.mode == AccessMode::append) return {&buffer.storage, {}, AccessMode::update};
     if (argument.mode == AccessMode::reduce)
-        return {&buffer.storage, {0, run.fills_totals ? buffer.element_bytes : 0}, AccessMode::overwrite};
+        return {&buffer.storage, run.fills_totals ? footprint : Region{}, AccessMode::overwrite};
     const bool keeps_some = argument.mode == AccessMode::overwrite && !overwrites_all(run, argument);
-    return {&buffer.storage, buffer.bytes_of(footprint), keeps_some ? AccessMode::write : argument.mode,
-            argument.from_host};
+    return {&buffer.storage, footprint, keeps_some ? AccessMode::write : argument.mode, argument.from_host};
+}
+
+/// Whether all of the task's totals arise on the run's device, one chunk after another.
+bool has_all_totals(const Run& run) {
+    const Work& work = *run.work;
+    if (work.task->is<HostTask>()) return true;
+    if (!work.code->reduces || work.is_draining()) return false;
+    if (run.device == cpu_device) return work.split.sole_slot() == run.slot && !work.split.needs_reviews();
+    // A native body stores its totals, and a chunk that appends may be repeated.
+    return run.is_whole() || (work.split.sole_slot() == run.slot && work.code->native == nullptr &&
+                              std::ranges::count(work.arguments, AccessMode::append, &Argument::mode) == 0);
 }
 
 }  // namespace
@@ -40,38 +52,58 @@ void Run::open(Work& of, DeviceId on, Range chunk) {
               .geometry = of.geometry,
               .slices = chunk,
               .binding_count = static_cast<int>(of.parameters().size()),
+              .interior = Box{History::everything}.with(1, History::everything).with(2, History::everything),
               .urgent = is_urgent(*of.task),
               .reproducible = of.options.is_reproducible,
               .temporaries = this,
               .name = of.task->label()};
     if (const Segment* grid = of.uncounted_grid()) launch.length_on_device = grid->count_on_device();
-    fills_totals = of.task->is<HostTask>() || (on != cpu_device && !of.is_draining() && is_whole());
+    fills_totals = has_all_totals(*this);
     shares_writes = detail::shares_writes(of, chunk);
     uses.clear();
     footprints.clear();
     for (const Argument& argument : of.parameters()) {
-        const Range footprint = footprints.emplace_back(of.footprint_of(argument, chunk));
+        const Region& footprint = footprints.emplace_back(of.footprint_of(argument, chunk));
         // The task was ordered among the others by those elements alone.
-        if (!argument.elements.contains(footprint)) {
+        if (argument.kind == FootprintKind::function && !argument.layout.contains(argument.ordered(), footprint)) {
             throw Error("the footprint function of access " + std::to_string(footprints.size()) + " of " +
                         of.task->description() + " gives a chunk elements that it did not give the whole grid");
         }
         uses.push_back(use_of(*this, argument, footprint));
+        if (argument.footprint.is_periodic())
+            launch.interior =
+                launch.interior.intersection(argument.footprint.interior(launch.chunk(), argument.layout));
     }
 }
 
 void Run::bind() {
     bindings.clear();
+    const Chunk chunk = launch.chunk();
     for (const Argument& argument : work->parameters()) {
-        const Shape shape = indexing_shape(work->geometry.grid, argument.shape);
-        bindings.push_back({.data = uses[bindings.size()].address,
-                            .window = footprints[bindings.size()],
-                            .extents = {shape[0], shape[1], shape[2]},
-                            .count = argument.uncounted ? argument.uncounted->count_on_device() : nullptr,
-                            .rule = argument.reduction != nullptr ? argument.reduction->rule : nullptr,
-                            .appends = argument.mode == AccessMode::append});
+        const std::size_t position = bindings.size();
+        Binding& binding = bindings.emplace_back(binding_of(footprints[position], argument.layout, chunk));
+        binding.data = uses[position].address;
+        binding.count = argument.uncounted ? argument.uncounted->count_on_device() : nullptr;
+        binding.reduction = argument.reduction;
+        binding.parameter = argument.parameter;
+        binding.appends = argument.mode == AccessMode::append;
     }
     launch.bindings = bindings.data();
+}
+
+Binding binding_of(const Region& footprint, const Layout& layout, const Chunk& chunk) {
+    const Shape shape = chunk.grid.dimensions == 1 ? layout.shape : indexing_layout(chunk, layout).shape;
+    const Range window = layout.span(footprint);
+    return {.window = window,
+            .extents = {shape[0], shape[1], shape[2]},
+            .gap = static_cast<std::int32_t>(layout.pitch - layout.shape[0]),
+            .has_holes = !footprint.is_run() && layout.count(footprint) != window.size()};
+}
+
+void Run::open_reports(Index count) {
+    reports = memory->allocator().pinned(count * Index{sizeof(Violation)}, device);
+    std::uninitialized_value_construct_n(report(0), count);
+    launch.report = report(0);
 }
 
 void Run::close() {

@@ -10,6 +10,7 @@ void Work::open(Task& started) {
     geometry = kernel != nullptr ? kernel->spec->geometry() : Geometry{Shape{1}};
     options = options_of(started);
     chained_behind.clear();
+    has_filled_totals = false;
     arguments.resize(started.accesses.size());
     for (std::size_t position = 0; position < arguments.size(); ++position) {
         static_cast<TaskAccess&>(arguments[position]) = started.accesses[position];
@@ -20,6 +21,7 @@ void Work::open(Task& started) {
 
 void Work::close() {
     for (Argument& argument : arguments) argument.uncounted.reset();
+    totals.clear();
 }
 
 SharedFailure Work::look_at_buffers() {
@@ -30,41 +32,43 @@ SharedFailure Work::look_at_buffers() {
         std::unique_lock list_lock{buffer.list_lock, std::defer_lock};
         if (sees_list) list_lock.lock();
         const Memory::Lock lock = buffer.lock_storage();
-        argument.shape = sees_list ? Shape{buffer.storage.bytes / buffer.element_bytes} : buffer.shape;
+        argument.layout = sees_list ? Layout{buffer.storage.size} : buffer.layout;
         argument.uncounted = sees_list ? buffer.uncounted : nullptr;
         argument.reuse = buffer.habits.reuse;
-        if (!failure && argument.reads_values())
-            failure = buffer.storage.failures.in(buffer.bytes_of(argument.elements));
+        if (!failure && argument.reads_values() && !buffer.storage.failures.is_empty())
+            failure = buffer.storage.failures.in(argument.ordered());
     }
-    if (options.grid_from_list) geometry.grid = arguments.back().shape.size() * std::max(options.items_per_element, 1);
+    if (options.grid_from_list)
+        geometry.grid = arguments.back().layout.shape.size() * std::max(options.items_per_element, 1);
     return failure;
 }
 
-const char* Work::find_misfit() const {
+std::string Work::find_misfit() const {
     for (const Argument& argument : arguments) {
         if (argument.buffer().is_withdrawn) return "its wrapped buffer was destroyed first";
         if (!options.grid_from_list && !argument.buffer().is_list) continue;
-        if (const char* misfit = argument.footprint.misfit(geometry.grid, argument.shape)) return misfit;
+        if (std::string misfit = argument.footprint.misfit(geometry.all(), argument.layout); !misfit.empty())
+            return misfit;
     }
-    return nullptr;
+    return {};
 }
 
 void Work::throw_if_misfit() const {
-    if (const char* misfit = find_misfit())
+    if (const std::string misfit = find_misfit(); !misfit.empty())
         throw Error("a footprint of " + task->description() + " does not fit: " + misfit);
 }
 
-Range Work::footprint_of(const Argument& argument, Range slices) const {
+Region Work::footprint_of(const Argument& argument, Range slices) const {
     if (argument.mode == AccessMode::append) return {};
-    if (argument.uncounted) return {0, argument.shape.size()};
-    return argument.footprint.of({geometry.grid, slices}, argument.shape);
+    if (argument.uncounted) return argument.layout.all();
+    return argument.footprint.of(geometry.chunk(slices), argument.layout);
 }
 
 void mark_outputs_unwritten(const Task& task) noexcept {
     for (const TaskAccess& access : task.accesses) {
         if (access.mode == AccessMode::read) continue;
         BufferState& buffer = BufferState::of(access);
-        buffer.memory.mark_failed(buffer.storage, buffer.bytes_of(access.elements), task.failure);
+        buffer.memory.mark_failed(buffer.storage, buffer.region_of(access), task.failure);
     }
 }
 

@@ -1,13 +1,12 @@
 #include <tandem/memory/activities.hpp>
 
 #include <algorithm>
-#include <ranges>
 
 namespace tandem::detail {
 namespace {
 
 /// Beyond this many, an entry grows to cover the next like it. That can only make others wait a little longer.
-constexpr std::size_t most_exact_entries = 32;
+constexpr std::size_t most_exact_entries = 1024;
 
 }  // namespace
 
@@ -19,20 +18,19 @@ void Activities::reserve(std::size_t touches) {
 
 void Activities::note(const Touch& touch, Fence fence) {
     // A stream runs in order, so its newest fence stands for the earlier ones: a chain of kernels keeps one entry.
-    const auto try_renew = [&](bool may_grow) {
-        for (Entry& entry : entries_ | std::views::reverse) {
-            const Touch grown{touch.space, may_grow ? entry.touch.bytes.hull(touch.bytes) : touch.bytes, touch.writes};
-            if (entry.fence.stream != fence.stream || entry.touch.space != touch.space ||
-                entry.touch.writes != touch.writes || !(may_grow || entry.touch.bytes == touch.bytes))
-                continue;
-            entry = {grown, fence};
-            return true;
-        }
-        return false;
+    const auto is_alike = [&](const Entry& entry) {
+        return entry.fence.stream == fence.stream && entry.touch.space == touch.space &&
+               entry.touch.writes == touch.writes;
     };
-    if (try_renew(false)) return;
-    std::erase_if(entries_, [](const Entry& entry) { return entry.fence.reached(); });
-    if (entries_.size() < most_exact_entries || !try_renew(true)) entries_.push_back({touch, fence});
+    auto found = std::find_if(entries_.rbegin(), entries_.rend(),
+                              [&](const Entry& entry) { return is_alike(entry) && entry.touch.box == touch.box; });
+    if (found == entries_.rend()) {
+        std::erase_if(entries_, [](const Entry& entry) { return entry.fence.reached(); });
+        found = entries_.size() < most_exact_entries ? entries_.rend()
+                                                     : std::find_if(entries_.rbegin(), entries_.rend(), is_alike);
+        if (found == entries_.rend()) return entries_.push_back({touch, fence});
+    }
+    *found = {{touch.space, found->touch.box.hull(touch.box), touch.writes}, fence};
 }
 
 bool Activities::can_order(const Touch& touch, DeviceId device) const {
@@ -48,10 +46,10 @@ void Activities::order(const Touch& touch, Stream& stream) const {
     }
 }
 
-std::vector<Fence> Activities::users_of(Space space, Range bytes) const {
+std::vector<Fence> Activities::users_of(Space space, const Box& box) const {
     std::vector<Fence> fences;
     for (const Entry& entry : entries_) {
-        if (entry.touch.conflicts_with({space, bytes, true}) && !is_over(entry.fence)) fences.push_back(entry.fence);
+        if (entry.touch.conflicts_with({space, box, true}) && !is_over(entry.fence)) fences.push_back(entry.fence);
     }
     return fences;
 }

@@ -10,6 +10,7 @@ namespace tandem::detail {
 namespace {
 
 constexpr Range everything = RangeMap<Copies>::everything;
+constexpr Box everywhere = Box{everything}.with(1, everything).with(2, everything);
 
 }  // namespace
 
@@ -31,7 +32,7 @@ void Memory::bring_up_to_date(Storage& storage) {
     const DeviceSet lost = lost_.load(std::memory_order_acquire);
     storage.staged_downloads.remove_if([&](const StagedDownload& download) {
         if (!download.fence.reached()) return lost.contains(download.fence.stream->device().id());
-        std::memcpy(storage.host.data() + download.bytes.first, download.block.data(), download.bytes.size());
+        unpack(download, storage);
         return true;
     });
     if (lost == storage.known_losses) return;
@@ -52,15 +53,15 @@ void Memory::lose(DeviceId device, SharedFailure failure) {
 
 void Memory::apply_loss(Storage& storage, DeviceId device) {
     const SharedFailure& failure = devices_[device]->loss;
-    const auto drop = [&](Space space, Range run, Copies& copies) {
-        if (copies.sources() == DeviceSet{space}) storage.failures.mark(run, failure);
+    const auto drop = [&](Space space, const Box& box, Copies& copies) {
+        if (copies.sources() == DeviceSet{space}) storage.failures.mark(box, failure);
         copies.holders = copies.holders.without(space);
     };
-    storage.activities.abandon(device, [&](Range late) {
-        storage.copies.update(late, [&](Range run, Copies& copies) { drop(host_space, run, copies); });
+    storage.activities.abandon(device, [&](const Box& late) {
+        storage.copies.update(late, [&](const Box& box, Copies& copies) { drop(host_space, box, copies); });
     });
-    storage.copies.rephrase(everything, [&](Range run, Copies& copies) { drop(device, run, copies); });
-    storage.visit_windows(device, everything, [&](Range, Window& window) { remove_window(storage, device, window); });
+    storage.copies.update(storage.all(), [&](const Box& box, Copies& copies) { drop(device, box, copies); });
+    storage.visit_windows(device, everything, [&](Window& window) { remove_window(storage, device, window); });
 }
 
 Space Memory::home_of(const Storage& storage, DeviceId device) const {
@@ -70,29 +71,30 @@ Space Memory::home_of(const Storage& storage, DeviceId device) const {
 }
 
 void Memory::borrow(Storage& storage, void* memory, Space space) {
-    const Range all{0, storage.bytes};
-    if (all.empty()) return;
-    storage.borrowed = {static_cast<std::byte*>(memory), storage.bytes, storage.bytes};
+    if (storage.size == 0) return;
+    storage.borrowed = {static_cast<std::byte*>(memory), storage.bytes(), storage.bytes()};
     if (space != host_space) allocator_.pin(storage.borrowed, space);
     const Lock locked = lock(storage);
-    storage.copies.assign(all, {{space}, true});
+    storage.copies.assign(storage.all(), {{space}, true});
     if (space == host_space) {
         storage.host = Block::borrow(storage.borrowed);
     } else {
-        add_window(storage, space, all, Block::borrow(storage.borrowed));
+        add_window(storage, space, {0, storage.size}, Block::borrow(storage.borrowed));
     }
 }
 
 std::byte* Memory::host_pages(Storage& storage) {
-    if (storage.host.bytes() >= storage.bytes) return storage.host.data();
-    const Index bytes = std::max(storage.bytes, 2 * storage.host.bytes());
+    if (storage.host.bytes() >= storage.bytes()) return storage.host.data();
+    const Index bytes = std::max(storage.bytes(), 2 * storage.host.bytes());
     Block pages = storage.placement == Placement::managed ? allocator_.managed(bytes) : allocator_.on_host(bytes);
     if (storage.host) {  // A list has grown, which happens seldom enough to wait for what an eviction has sent.
         finish(storage);
-        storage.copies.visit({0, storage.host.bytes()}, [&](Range run, Copies copies) {
-            if (copies.holders.contains(host_space))
-                std::memcpy(pages.data() + run.first, storage.host.data() + run.first, run.size());
-        });
+        storage.copies.visit(Range{0, storage.host.bytes() / storage.element_bytes},
+                             [&](const Box& box, Copies copies) {
+                                 const Range run = box[0].scaled(storage.element_bytes);
+                                 if (copies.holders.contains(host_space))
+                                     std::memcpy(pages.data() + run.first, storage.host.data() + run.first, run.size());
+                             });
     }
     storage.host = std::move(pages);
     return storage.host.data();
@@ -107,7 +109,7 @@ void Memory::finish(Storage& storage) {
             const std::lock_guard device_lock{device.lock()};
             device.poll();
             if (device.fault() != nullptr)
-                storage.activities.abandon(id, [&](Range late) {
+                storage.activities.abandon(id, [&](const Box& late) {
                     storage.failures.mark(
                         late, std::make_shared<Failure>("a device", std::make_exception_ptr(loss_of(device)), nullptr));
                 });
@@ -115,28 +117,29 @@ void Memory::finish(Storage& storage) {
     }
 }
 
-void Memory::mark_failed(Storage& storage, Range bytes, const SharedFailure& failure) noexcept {
+void Memory::mark_failed(Storage& storage, const Region& region, const SharedFailure& failure) noexcept {
     const Lock locked{storage.lock};
     storage.withhold_plain_pages();
-    storage.failures.mark(bytes, failure);
+    storage.failures.mark(region, failure);
 }
 
-void Memory::mark_sound(Storage& storage, Range bytes) {
+void Memory::mark_sound(Storage& storage, const Region& region) {
     const Lock locked = lock(storage);
     if (storage.failures.is_empty()) return;
-    storage.copies.visit(bytes.intersection({0, storage.bytes}), [&](Range run, Copies copies) {
-        if (!copies.holders.empty()) storage.failures.clear(run, storage.bytes);
+    storage.copies.visit(region, [&](const Box& box, Copies copies) {
+        if (!copies.holders.empty()) storage.failures.clear(box, storage.all());
     });
 }
 
 void Memory::clear(Storage& storage) {
-    const Lock locked = lock(storage);
+    const Lock locked{storage.lock};  // What was lost meanwhile goes too, and noting that would take memory.
+    storage.withhold_plain_pages();
     while (!storage.windows.empty())
         remove_window(storage, storage.windows.begin()->first.first, storage.windows.begin()->second);
-    if (std::vector<Fence> users = storage.activities.users_of(host_space, everything); !users.empty())
+    if (std::vector<Fence> users = storage.activities.users_of(host_space, everywhere); !users.empty())
         allocator_.retire(std::move(storage.host), host_space, std::move(users));
     // The activities concern the memory that was just retired.
-    static_cast<Contents&>(storage) = {.bytes = 0, .host = std::move(storage.host)};
+    static_cast<Contents&>(storage) = {.size = 0, .host = std::move(storage.host)};
     storage.keeps_windows = false;
 }
 
@@ -160,26 +163,29 @@ void Memory::release(Storage& storage) noexcept {
     allocator_.unpin(storage.borrowed);
 }
 
-void Memory::append(Storage& storage, std::span<const std::byte> bytes) {
-    if (bytes.empty()) return;
+void Memory::append(Storage& storage, std::span<const std::span<const std::byte>> pieces) {
+    Index bytes = 0;
+    for (const std::span<const std::byte> piece : pieces) bytes += std::ssize(piece);
+    if (bytes == 0) return;
     const Lock locked = lock(storage);
-    const Range added{storage.bytes, storage.bytes + std::ssize(bytes)};
-    storage.bytes = added.last;
-    std::memcpy(host_pages(storage) + added.first, bytes.data(), bytes.size());
+    const Range added{storage.size, storage.size + bytes / storage.element_bytes};
+    storage.size = added.last;
+    std::byte* next = host_pages(storage) + added.first * storage.element_bytes;
+    for (const std::span<const std::byte> piece : pieces) next = std::ranges::copy(piece, next).out;
     storage.copies.assign(added, {{host_space}, true});
 }
 
-void Memory::append(Storage& storage, Block&& block, Index bytes, Fence writer) {
-    if (bytes == 0) return;
+void Memory::append(Storage& storage, Block&& block, Index count, Fence writer) {
+    if (count == 0) return;
     const Lock locked = lock(storage);
     const DeviceId device = writer.stream->device().id();
-    const Range added{storage.bytes, storage.bytes + bytes};
-    storage.bytes = added.last;
+    const Range added{storage.size, storage.size + count};
+    storage.size = added.last;
     if (storage.known_losses.contains(device)) {
         storage.copies.assign(added, {{}, true});
         return storage.failures.mark(added, devices_[device]->loss);
     }
-    storage.activities.note({device, added, true}, writer);
+    storage.activities.note({device, Box{added}, true}, writer);
     add_window(storage, device, added, std::move(block));
     storage.copies.assign(added, {{device}, true});
 }
@@ -196,23 +202,23 @@ void Memory::move(Storage& from, Storage& to) {
     }
 }
 
-void Memory::truncate(Storage& storage, Index bytes) {
+void Memory::truncate(Storage& storage, Index count) {
     const Lock locked = lock(storage);
-    storage.bytes = bytes;
+    storage.size = count;
     storage.keeps_windows = false;
     for (auto next = storage.windows.begin(); next != storage.windows.end();) {
         const auto entry = next++;
         Window& window = entry->second;
-        if (window.bytes.last <= bytes) continue;
-        if (window.bytes.first >= bytes) {
+        if (window.offsets.last <= count) continue;
+        if (window.offsets.first >= count) {
             remove_window(storage, entry->first.first, window);
         } else {
             auto node = storage.windows.extract(entry);
-            node.key().second = window.bytes.last = bytes;
+            node.key().second = window.offsets.last = count;
             storage.windows.insert(std::move(node));
         }
     }
-    storage.copies.assign({bytes, everything.last}, {});
+    storage.copies.assign(Range{count, everything.last}, {});
 }
 
 }  // namespace tandem::detail

@@ -10,14 +10,14 @@ bool TransferLog::is_worth_timing(Direction direction, Index bytes) {
     return earlier < period || earlier % period == 0;
 }
 
-Fence TransferLog::copy(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device) {
+Fence TransferLog::copy(Stream& stream, Direction direction, std::byte* to, const std::byte* from, ByteRows rows) {
+    constexpr Index least_telling_row_bytes = 4096;
     const DeviceId device = stream.device().id();
-    const Index bytes = std::ssize(on_host);
-    std::byte* to = direction == Direction::to_host ? on_host.data() : on_device;
-    const std::byte* from = direction == Direction::to_host ? on_device : on_host.data();
-    if (!is_worth_timing(direction, bytes)) return stream.copy(to, from, bytes, nullptr);
+    const Index bytes = rows.bytes * rows.count;
+    if (!is_worth_timing(direction, rows.bytes >= least_telling_row_bytes ? bytes : 0))
+        return stream.copy(to, from, rows, nullptr);
     std::list<Entry> added{{device, direction, bytes, {.wants_start = times_all_}}};
-    const Fence fence = added.front().fence = stream.copy(to, from, bytes, &added.front().timing);
+    const Fence fence = added.front().fence = stream.copy(to, from, rows, &added.front().timing);
     std::list<Entry>& timed = timed_[direction == Direction::to_host ? 1 : 0];
     timed.splice(timed.end(), added);
     return fence;

@@ -10,30 +10,35 @@ namespace tandem::detail {
 namespace {
 
 constexpr std::byte poison{0xff};
-constexpr std::size_t most_unmerged_runs = 16;
+constexpr std::size_t most_unmerged_boxes = 16;
 
-struct MissingRun {
-    Range bytes;
+struct Missing {
+    Box box;
     /// Empty if the bytes are zero.
     DeviceSet sources;
 };
 
-/// The runs of `use` that are not valid in its space.
-boost::container::small_vector<MissingRun, 4> missing_runs(const Use& use) {
-    boost::container::small_vector<MissingRun, 4> runs;
-    if (!needs_values(use.mode)) return runs;
-    use.storage->copies.visit(use.bytes, [&](Range bytes, Copies copies) {
+/// The boxes of `use` that are not valid in its space.
+boost::container::small_vector<Missing, 4> missing_boxes(const Use& use) {
+    boost::container::small_vector<Missing, 4> found;
+    if (!needs_values(use.mode)) return found;
+    use.storage->copies.visit(use.region, [&](const Box& box, Copies copies) {
         if (copies.holders.contains(use.space)) return;
         if (copies.is_written && copies.holders.empty() && !replaces_failures(use.mode)) {
-            if (SharedFailure cause = use.storage->failures.in(bytes)) throw LostData{std::move(cause)};
+            if (SharedFailure cause = use.storage->failures.in(box)) throw LostData{std::move(cause)};
         }
-        runs.push_back({bytes, copies.sources()});
+        found.push_back({box, copies.sources()});
     });
-    return runs;
+    return found;
+}
+
+Range span_of(const Use& use) {
+    return use.storage->layout.span(use.region);
 }
 
 void clear_failures(const Use& use) {
-    if (replaces_failures(use.mode)) use.storage->failures.clear(use.bytes, use.storage->bytes);
+    if (replaces_failures(use.mode) && !use.storage->failures.is_empty())
+        use.storage->failures.clear(use.region, use.storage->all());
 }
 
 void take_off_unbooked(Use& use) {
@@ -44,7 +49,7 @@ void order_kernel(const Use& use, const Site& site) {
     const Activities& activities = use.storage->activities;
     if (site.kernel_stream == nullptr || activities.are_all_in(*site.kernel_stream)) return;
     const std::lock_guard device_lock{site.kernel_stream->device().lock()};
-    activities.order(use.touch(), *site.kernel_stream);
+    use.visit_touches([&](const Touch& touch) { activities.order(touch, *site.kernel_stream); });
 }
 
 Site host_site(TrafficAccount& account) {
@@ -81,8 +86,8 @@ bool Memory::try_acquire(std::span<Use> uses, const Site& site) {
 
     // All windows come before any address, since making room can also move one.
     for (const Use& use : uses) {
-        if (use.space == host_space || use.bytes.empty()) continue;
-        const Room room = reserve_window(*use.storage, use.bytes, site, true);
+        if (use.space == host_space || use.region.empty()) continue;
+        const Room room = reserve_window(*use.storage, use.region, site, true);
         if (room == Room::soon) return false;
         // Two accesses of one buffer must see the same memory.
         for (Use& other : room == Room::none ? uses : std::span<Use>{})
@@ -111,12 +116,13 @@ bool Memory::claim_if_valid(Use& use, const Site& site) {
         pin(storage, site.device, locked);
     use.space = use.from_host && !storage.is_staged ? host_space : home_of(storage, site.device);
     use.address = nullptr;
-    if (use.bytes.empty()) return true;
-    Window* window = storage.window_for(use.space, use.bytes);
+    if (use.region.empty()) return true;
+    const Range span = span_of(use);
+    Window* window = storage.window_for(use.space, span);
     if (window == nullptr) return false;
     note_use(*window, site.device);
-    if (needs_values(use.mode) && !storage.is_valid(use.bytes, use.space)) return false;
-    use.address = window->address_of(use.bytes.first);
+    if (needs_values(use.mode) && !storage.is_valid(use.region, use.space)) return false;
+    use.address = window->address_of(span.first, storage.element_bytes);
     storage.unbooked_uses.push_back(use);
     order_kernel(use, site);
     return true;
@@ -124,7 +130,7 @@ bool Memory::claim_if_valid(Use& use, const Site& site) {
 
 bool Memory::serve(Use& use, const Site& site, Lock& lock) {
     use.address = nullptr;
-    if (use.bytes.empty()) return true;
+    if (use.region.empty()) return true;
     if (!bring_to_host(use, site, lock)) return false;
     use.space == host_space ? serve_from_host(use) : serve_from_device(use, site);
     order_kernel(use, site);
@@ -137,7 +143,7 @@ bool Memory::bring_to_host(const Use& use, const Site& site, Lock& lock) {
     const bool is_coherent = storage.placement == Placement::managed || storage.placement == Placement::system;
     if (use.space == host_space && site.device != cpu_device && !is_coherent) pin(storage, site.device, lock);
     bool is_ready = true;
-    for (const auto& [bytes, sources] : missing_runs(use)) {
+    for (const auto& [box, sources] : missing_boxes(use)) {
         if (sources.empty()) continue;
         const DeviceId holder = sources.contains(host_space) ? host_space : *sources.begin();
         // All may have changed while it was unlocked.
@@ -146,45 +152,45 @@ bool Memory::bring_to_host(const Use& use, const Site& site, Lock& lock) {
             return bring_to_host(use, site, lock);
         if (holder != host_space)
             is_ready &=
-                download(storage, bytes, stream_of(holder, Accelerator::download_stream), site.account).has_value();
-        if (use.space != host_space) is_ready &= storage.can_copy(bytes, false, site.device);
+                download(storage, box, stream_of(holder, Accelerator::download_stream), site.account).has_value();
+        if (use.space != host_space) is_ready &= storage.can_copy(box, false, site.device);
     }
-    return is_ready && storage.can_order(use.touch(), site.device);
+    return is_ready && storage.can_order(use, site.device);
 }
 
 void Memory::serve_from_host(Use& use) {
     Storage& storage = *use.storage;
     std::byte* host = host_pages(storage);
-    for (const MissingRun& unwritten : missing_runs(use)) {
-        if (!storage.host.fresh()) std::memset(host + unwritten.bytes.first, 0, unwritten.bytes.size());
-        storage.add_holder(unwritten.bytes, host_space);
+    for (const Missing& unwritten : missing_boxes(use)) {
+        storage.layout.visit_runs(storage.host.fresh() ? Region{} : unwritten.box, [&](Range run) {
+            std::memset(host + run.first * storage.element_bytes, 0, run.size() * storage.element_bytes);
+        });
+        storage.add_holder(unwritten.box, host_space);
     }
-    // Scattered writes to a new buffer would otherwise leave runs for every later read to walk through.
-    std::size_t runs = 0;
-    storage.copies.visit(needs_values(use.mode) ? use.bytes : Range{}, [&](Range, Copies) { ++runs; });
-    if (runs > most_unmerged_runs) storage.copies.update(use.bytes, [](Range, Copies& run) { run.is_written = true; });
+    // Scattered writes to a new buffer would otherwise leave boxes for every later read to walk through.
+    std::size_t boxes = 0;
+    storage.copies.visit(needs_values(use.mode) ? use.region : Region{}, [&](const Box&, Copies) { ++boxes; });
+    if (boxes > most_unmerged_boxes)
+        storage.copies.update(use.region, [](const Box&, Copies& copies) { copies.is_written = true; });
     // An eviction must not bring the old values back meanwhile.
     if (!needs_values(use.mode)) book_write(use);
-    use.address = host + use.bytes.first;
+    use.address = host + span_of(use).first * storage.element_bytes;
 }
 
 void Memory::serve_from_device(Use& use, const Site& site) {
     Storage& storage = *use.storage;
-    const Window* window = storage.window_for(use.space, use.bytes);
+    const Window* window = storage.window_for(use.space, span_of(use));
     if (window == nullptr) throw LostData{devices_[use.space]->loss};
-    Stream& stream = *site.upload_stream;
-    for (const MissingRun& run : missing_runs(use)) {
-        const Range bytes = run.bytes;
-        if (run.sources.empty()) {
-            std::byte* target = window->address_of(bytes.first);
-            storage.issue(stream, {{use.space, bytes, true}}, [&] { return stream.fill(target, {}, bytes.size()); });
+    for (const auto& [box, sources] : missing_boxes(use)) {
+        if (sources.empty()) {
+            storage.fill(box, *window, {}, *site.upload_stream);
         } else {
-            copy(storage, bytes, *window, Direction::to_device, stream);
-            site.account.charge(use.space, Direction::to_device, bytes.size());
+            copy(storage, box, *window, Direction::to_device, *site.upload_stream);
+            site.account.charge(use.space, Direction::to_device, box.size() * storage.element_bytes);
         }
-        storage.add_holder(bytes, use.space);
+        storage.add_holder(box, use.space);
     }
-    use.address = window->address_of(use.bytes.first);
+    use.address = window->address_of(span_of(use).first, storage.element_bytes);
 }
 
 void Memory::commit(std::span<Use> uses, Fence fence) {
@@ -192,10 +198,11 @@ void Memory::commit(std::span<Use> uses, Fence fence) {
     for (Use& use : uses) {
         const Lock locked{use.storage->lock};
         take_off_unbooked(use);
-        if (use.bytes.empty()) continue;
+        if (use.region.empty()) continue;
         try {
             bring_up_to_date(*use.storage);
-            if (fence.stream != nullptr) use.storage->activities.note(use.touch(), fence);
+            if (fence.stream != nullptr)
+                use.visit_touches([&](const Touch& touch) { use.storage->activities.note(touch, fence); });
             clear_failures(use);
             book_write(use);
         } catch (...) {
@@ -214,50 +221,62 @@ bool Memory::take_on_host(Use& use, TrafficAccount& account) {
     return true;
 }
 
-void Memory::shrink(Use& use, Range bytes) {
+void Memory::shrink(Use& use, const Region& kept) {
     const Lock locked{use.storage->lock};
-    use.bytes = use.bytes.intersection(bytes);
+    if (use.storage->layout.contains(use.region, kept)) use.region = kept;
 }
 
 void Memory::book_write(const Use& use) {
-    if (use.mode == AccessMode::read || use.bytes.empty()) return;
+    if (use.mode == AccessMode::read || use.region.empty()) return;
     if (!use.storage->windows.empty()) poison_stale_copies(use);
-    use.storage->copies.assign(use.bytes, {{use.space}, true});
+    use.storage->copies.assign(use.region, {{use.space}, true});
 }
 
 // A copy that Tandem forgets to refresh then gives a wrong result, not one that merely looks plausible.
 void Memory::poison_stale_copies(const Use& use) {
     Storage& storage = *use.storage;
-    storage.copies.visit(use.bytes, [&](Range run, Copies copies) {
+    storage.copies.visit(use.region, [&](const Box& box, Copies copies) {
         for (const DeviceId device : copies.holders.without(host_space).without(use.space)) {
             if (!devices_[device]->is_emulated) continue;
-            Stream& stream = stream_of(device, Accelerator::upload_stream);
-            storage.visit_windows(device, run, [&](Range piece, const Window& window) {
-                if (storage.meets_unbooked({device, piece, true})) return;
-                storage.issue(stream, {{device, piece, true}},
-                              [&] { return stream.fill(window.address_of(piece.first), poison, piece.size()); });
+            storage.visit_pieces(device, box, [&](const Box& piece, const Window& window) {
+                if (!storage.meets_unbooked({device, piece, true}))
+                    storage.fill(piece, window, poison, stream_of(device, Accelerator::upload_stream));
             });
         }
     });
 }
 
-Fence Memory::write_back(const Use& use, Range bytes, Stream& stream, TrafficAccount& account) {
-    bytes = bytes.intersection(use.bytes);
-    if (use.space == host_space || bytes.empty()) return {};
-    Lock locked = lock(*use.storage);
-    pin(*use.storage, use.space, locked);
-    return download(*use.storage, bytes, stream, account).value_or(Fence{});
+Fence Memory::write_back(const Use& use, Range wanted, Stream& stream, TrafficAccount& account) {
+    wanted = wanted.intersection(span_of(use));
+    if (use.space == host_space || wanted.empty()) return {};
+    Storage& storage = *use.storage;
+    Lock locked = lock(storage);
+    pin(storage, use.space, locked);
+    Fence last;
+    use.visit_touches([&](const Touch& touch) {
+        storage.layout.visit(
+            wanted.contains(storage.layout.span(touch.box)) ? Region{touch.box} : wanted, [&](const Box& part) {
+                if (part.overlaps(touch.box))
+                    last = download(storage, part.intersection(touch.box), stream, account).value_or(last);
+            });
+    });
+    return last;
 }
 
-void Memory::prefetch(Storage& storage, Range bytes, const Site& site) {
-    Use use{&storage, bytes, AccessMode::read, false, site.device};
+void Memory::prefetch(Storage& storage, const Region& region, const Site& site) {
+    Use use{&storage, region, AccessMode::read, false, site.device};
     const auto is_worth_it = [&] {
-        return home_of(storage, site.device) == site.device && storage.missing_bytes(bytes, site.device) > 0 &&
-               storage.missing_bytes(bytes, host_space) == 0;
+        return home_of(storage, site.device) == site.device && storage.missing_bytes(region, site.device) > 0 &&
+               storage.missing_bytes(region, host_space) == 0;
     };
     if (const Lock locked = lock(storage); !is_worth_it()) return;
-    if (reserve_window(storage, bytes, site, false) != Room::made) return;
+    if (reserve_window(storage, region, site, false) != Room::made) return;
     if (Lock locked = lock(storage); is_worth_it()) serve(use, site, locked);
+}
+
+void Memory::prefetch(Storage& storage, const Region& region, TrafficAccount& account) {
+    Lock locked = lock(storage);
+    bring_to_host({&storage, region, AccessMode::write}, host_site(account), locked);
 }
 
 bool Memory::restore(Storage& storage, TrafficAccount& account) {
@@ -271,20 +290,20 @@ bool Memory::restore(Storage& storage, const Site& site) {
 }
 
 bool Memory::restore_in(Space space, Storage& storage, const Site& site, Lock& lock) {
-    std::vector<Range> lacking;
-    storage.failures.visit_sound({0, storage.bytes}, [&](Range sound) {
-        storage.copies.visit(sound, [&](Range run, Copies copies) {
+    std::vector<Box> lacking;
+    storage.failures.visit_sound(storage.all(), [&](const Box& sound) {
+        storage.copies.visit(sound, [&](const Box& box, Copies copies) {
             if (!copies.sources().empty() && !copies.holders.contains(space) &&
-                !storage.meets_unbooked({space, run, true}))
-                lacking.push_back(run);
+                !storage.meets_unbooked({space, box, true}))
+                lacking.push_back(box);
         });
     });
     bool is_there = true;
-    for (const Range run : lacking) {
-        Use use{&storage, run, AccessMode::read, false, space};
+    for (const Box& box : lacking) {
+        Use use{&storage, box, AccessMode::read, false, space};
         is_there &= serve(use, site, lock);
     }
-    return is_there && storage.can_order({space, {0, storage.bytes}, true}, cpu_device);
+    return is_there && storage.can_order(Touch{space, storage.layout.hull(storage.all()), true}, cpu_device);
 }
 
 }  // namespace tandem::detail

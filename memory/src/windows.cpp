@@ -11,83 +11,100 @@ namespace {
 /// A buffer up to this part of a GPU's free memory gets one window for all of it, which then never has to move.
 constexpr Index whole_window_divisor = 4;
 
-/// The runs of a window that no other memory holds.
-std::vector<Range> only_in(const Storage& storage, const Window& window, DeviceId device) {
-    std::vector<Range> runs;
-    storage.copies.visit(window.bytes, [&](Range run, Copies copies) {
-        if (copies.sources() == DeviceSet{device}) runs.push_back(run);
+/// The boxes of a window that no other memory holds.
+std::vector<Box> only_in(const Storage& storage, const Window& window, DeviceId device) {
+    std::vector<Box> boxes;
+    storage.copies.visit(window.offsets, [&](const Box& box, Copies copies) {
+        if (copies.sources() == DeviceSet{device}) boxes.push_back(box);
     });
-    return runs;
+    return boxes;
+}
+
+/// The tiles that share some rows would otherwise grow their window one by one.
+Range whole_rows_of(const Region& region, const Storage& storage) {
+    const Layout& layout = storage.layout;
+    const Range span = layout.span(region);
+    if (layout.is_contiguous(region) || layout.shape.dimensions == 1) return span;
+    return Range{span.first / layout.pitch, divide_up(span.last, layout.pitch)}
+        .scaled(layout.pitch)
+        .intersection({0, storage.size});
 }
 
 }  // namespace
 
-Memory::Room Memory::reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict) {
+Memory::Room Memory::reserve_window(Storage& storage, const Region& region, const Site& site, bool may_evict) {
     const DeviceId device = site.device;
-    for (const bool can_fit = bytes.size() <= allocator_.device(device).info().memory_bytes;;) {
+    const auto bytes_of = [&](Range offsets) { return offsets.size() * storage.element_bytes; };
+    const Range needed = whole_rows_of(region, storage);
+    for (const bool can_fit = bytes_of(needed) <= allocator_.device(device).info().memory_bytes;;) {
         Lock locked = lock(storage);
-        if (storage.window_for(device, bytes) != nullptr) return Room::made;
-        const Range range = window_range_for(storage, bytes, device);
+        if (storage.window_for(device, storage.layout.span(region)) != nullptr) return Room::made;
+        const Range range = window_range_for(storage, needed, device);
         const bool is_staged = storage.is_staged;
         // Chunks whose halos overlap would otherwise grow one window until it fills the device.
-        const bool crowds = range != bytes && range.size() > allocator_.free_bytes(device) / 2;
-        if (can_fit && may_evict && crowds && evict_within(storage, bytes, site)) continue;
+        const bool crowds = range != needed && bytes_of(range) > allocator_.free_bytes(device) / 2;
+        if (can_fit && may_evict && crowds && evict_within(storage, needed, site)) continue;
         locked.unlock();
 
-        Block block = can_fit ? allocator_.on_device(device, range.size()) : Block{};
+        Block block = can_fit ? allocator_.on_device(device, bytes_of(range)) : Block{};
         if (!block && !may_evict) return Room::none;
         if (!block && can_fit) {
-            if (allocator_.retired_bytes(device) >= range.size()) return Room::soon;
+            if (allocator_.retired_bytes(device) >= bytes_of(range)) return Room::soon;
             const Room room = evict_oldest(site);
             if (room == Room::made) continue;
             if (room == Room::soon || allocator_.retired_bytes(device) > 0) return Room::soon;
         }
         // The device cannot reach the storage's own pages, but it can reach others of the host's.
-        if (!block && is_staged) block = allocator_.pinned(range.size(), device);
+        if (!block && is_staged) block = allocator_.pinned(bytes_of(range), device);
         if (!block) return Room::none;
         replace_windows(storage, range, std::move(block), site);
         return Room::made;
     }
 }
 
-Range Memory::window_range_for(Storage& storage, Range bytes, DeviceId device) {
-    const bool is_small = storage.bytes <= allocator_.free_bytes(device) / whole_window_divisor;
-    Range range = is_small && !devices_[device]->is_emulated ? Range{0, storage.bytes} : bytes;
-    storage.visit_windows(device, range, [&](Range, const Window& old) { range = range.hull(old.bytes); });
+Range Memory::window_range_for(Storage& storage, Range offsets, DeviceId device) {
+    const bool is_small = storage.bytes() <= allocator_.free_bytes(device) / whole_window_divisor;
+    Range range = is_small && !devices_[device]->is_emulated ? Range{0, storage.size} : offsets;
+    storage.visit_windows(device, range, [&](const Window& old) { range = range.hull(old.offsets); });
     return range;
 }
 
-void Memory::replace_windows(Storage& storage, Range bytes, Block block, const Site& site) {
+void Memory::replace_windows(Storage& storage, Range offsets, Block block, const Site& site) {
     const DeviceId device = site.device;
     Stream& stream = *site.upload_stream;
     const Lock locked = lock(storage);
+    const auto move_over = [&](const Window& old, const Box& box) {
+        storage.layout.visit_rows(box, [&](Rows rows) {
+            std::byte* const to = block.data() + (rows.first - offsets.first) * storage.element_bytes;
+            const std::byte* const from = old.address_of(rows.first, storage.element_bytes);
+            storage.issue(stream, {{device, box, true}},
+                          [&] { return stream.copy(to, from, storage.bytes_of(rows), nullptr); });
+        });
+    };
     try {
-        storage.visit_windows(device, bytes, [&](Range, Window& old) {
-            storage.copies.visit(old.bytes, [&](Range run, Copies copies) {
-                if (!copies.holders.contains(device)) return;
-                std::byte* to = block.data() + (run.first - bytes.first);
-                storage.issue(stream, {{device, run, true}},
-                              [&] { return stream.copy(to, old.address_of(run.first), run.size(), nullptr); });
+        storage.visit_windows(device, offsets, [&](const Window& old) {
+            storage.copies.visit(old.offsets, [&](const Box& box, Copies copies) {
+                if (copies.holders.contains(device)) move_over(old, box);
             });
         });
-        storage.visit_windows(device, bytes, [&](Range, Window& old) { remove_window(storage, device, old); });
-        note_use(add_window(storage, device, bytes, std::move(block)), device);
+        storage.visit_windows(device, offsets, [&](Window& old) { remove_window(storage, device, old); });
+        note_use(add_window(storage, device, offsets, std::move(block)), device);
     } catch (const std::bad_alloc&) {
         // Half of the old windows may be gone, so what only they held is given up.
         finish(storage);
         const auto failure = std::make_shared<Failure>("moving a buffer", std::current_exception(), nullptr);
-        storage.copies.update(bytes, [&](Range run, Copies& copies) {
-            if (storage.window_for(device, run) != nullptr) return;
-            if (copies.sources() == DeviceSet{device}) storage.failures.mark(run, failure);
+        storage.copies.update(offsets, [&](const Box& box, Copies& copies) {
+            if (storage.window_for(device, storage.layout.span(box)) != nullptr) return;
+            if (copies.sources() == DeviceSet{device}) storage.failures.mark(box, failure);
             copies.holders = copies.holders.without(device);
         });
         throw;
     }
 }
 
-Window& Memory::add_window(Storage& storage, DeviceId device, Range bytes, Block&& block) {
-    Window& window = storage.windows[{device, bytes.last}];
-    window = {bytes, std::move(block), &storage};
+Window& Memory::add_window(Storage& storage, DeviceId device, Range offsets, Block&& block) {
+    Window& window = storage.windows[{device, offsets.last}];
+    window = {offsets, std::move(block), &storage};
     const std::lock_guard list_lock{devices_[device]->windows_lock};
     devices_[device]->windows.push_back(window);
     return window;
@@ -101,13 +118,14 @@ void Memory::note_use(Window& window, DeviceId device) {
 }
 
 void Memory::remove_window(Storage& storage, DeviceId device, Window& window) {
-    allocator_.retire(std::move(window.block), device, storage.activities.users_of(device, window.bytes));
+    allocator_.retire(std::move(window.block), device,
+                      storage.activities.users_of(device, storage.layout.hull(window.offsets)));
     {
         DeviceMemory& memory = *devices_[device];
         const std::lock_guard list_lock{memory.windows_lock};
         memory.windows.erase(memory.windows.iterator_to(window));
     }
-    storage.windows.erase({device, window.bytes.last});
+    storage.windows.erase({device, window.offsets.last});
 }
 
 /// `soon` if a window might have gone, but its storage was locked.
@@ -131,10 +149,10 @@ Memory::Room Memory::evict_oldest(const Site& site) {
     return room;
 }
 
-/// Evicts one of the storage's own windows within `bytes`. False if none can go.
-bool Memory::evict_within(Storage& storage, Range bytes, const Site& site) {
+/// Evicts one of the storage's own windows within `offsets`. False if none can go.
+bool Memory::evict_within(Storage& storage, Range offsets, const Site& site) {
     bool has_evicted = false;
-    storage.visit_windows(site.device, bytes, [&](Range, Window& window) {
+    storage.visit_windows(site.device, offsets, [&](Window& window) {
         const bool is_claimed = window.last_used == devices_[site.device]->acquisitions;
         has_evicted = has_evicted || (!is_claimed && evict(storage, window, site));
     });
@@ -144,11 +162,11 @@ bool Memory::evict_within(Storage& storage, Range bytes, const Site& site) {
 /// False unless what it alone holds can be sent to the host now.
 bool Memory::evict(Storage& storage, Window& window, const Site& site) {
     const DeviceId device = site.device;
-    const std::vector<Range> runs = only_in(storage, window, device);
-    const auto can_go = [&](Range run) { return storage.can_copy(run, true, device); };
-    if (storage.keeps_windows || window.block.is_borrowed() || !std::ranges::all_of(runs, can_go)) return false;
-    for (const Range run : runs) download(storage, run, stream_of(device, Accelerator::download_stream), site.account);
-    storage.remove_holder(window.bytes, device);
+    const std::vector<Box> boxes = only_in(storage, window, device);
+    const auto can_go = [&](const Box& box) { return storage.can_copy(box, true, device); };
+    if (storage.keeps_windows || window.block.is_borrowed() || !std::ranges::all_of(boxes, can_go)) return false;
+    for (const Box& box : boxes) download(storage, box, stream_of(device, Accelerator::download_stream), site.account);
+    storage.remove_holder(window.offsets, device);
     remove_window(storage, device, window);
     return true;
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include <mutex>
+#include <span>
 #include <utility>
 
 namespace tandem::detail {
@@ -32,13 +33,26 @@ Claims& claims() {
 
 }  // namespace
 
-WrappedMemory::WrappedMemory(const void* memory, Index bytes)
-    : addresses_{reinterpret_cast<Index>(memory), reinterpret_cast<Index>(memory) + bytes} {
-    const std::lock_guard lock{claims().mutex};
-    claims().by_address.visit(addresses_, [](Range, Claimed claimed) {
-        if (claimed.is_written) throw UsageError("this memory is wrapped already, by a buffer that writes it");
+WrappedMemory::WrappedMemory(const void* memory, const Layout& layout, Index element_bytes) {
+    std::vector<Range> runs;
+    layout.visit_runs(layout.all(), [&](Range run) {
+        runs.push_back(run.scaled(element_bytes).shifted(reinterpret_cast<Index>(memory)));
     });
-    claims().by_address.update(addresses_, [](Range, Claimed& claimed) { ++claimed.wraps; });
+    addresses_.reserve(runs.size());
+    std::unique_lock lock{claims().mutex};
+    try {
+        for (const Range run : runs) {
+            claims().by_address.visit(run, [](Range, Claimed claimed) {
+                if (claimed.is_written) throw UsageError("this memory is wrapped already, by a buffer that writes it");
+            });
+            claims().by_address.update(run, [](Range, Claimed& claimed) { ++claimed.wraps; });
+            addresses_.push_back(run);
+        }
+    } catch (...) {
+        lock.unlock();
+        release();
+        throw;
+    }
 }
 
 WrappedMemory::~WrappedMemory() {
@@ -47,16 +61,16 @@ WrappedMemory::~WrappedMemory() {
 
 void WrappedMemory::release() {
     const std::lock_guard lock{claims().mutex};
-    claims().by_address.update(std::exchange(addresses_, {}), [](Range, Claimed& claimed) {
-        claimed = {claimed.wraps - 1, false};
-    });
+    for (const Range run : std::exchange(addresses_, {}))
+        claims().by_address.update(run, [](Range, Claimed& claimed) { claimed = {claimed.wraps - 1, false}; });
 }
 
 bool WrappedMemory::try_first_write() {
     const std::lock_guard lock{claims().mutex};
     bool is_alone = true;
-    claims().by_address.visit(addresses_, [&](Range, Claimed claimed) { is_alone &= claimed.wraps == 1; });
-    if (is_alone) claims().by_address.assign(addresses_, {1, true});
+    for (const Range run : addresses_)
+        claims().by_address.visit(run, [&](Range, Claimed claimed) { is_alone &= claimed.wraps == 1; });
+    for (const Range run : is_alone ? addresses_ : std::span<Range>{}) claims().by_address.assign(run, {1, true});
     is_written_.store(is_alone, std::memory_order_relaxed);
     return is_alone;
 }

@@ -9,6 +9,8 @@ namespace {
 
 // Leaves room to round an index up to a workgroup, or to add a halo, without overflow.
 constexpr Index max_size = Index{1} << 62;
+constexpr Index max_origin = Index{1} << 60;
+constexpr Index max_grain = Index{1} << 40;
 
 std::string spelled(const Index* extents, int dimensions) {
     std::string text = std::to_string(extents[0]);
@@ -31,6 +33,15 @@ void Shape::validate(const char* subject, Index element_bytes) const {
 
 void Geometry::validate() const {
     grid.validate("grid");
+    if (slicing.dimension >= grid.dimensions)
+        throw UsageError("this grid can be cut only along a dimension from 0 to " +
+                         std::to_string(grid.dimensions - 1));
+    if (slicing.grain < 1 || slicing.grain > max_grain)
+        throw UsageError("grain " + std::to_string(slicing.grain) + " is not between 1 and 2^40");
+    for (const Index first : slicing.origin) {
+        if (first < -max_origin || first > max_origin)
+            throw UsageError("a grid cannot start from " + std::to_string(first) + ": the limit is 2^60");
+    }
     if (scratch_bytes < 0 || scratch_bytes > max_scratch_bytes) {
         throw UsageError("scratch size " + std::to_string(scratch_bytes) + " is not between 0 and 2^30 bytes");
     }

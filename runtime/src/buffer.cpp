@@ -14,19 +14,22 @@ struct Declared {
     Index size;
 };
 
-std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode, std::optional<Range> elements) {
+std::optional<Declared> find_declared(const BufferState& buffer, AccessMode mode,
+                                      const std::optional<Region>& elements) {
     const Frame* frame = Frame::innermost();
     if (frame == nullptr || frame->bindings == nullptr) return std::nullopt;
     for (std::size_t position = 0; position < frame->task.accesses.size(); ++position) {
         const TaskAccess& access = frame->task.accesses[position];
         const Binding& binding = frame->bindings[position];
-        const Shape shape = buffer.is_list ? Shape{binding.extents[0]} : buffer.shape;
-        const Range wanted = elements.value_or(Range{0, shape.size()});
-        const bool allowed = !binding.appends && binding.rule == nullptr &&
+        const bool allowed = !binding.appends && binding.reduction == nullptr &&
                              (mode == AccessMode::read || access.mode != AccessMode::read);
-        if (access.history != &buffer || !allowed || !binding.window.contains(wanted)) continue;
-        const Index offset = wanted.empty() ? 0 : (wanted.first - binding.window.first) * buffer.element_bytes;
-        return Declared{shape, static_cast<std::byte*>(binding.data) + offset, wanted.size()};
+        if (access.history != &buffer || !allowed) continue;
+        const Layout layout = buffer.is_list ? Layout{binding.extents[0]} : buffer.layout;
+        const Region wanted = elements.value_or(layout.all());
+        if (!layout.contains(buffer.is_list ? binding.window : buffer.region_of(access), wanted)) continue;
+        const Range span = layout.span(wanted);
+        const Index offset = wanted.empty() ? 0 : (span.first - binding.window.first) * buffer.element_bytes;
+        return Declared{layout.shape, static_cast<std::byte*>(binding.data) + offset, span.size()};
     }
     return std::nullopt;
 }
@@ -38,17 +41,19 @@ HostTurn new_turn(const BufferState& buffer) {
 }
 
 /// Waits for a turn of its own, in the memory of `device`. `shape` is set to the buffer's at that time.
-HostTurn await_turn(BufferState& buffer, AccessMode mode, std::optional<Range> elements, Shape& shape,
+HostTurn await_turn(BufferState& buffer, AccessMode mode, const std::optional<Region>& elements, Shape& shape,
                     DeviceId device) {
     HostTurn turn = new_turn(buffer);
     const HostData data = begin_host_use(*buffer.engine, turn.task(), buffer, mode, elements, device);
     throw_if_failed(turn.task());
     shape = data.shape;
-    turn.expose(data.address, elements ? elements->size() : shape.size());
+    turn.expose(data.address, buffer.is_list && !elements
+                                  ? shape.size()
+                                  : buffer.layout.span(elements.value_or(buffer.layout.all())).size());
     return turn;
 }
 
-HostTurn turn_on_host(BufferState& buffer, AccessMode mode, std::optional<Range> elements, Shape& shape) {
+HostTurn turn_on_host(BufferState& buffer, AccessMode mode, const std::optional<Region>& elements, Shape& shape) {
     const std::optional<Declared> declared = find_declared(buffer, mode, elements);
     if (!declared) return await_turn(buffer, mode, elements, shape, cpu_device);
     shape = declared->shape;
@@ -102,11 +107,12 @@ BufferHandle::~BufferHandle() {
     if (state_ && state_->lender && !state_->engine->is_inherited()) give_back(*state_);
 }
 
-void BufferHandle::wrap(void* memory, DeviceId device) {
-    if (memory == nullptr && state_->shape.size() > 0) throw UsageError("a null pointer cannot be wrapped");
+void BufferHandle::wrap(const void* memory, DeviceId device) {
+    if (memory == nullptr && state_->layout.shape.size() > 0) throw UsageError("a null pointer cannot be wrapped");
     check_device(*state_, device);
-    state_->wrapped.emplace(memory, state_->shape.size() * state_->element_bytes);
-    state_->memory.borrow(state_->storage, memory, device);
+    state_->wrapped.emplace(memory, state_->layout, state_->element_bytes);
+    // Nothing can write a buffer of const elements, so its memory stays the valid copy.
+    state_->memory.borrow(state_->storage, const_cast<void*>(memory), device);
     state_->lender = device;
 }
 
@@ -131,17 +137,25 @@ const std::shared_ptr<BufferState>& BufferHandle::state() const {
 
 Shape BufferHandle::shape() const {
     if (!state_) return {};
-    Shape shape = state_->shape;
-    if (state_->is_list) turn_on_host(*state_, AccessMode::read, Range{}, shape);
+    Shape shape = state_->layout.shape;
+    if (state_->is_list) turn_on_host(*state_, AccessMode::read, Region{}, shape);
     return shape;
 }
 
-HostTurn BufferHandle::take_turn(AccessMode mode, std::optional<Range> elements) const {
-    Shape shape = state()->shape;
-    if (elements && !(0 <= elements->first && elements->first <= elements->last && elements->last <= shape.size())) {
-        throw UsageError("elements " + std::to_string(elements->first) + " to " + std::to_string(elements->last) +
+const Layout& BufferHandle::layout() const {
+    return state()->layout;
+}
+
+HostTurn BufferHandle::take_turn(AccessMode mode, const std::optional<Region>& elements) const {
+    Shape shape = layout().shape;
+    const Range range = elements.value_or(Range{0, shape.size()}).box[0];
+    if (elements && elements->is_run() &&
+        !(0 <= range.first && range.first <= range.last && range.last <= shape.size())) {
+        throw UsageError("elements " + std::to_string(range.first) + " to " + std::to_string(range.last) +
                          " are no range within a buffer of " + std::to_string(shape.size()));
     }
+    if (const std::string misfit = FootprintRule{elements.value_or(range)}.misfit({}, layout()); !misfit.empty())
+        throw UsageError("the host access is refused: " + misfit);
     if (mode != AccessMode::read) check_writable(*state_);
     return turn_on_host(*state_, mode, elements, shape);
 }
@@ -152,7 +166,7 @@ void BufferHandle::clear_list() const {
 }
 
 void BufferHandle::seed_list(std::span<const std::byte> elements) const {
-    state_->memory.append(state_->storage, elements);
+    state_->memory.append(state_->storage, {&elements, 1});
 }
 
 GridSource* BufferHandle::grid_source() const {

@@ -12,12 +12,14 @@ namespace {
 
 /// Why `task` cannot have one more access like this, or null.
 const char* objection_to(const BufferState& buffer, AccessMode mode, const FootprintRule& footprint, const Task& task,
-                         Engine& engine) {
+                         Engine& engine, bool may_clash) {
     if (&buffer.memory != &engine.memory) return "it belongs to another runtime";
     if (mode != AccessMode::read && footprint.has_halo()) return "a halo can only be read";
-    if (mode == AccessMode::reduce && buffer.shape.size() != 1) return "a reduction needs a buffer of one element";
+    if (mode == AccessMode::reduce && buffer.layout.has_gaps()) return "a reduction needs a buffer without gaps";
+    if (task.accesses.size() + 1 >= most_accesses) return "a task can have fewer than 2^24 accesses";
     if (footprint.follows_chunk() && options_of(task).items_per_element > 0)
         return "a task that drains a list has no grid for a footprint to follow";
+    if (!may_clash) return nullptr;
     for (const TaskAccess& other : task.accesses) {
         if (other.history != &buffer) continue;
         if (mode == AccessMode::reduce || other.mode == AccessMode::reduce)
@@ -28,7 +30,7 @@ const char* objection_to(const BufferState& buffer, AccessMode mode, const Footp
     return nullptr;
 }
 
-[[noreturn]] void refuse_next_access(const Task& task, const char* objection) {
+[[noreturn]] void refuse_next_access(const Task& task, const std::string& objection) {
     const std::size_t hidden = options_of(task).items_per_element > 0 && task.accesses.size() >= 2 ? 2 : 0;
     throw UsageError("access " + std::to_string(task.accesses.size() + 1 - hidden) + " of " + task.description() +
                      " is refused: " + objection);
@@ -84,9 +86,16 @@ void Submission::set_work_list(const BufferHandle& list, int workgroup_size, Ind
     set_grid(takes_group ? Grid{0}.workgroup(workgroup_size).scratch(scratch_bytes).geometry() : Geometry{}, &state);
     open_options().items_per_element = takes_group ? workgroup_size : 1;
     add(state, AccessMode::read, {});
+    ++parameters_;
     auto& next_round = task_->arena.make<std::unique_ptr<BufferState>>(
-        std::make_unique<BufferState>(state.memory, 0, state.element_bytes, state.storage.placement, true));
+        std::make_unique<BufferState>(state.memory, Layout{}, state.element_bytes, state.storage.placement, true));
     add(*next_round, AccessMode::append, {.most_per_item = most_per_element});
+    ++parameters_;
+}
+
+void Submission::set_single_call() {
+    set_grid({Shape{1}}, nullptr);
+    is_single_call_ = true;
 }
 
 void Submission::set_grid(const Geometry& geometry, GridSource* source) {
@@ -94,32 +103,54 @@ void Submission::set_grid(const Geometry& geometry, GridSource* source) {
     packet_.set_geometry(geometry);
     KernelSpec::of(*task_).set_geometry(geometry);
     grid_source_ = source;
+    if (geometry.slicing == Slicing{}) return;
+    if (source != nullptr && geometry.slicing.origin[0] != 0) throw UsageError("a grid over a list starts from 0");
+    open_options().slicing = geometry.slicing;
 }
 
 void Submission::add_access(const BufferHandle& buffer, AccessMode mode, const Footprint& footprint,
                             Index most_per_item) {
-    // A host task has no items for a footprint to follow.
-    const bool is_whole = task_->is<HostTask>() && footprint.rule().kind() != FootprintKind::range;
+    add_view(*buffer.state(), mode, footprint, most_per_item);
+    ++parameters_;
+}
+
+void Submission::add_accesses(const std::vector<ListedAccess>& accesses) {
+    task_->accesses.reserve(task_->arena, task_->accesses.size() + accesses.size());
+    for (const auto& [buffer, mode, footprint] : accesses) add_view(*buffer, mode, footprint, 0);
+    ++parameters_;
+}
+
+void Submission::add_reduction(const BufferHandle& buffer, const Reduction& reduction, const Footprint& footprint) {
+    add(*buffer.state(), AccessMode::reduce, {.footprint = footprint.rule(), .reduction = &reduction});
+    ++parameters_;
+}
+
+void Submission::add_view(BufferState& buffer, AccessMode mode, const Footprint& footprint, Index most_per_item) {
+    // Without a grid there are no items for a footprint to follow.
+    const bool is_whole =
+        (task_->is<HostTask>() || is_single_call_) && footprint.rule().kind() != FootprintKind::region;
     // Its promise was for the elements that the function names, and not for all.
     if (is_whole && mode == AccessMode::overwrite && footprint.rule().kind() == FootprintKind::function)
         mode = AccessMode::write;
-    add(*buffer.state(), mode, {is_whole ? FootprintRule{} : footprint.rule(), most_per_item});
-}
-
-void Submission::add_reduction(const BufferHandle& buffer, const Reduction& reduction) {
-    Reduction copy = reduction;
-    add(*buffer.state(), AccessMode::reduce, {.reduction = &copy});
+    add(buffer, mode, {is_whole ? FootprintRule{} : footprint.rule(), most_per_item});
 }
 
 void Submission::add(BufferState& buffer, AccessMode mode, const AccessDetail& detail) {
-    prefetch_for_writing(static_cast<History*>(&buffer));
+    prefetch_for_writing(&buffer.lock);
     const FootprintRule& rule = detail.footprint;
-    const Shape grid = packet_.geometry().grid;
-    const char* objection = objection_to(buffer, mode, rule, *task_, *engine_);
-    if (objection == nullptr && !buffer.is_list) objection = rule.misfit(grid, buffer.shape);
-    if (objection == nullptr && mode != AccessMode::read) objection = buffer.objection_to_writing();
-    if (objection != nullptr) refuse_next_access(*task_, objection);
-    detail::add_access(*task_, buffer, mode, ordered_elements(buffer, rule, grid, grid_source_ != nullptr), detail);
+    has_sole_access_ |= mode == AccessMode::reduce || mode == AccessMode::append;
+    if (const char* objection = objection_to(buffer, mode, rule, *task_, *engine_, has_sole_access_))
+        refuse_next_access(*task_, objection);
+    Region elements = buffer.is_list ? History::everything : buffer.layout.all();
+    if (!buffer.is_list && (rule.kind() != FootprintKind::whole || rule.is_periodic())) {
+        const Chunk all = task_->is<Kernel>() ? KernelSpec::of(*task_).geometry().all() : Chunk{1, {0, 1}};
+        if (const std::string misfit = rule.misfit(all, buffer.layout); !misfit.empty())
+            refuse_next_access(*task_, misfit);
+        elements = ordered_elements(buffer, rule, all, grid_source_ != nullptr);
+    }
+    if (const char* objection = mode != AccessMode::read ? buffer.objection_to_writing() : nullptr)
+        refuse_next_access(*task_, objection);
+    detail::add_access(*task_, buffer, mode, elements, detail, parameters_);
 }
 
 void Submission::refuse_in_graph(const char* what) const {
@@ -198,10 +229,17 @@ Task& Submission::finish_record() {
     if (grid_source_ != nullptr) {
         const AccessMode mode = open_options().items_per_element > 0 ? AccessMode::update : AccessMode::read;
         auto& list = static_cast<BufferState&>(*grid_source_);
-        if (const char* objection = objection_to(list, mode, {}, *task_, *engine_))
+        if (const char* objection = objection_to(list, mode, {}, *task_, *engine_, true))
             throw UsageError("the list in the grid of " + task_->description() + " is refused: " + objection);
-        detail::add_access(*task_, list, mode, History::everything, {});
+        detail::add_access(*task_, list, mode, History::everything, {}, parameters_);
         options_->grid_from_list = true;
+    }
+    if (is_single_call_) {  // Its time is taken to grow with its data.
+        Index elements = 1;
+        for (const TaskAccess& access : task_->accesses)
+            elements +=
+                BufferState::of(access).is_list ? 0 : access.history->layout.count(access.history->region_of(access));
+        open_options().work_per_item *= static_cast<double>(elements);
     }
     return *task_;
 }

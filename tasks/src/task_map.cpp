@@ -80,6 +80,13 @@ void TaskMap::Node::gather(TaskSet& tasks) const {
     for (const Entry& entry : entries) insert(entry.tasks);
 }
 
+void TaskMap::Node::visit(const std::function<void(const Box&, TaskRef)>& function) const {
+    for (const Node& child : is_leaf() ? std::span<Node>{} : *children) child.visit(function);
+    for (const Entry& entry : entries) {
+        for (const TaskRef task : entry.tasks.tasks()) function(entry.box, task);
+    }
+}
+
 void TaskMap::Node::count() {
     used = is_leaf() ? entries.size() - std::ranges::count_if(entries, &TaskSet::empty, &Entry::tasks)
                      : (*children)[0].used + (*children)[1].used;

@@ -60,13 +60,13 @@ protected:
 TEST_F(AlgorithmUsage, DevicesShareEveryPassButTheMergeOfASort) {
     run_all(with_policy(fixed_ratio({1, 1})));
     queue.wait();
-    EXPECT_EQ(kernels_on({0, 1}), 7);
+    EXPECT_EQ(kernels_on({0, 1}), 6);
 }
 
 TEST_F(AlgorithmUsage, TheChoiceOfDevicesHoldsForEveryPass) {
     run_all(on({1}));
     queue.wait();
-    EXPECT_EQ(kernels_on({1}), 8);
+    EXPECT_EQ(kernels_on({1}), 7);
 }
 
 TEST_F(AlgorithmUsage, ASignalIsDecrementedOnceAtTheEnd) {

@@ -35,6 +35,17 @@ struct Node {
 };
 extern tandem::AppendList<Node> nodes;
 
+// As BLAS and cuBLAS declare them.
+// NOLINTBEGIN(readability-identifier-naming)
+using cudaStream_t = struct CUstream_st*;
+using cublasHandle_t = struct cublasContext*;
+int cublasCreate(cublasHandle_t*);
+int cublasDestroy(cublasHandle_t);
+int cublasSetStream(cublasHandle_t, cudaStream_t);
+int cublasSaxpy(cublasHandle_t, int, const float*, const float*, int, float*, int);
+// NOLINTEND(readability-identifier-naming)
+void cblas_saxpy(int, float, const float*, int, float*, int);
+
 using Frame = tandem::Buffer<float>;
 extern std::vector<Frame> frames;
 extern int stage_count;

@@ -33,11 +33,11 @@ protected:
         return use;
     }
 
-    Index missing_on(Space space) const { return storage.missing_bytes({0, storage.bytes}, space); }
+    Index missing_on(Space space) const { return storage.missing_bytes(storage.all(), space); }
 
     std::unique_ptr<Accelerator> device = make_emulated_device(1, {.capacity_bytes = 600});
     Memory memory;
-    Storage storage{1000, Placement::automatic};
+    Storage storage{Layout{1000}, 1, Placement::automatic};
     Index copied_bytes = 0;
 
 private:

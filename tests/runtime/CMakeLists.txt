@@ -5,21 +5,26 @@ tandem_add_test(contract_test
   footprint_kernels.cpp
   kernels.cpp
   model_kernels.cpp
+  region_kernels.cpp
   append_test.cpp
+  bin_test.cpp
   borrowing_test.cpp
+  box_test.cpp
   dispatch_test.cpp
   drain_test.cpp
   failure_test.cpp
   footprint_test.cpp
   graph_test.cpp
   group_test.cpp
+  library_test.cpp
   memory_test.cpp
+  random_box_test.cpp
   random_program_test.cpp
   reduction_test.cpp
   resident_test.cpp)
-tandem_compile_kernels(contract_test footprint_kernels.cpp kernels.cpp model_kernels.cpp)
+tandem_compile_kernels(contract_test footprint_kernels.cpp kernels.cpp model_kernels.cpp region_kernels.cpp)
 find_package(TBB REQUIRED)
-target_link_libraries(contract_test PRIVATE TBB::tbb)
+target_link_libraries(contract_test PRIVATE Tandem::algorithms TBB::tbb)
 
 # What does not depend on the device.
 tandem_add_test(runtime_test
@@ -76,6 +81,17 @@ if(TANDEM_BUILD_SAMPLES)
   set_tests_properties(Sample.SaxpyPrints5 PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "^5\n$")
 endif()
 
+# Each checks its own result.
+foreach(sample IN ITEMS cholesky:300 graph_search:5000 heat:40 k_means:5000)
+  string(REPLACE ":" ";" command "sample_${sample}")
+  list(GET command 0 program)
+  foreach(devices IN ITEMS cpu emulated cpu,emulated,emulated)
+    if(TARGET ${program})
+      add_test(NAME Sample.${program}/${devices} COMMAND ${command})
+      set_tests_properties(Sample.${program}/${devices} PROPERTIES TIMEOUT 120 ENVIRONMENT TANDEM_DEVICES=${devices})
+    endif()
+  endforeach()
+endforeach()
 if(TARGET sample_mandelbrot)
   # The set's area is about 1.507, nearly all of it in the picture. A limit on the dwell adds a little.
   add_test(NAME Sample.MandelbrotHasItsArea COMMAND sample_mandelbrot mandelbrot.png 512)

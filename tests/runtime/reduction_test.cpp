@@ -119,8 +119,8 @@ TEST(Reductions, WorkInHostTasksAndRefuseAWrongBuffer) {
     EXPECT_EQ(total.read()[0], 9);
 
     Buffer<int> two{runtime, 2};
-    EXPECT_THROW_SAYING(run(queue, Grid{1}, SumInts{}, reads(total), reduces(two)), UsageError,
-                        "a buffer of one element");
+    EXPECT_THROW_SAYING(run(queue, Grid{1}, SumInts{}, reads(total), reduces(two, Range{1, 3})), UsageError,
+                        "is not inside the buffer");
     EXPECT_THROW_SAYING(run(queue, Grid{1}, SumInts{}, reads(total), reduces(total)), UsageError, "reduces into");
 
     queue.submit([](Reducer<int>) { throw Error("no sum"); }, reduces(total));

@@ -130,9 +130,10 @@ Index CpuJob::PieceRunner::first_piece_units() const {
     const Index cautious = std::clamp<Index>(units / (32 * threads_), 1, step);
     const double expected = job_.terms_.expected_seconds;
     if (expected == 0) return cautious;
-    // The first items may be the costly ones, so this stays far below a thread's share.
-    const double share = std::min(std::chrono::duration<double>{shortest_piece}.count() / expected, 0.25 / threads_);
-    return std::max(cautious, static_cast<Index>(share * static_cast<double>(units)) / step * step);
+    // The first items may be the costly ones, so this stays below a thread's share.
+    const double share = std::min(std::chrono::duration<double>{shortest_piece}.count() / expected, 0.5 / threads_);
+    const auto piece = static_cast<Index>(share * static_cast<double>(units));
+    return std::max(cautious, piece < step ? piece : piece / step * step);
 }
 
 void CpuJob::PieceRunner::run_checked(Range piece, bool is_last) {

@@ -1,5 +1,6 @@
 #include <tandem/devices/emulated/emulated_device.hpp>
 #include <tandem/devices/launch_check.hpp>
+#include <tandem/devices/reduction.hpp>
 #include <tandem/queues/error.hpp>
 
 #include "cpu/scratch.hpp"
@@ -30,16 +31,31 @@ constexpr Index most_resident_items = 16384;
 /// A launch that has a check runs in so many pieces, whose edges are narrowed.
 constexpr Index checked_pieces = 16;
 
-/// Like a GPU it checks every item, and reports a violation as no fault of its own.
-void run_checked(const Launch& launch, Range units, const HostThread& thread) try {
+/// Like a GPU it checks every item.
+void run_checked(const Launch& launch, Range units, const HostThread& thread) {
     const CheckedRunner runner{launch, launch.code->portable_body, launch.code->portable, nullptr, thread};
     const Index step = divide_up(units.size(), checked_pieces);
     poison_overwritten(launch);
     for (Index first = 0; first < units.last; first += step)
         runner.run(Range{first, first + step}.intersection(units), runner.edge_units(), runner.edge_units());
     verify_overwritten(launch, launch.slices);
+}
+
+/// Like a GPU it reports a violation as no fault of its own.
+void run_launch(const Launch& launch, const HostThread& thread) try {
+    for (const Binding& binding : launch.all_bindings()) {
+        if (binding.reduction != nullptr && !launch.adds_to_totals)
+            binding.reduction->clear(binding.data, binding.window.size());
+    }
+    const Range units{0, launch.units(launch.code->portable_body)};
+    launch.check != nullptr && !units.empty() ? run_checked(launch, units, thread)
+                                              : launch.code->portable(launch, units, thread);
 } catch (const Violation& violation) {
-    *launch.check->report = violation;
+    *launch.report = violation;
+}
+
+Index span_of(ByteRows rows, Index pitch) {
+    return (rows.count - 1) * pitch + rows.bytes;
 }
 
 struct FreeAligned {
@@ -152,10 +168,7 @@ public:
             }
             Scratch scratch{launch.geometry.scratch_bytes};
             if (scratch.data() != nullptr) std::memset(scratch.data(), poison, launch.geometry.scratch_bytes);
-            const HostThread thread{launch.bindings, scratch.data(), warp_size};
-            const Range units{0, launch.units(launch.code->portable_body)};
-            launch.check != nullptr && !units.empty() ? run_checked(launch, units, thread)
-                                                      : launch.code->portable(launch, units, thread);
+            run_launch(launch, {launch.all_bindings(), scratch.data(), warp_size});
             scratch.check();
         };
         enqueue(reachable, {.run = run, .slowdown = 1 / device_.settings_.speed, .timing = timing});
@@ -239,17 +252,28 @@ public:
         return next_fence();
     }
 
-    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override {
+    Fence copy(void* to, const void* from, ByteRows rows, Timing* timing) override {
+        const auto run = [=] {
+            for (Index row = 0; row < rows.count; ++row) {
+                std::memcpy(static_cast<std::byte*>(to) + row * rows.to_pitch,
+                            static_cast<const std::byte*>(from) + row * rows.from_pitch, rows.bytes);
+            }
+        };
         const double link = device_.settings_.link_bytes_per_second;
-        line_.enqueue(device_.can_reach(to, bytes) && device_.can_reach(from, bytes),
-                      {.run = [=] { std::memcpy(to, from, bytes); },
-                       .least_time = Seconds{link > 0 ? static_cast<double>(bytes) / link : 0},
+        line_.enqueue(device_.can_reach(to, span_of(rows, rows.to_pitch)) &&
+                          device_.can_reach(from, span_of(rows, rows.from_pitch)),
+                      {.run = run,
+                       .least_time = Seconds{link > 0 ? static_cast<double>(rows.bytes * rows.count) / link : 0},
                        .timing = timing});
         return next_fence();
     }
 
-    Fence fill(void* to, std::byte value, Index bytes) override {
-        line_.enqueue(device_.can_reach(to, bytes), {.run = [=] { std::memset(to, static_cast<int>(value), bytes); }});
+    Fence fill(void* to, std::byte value, ByteRows rows) override {
+        const auto run = [=] {
+            for (Index row = 0; row < rows.count; ++row)
+                std::memset(static_cast<std::byte*>(to) + row * rows.to_pitch, static_cast<int>(value), rows.bytes);
+        };
+        line_.enqueue(device_.can_reach(to, span_of(rows, rows.to_pitch)), {.run = run});
         return next_fence();
     }
 

@@ -16,12 +16,12 @@ GpuGraph::GpuGraph(const Recording& recording, const Recording::Launches& launch
         const Launch launch = launches(number);
         Node& node = nodes_[number];
         after.clear();
-        for (const int earlier : recording.predecessors[number])
-            std::ranges::copy(nodes_[earlier].calls, std::back_inserter(after));
+        for (const int earlier : recording.predecessors[number]) after.push_back(nodes_[earlier].calls.back());
         if (launch.code->reduces) node.reduction_space = make_reduction_space(stream);
         make_calls(launch, card.function(launch.code->prepare_gpu), node.reduction_space.get(), card,
                    [&](const FunctionCall& call) {
                        check(add_to_graph(&node.calls.emplace_back(), graph, after, call), "add a kernel to a graph");
+                       after = {node.calls.back()};
                    });
     }
     ExecutableHandle executable = nullptr;

@@ -17,15 +17,28 @@ namespace {
 constexpr Ticket max_unmarked = 16;
 constexpr Ticket max_batch_size = 8;
 constexpr Index max_brief_bytes = Index{512} << 10;
+/// Drivers take no larger distance between rows.
+constexpr Index max_pitch_bytes = (Index{1} << 31) - 1;
 
 /// The time between two events is a float, which resolves a microsecond for about this long.
 constexpr double epoch_lifetime_seconds = 8;
+
+bool is_pitched(ByteRows rows) {
+    return rows.count > 1 && std::max(rows.to_pitch, rows.from_pitch) <= max_pitch_bytes;
+}
 
 }  // namespace
 
 GpuStream::GpuStream(Accelerator& device, Card& card, bool urgent)
     : Stream(device), card_(card), stream_(card.make_stream(urgent)) {
     card.streams.push_back(stream_.get());
+}
+
+GpuStream::~GpuStream() {
+    // A library cannot free its handles once the driver has ended.
+    const CurrentDevice current{card_.number};
+    if (!current) static_cast<void>(kept_.release());
+    while (kept_ && !kept_->empty()) kept_->pop_back();
 }
 
 OwnedEvent GpuStream::record(bool timed, StreamHandle stream) {
@@ -135,7 +148,7 @@ void GpuStream::flush() {
 void GpuStream::call_native(const Launch& launch) {
     device().lock().unlock();
     try {
-        launch.code->native(launch, {stream_.get(), device().id(), *launch.temporaries});
+        launch.code->native(launch, {stream_.get(), device().id(), *launch.temporaries, *kept_});
         device().lock().lock();
     } catch (...) {
         device().lock().lock();
@@ -159,15 +172,31 @@ Fence GpuStream::replay(Recording& recording, const Recording::Launches& launche
     });
 }
 
-Fence GpuStream::copy(void* to, const void* from, Index bytes, Timing* timing) {
-    return issue(bytes <= max_brief_bytes, timing, [&] {
-        succeeded(TANDEM_GPU_API(MemcpyAsync)(to, from, bytes, TANDEM_GPU_API(MemcpyDefault), stream_.get()));
+Fence GpuStream::copy(void* to, const void* from, ByteRows rows, Timing* timing) {
+    return issue(rows.bytes * rows.count <= max_brief_bytes, timing, [&] {
+        constexpr auto any_way = TANDEM_GPU_API(MemcpyDefault);
+        if (is_pitched(rows)) {
+            succeeded(TANDEM_GPU_API(Memcpy2DAsync)(to, rows.to_pitch, from, rows.from_pitch, rows.bytes, rows.count,
+                                                    any_way, stream_.get()));
+        }
+        for (Index row = 0; row < rows.count && !is_pitched(rows); ++row) {
+            succeeded(TANDEM_GPU_API(MemcpyAsync)(static_cast<std::byte*>(to) + row * rows.to_pitch,
+                                                  static_cast<const std::byte*>(from) + row * rows.from_pitch,
+                                                  rows.bytes, any_way, stream_.get()));
+        }
     });
 }
 
-Fence GpuStream::fill(void* to, std::byte value, Index bytes) {
-    return issue(bytes <= max_brief_bytes, nullptr,
-                 [&] { succeeded(TANDEM_GPU_API(MemsetAsync)(to, static_cast<int>(value), bytes, stream_.get())); });
+Fence GpuStream::fill(void* to, std::byte value, ByteRows rows) {
+    return issue(rows.bytes * rows.count <= max_brief_bytes, nullptr, [&] {
+        const auto byte = static_cast<int>(value);
+        if (is_pitched(rows))
+            succeeded(TANDEM_GPU_API(Memset2DAsync)(to, rows.to_pitch, byte, rows.bytes, rows.count, stream_.get()));
+        for (Index row = 0; row < rows.count && !is_pitched(rows); ++row) {
+            succeeded(TANDEM_GPU_API(MemsetAsync)(static_cast<std::byte*>(to) + row * rows.to_pitch, byte, rows.bytes,
+                                                  stream_.get()));
+        }
+    });
 }
 
 void GpuStream::wait_for_other(Fence fence) {

@@ -20,11 +20,12 @@ class GpuStream final : public Stream {
 public:
     /// `card` must be the current device.
     GpuStream(Accelerator& device, Card& card, bool urgent);
+    ~GpuStream() override;
 
     Fence launch(const Launch& launch, Timing* timing) override;
     Fence replay(Recording& recording, const Recording::Launches& launches, Timing* timing) override;
-    Fence copy(void* to, const void* from, Index bytes, Timing* timing) override;
-    Fence fill(void* to, std::byte value, Index bytes) override;
+    Fence copy(void* to, const void* from, ByteRows rows, Timing* timing) override;
+    Fence fill(void* to, std::byte value, ByteRows rows) override;
 
     void* native() const override { return stream_.get(); }
 
@@ -62,6 +63,7 @@ private:
     Card& card_;
     OwnedStream stream_;
     OwnedMemory reduction_space_;
+    std::unique_ptr<KeptObjects> kept_ = std::make_unique<KeptObjects>();
     LaunchBatch batch_{card_, stream_.get()};
     std::deque<Mark> marks_;
     /// Events to use again: plain ones, and ones that keep time.

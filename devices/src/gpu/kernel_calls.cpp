@@ -4,6 +4,7 @@
 #include <tandem/devices/reducer.hpp>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace tandem::detail::gpu {
@@ -14,26 +15,56 @@ constexpr Index max_blocks[3] = {(Index{1} << 32) / Geometry::max_workgroup_size
 /// For a grid whose length only the device knows: enough to fill it, and few enough to cost little if they are idle.
 constexpr Index uncounted_blocks_per_unit = 8;
 
+/// Threads run several items each only while that leaves a multiprocessor many waves of them, to even out their costs.
+constexpr Index least_items_per_unit = 8 * Index{2048};
+constexpr Index most_items_per_thread = 8;
+
 class Call final : public GpuCall {
 public:
     Call(const Launch& launch, const Function& function, const CallSink& sink)
         : launch_(launch), sink_(sink), call_{&function, {1, 1, 1}, block_of(launch)} {}
 
-    /// The workgroups from `first` on, as many as one call can have.
-    void make_from(const Index (&first)[3], Index most_across) {
-        for (int dimension = 0; dimension < 3; ++dimension) {
-            const Index extent = launch_.geometry.workgroup[dimension];
-            const Index most = dimension == 0 ? most_across : max_blocks[dimension];
-            origin[dimension] = launch_.chunk()[dimension].first + first[dimension] * extent;
-            call_.blocks[dimension] = std::min(launch_.groups(dimension) - first[dimension], most);
-        }
+    /// These kernels stride, so one call covers any length.
+    void make_striding(Index most_blocks) {
+        origin[0] = launch_.chunk()[0].first;
+        call_.blocks[0] = std::min(launch_.groups(0), most_blocks);
         make();
+    }
+
+    /// As many calls as a grid of several dimensions takes.
+    void make_tiled(const DeviceInfo& device) {
+        Box threads = launch_.chunk().box();
+        const Geometry& geometry = launch_.geometry;
+        Index steps[3] = {geometry.workgroup[0], geometry.workgroup[1], geometry.workgroup[2]};
+        if (launch_.code->portable_body == Body::item) {
+            const int last = geometry.grid.dimensions - 1;
+            const Index turns = std::min(threads.size() / (least_items_per_unit * device.compute_units),
+                                         threads[last].size() / steps[last]);
+            items_per_thread = static_cast<int>(std::clamp<Index>(turns, 1, most_items_per_thread));
+            steps[last] *= items_per_thread;
+            threads.ranges[0].first &= -std::gcd<Index>(steps[0], device.warp_size);
+        }
+        const auto visit = [&](int dimension, auto function) {
+            const Index most = max_blocks[dimension];
+            for (origin[dimension] = threads[dimension].first; origin[dimension] < threads[dimension].last;
+                 origin[dimension] += most * steps[dimension]) {
+                call_.blocks[dimension] =
+                    std::min(divide_up(threads[dimension].last - origin[dimension], steps[dimension]), most);
+                function();
+            }
+        };
+        visit(2, [&] { visit(1, [&] { visit(0, [&] { make(); }); }); });
     }
 
     /// All workgroups, in a few one-dimensional blocks that stride over them.
     void make_reducing(std::byte* space, Index most_blocks) {
-        reduction_space = space;
         for (int dimension = 0; dimension < 3; ++dimension) origin[dimension] = launch_.chunk()[dimension].first;
+        Index bins = 0;
+        for (const Binding& binding : launch_.all_bindings())
+            bins = std::max(bins, binding.reduction != nullptr ? binding.window.size() : 0);
+        call_.blocks[0] = std::min(divide_up(bins, call_.block.threads[0]), most_blocks);
+        if (bins > 1 && !launch_.adds_to_totals) make();
+        reduction_space = space;
         call_.blocks[0] = std::min({launch_.units(Body::group), most_blocks, Index{max_reducing_blocks}});
         make();
     }
@@ -58,7 +89,7 @@ private:
 
 BlockShape block_of(const Launch& launch) {
     const Geometry& geometry = launch.geometry;
-    BlockShape block{{1, 1, 1}, static_cast<unsigned>(geometry.scratch_bytes)};
+    BlockShape block{{1, 1, 1}, static_cast<unsigned>(scratch_offset_of(launch, launch.binding_count))};
     for (int dimension = 0; dimension < 3; ++dimension)
         block.threads[launch.code->reduces ? 0 : dimension] *= static_cast<unsigned>(geometry.workgroup[dimension]);
     return block;
@@ -80,16 +111,9 @@ void make_calls(const Launch& launch, Function& function, std::byte* reduction_s
         const Index at_once = std::max(blocks_per_unit(function, block_of(launch), card), 1);
         return call.make_reducing(reduction_space, at_once * card.info.compute_units);
     }
-    if (launch.geometry.grid.dimensions == 1) {  // These kernels stride, so one call covers any length.
-        const bool length_known = launch.length_on_device == nullptr;
-        return call.make_from({0, 0, 0},
-                              length_known ? max_blocks[0] : uncounted_blocks_per_unit * card.info.compute_units);
-    }
-    for (Index z = 0; z < launch.groups(2); z += max_blocks[2]) {
-        for (Index y = 0; y < launch.groups(1); y += max_blocks[1]) {
-            for (Index x = 0; x < launch.groups(0); x += max_blocks[0]) call.make_from({x, y, z}, max_blocks[0]);
-        }
-    }
+    if (launch.geometry.grid.dimensions > 1) return call.make_tiled(card.info);
+    call.make_striding(launch.length_on_device == nullptr ? max_blocks[0]
+                                                          : uncounted_blocks_per_unit * card.info.compute_units);
 }
 
 OwnedMemory make_reduction_space(StreamHandle stream) {

@@ -34,10 +34,11 @@ private:
     struct SlotAccess {
         int slot;
         AccessMode mode;
-        Range elements;
+        Region elements;
         FootprintRule footprint = {};
         Index most_per_item = 0;
         std::shared_ptr<Reduction> reduction = {};
+        int parameter = 0;
     };
 
     /// All that a task is made from, apart from its body and its edges.
@@ -86,7 +87,7 @@ private:
         };
 
         std::shared_ptr<BufferState> buffer;
-        RangeMap<Users> users = {};
+        RegionMap<Users> users{buffer->layout};
         bool is_written = false;
     };
 

@@ -1,3 +1,5 @@
+#include <tandem/engine/engine.hpp>
+
 #include "graph/graph_state.hpp"
 
 #include <algorithm>
@@ -12,6 +14,12 @@ constexpr KernelCode fused_kernels{.name = "graph"};
 AccessMode first_mode(AccessMode mode, bool is_dense) {
     if (!replaces_failures(mode)) return mode;
     return needs_values(mode) || !is_dense ? AccessMode::write : AccessMode::overwrite;
+}
+
+Region hull_of(const Region& one, const Region& other, const Layout& layout) {
+    if (one.empty() || other.empty()) return one.empty() ? other : one;
+    if (one.is_run() && other.is_run()) return one.box[0].hull(other.box[0]);
+    return layout.hull(one).hull(layout.hull(other));
 }
 
 }  // namespace
@@ -61,27 +69,32 @@ void GraphState::fuse(Part& part) {
     std::size_t parameters = 0;
     for (Index index = part.nodes.first; index < part.nodes.last; ++index) {
         const Template& task = nodes_[index].task;
-        Fusion::Step& step = fusion.steps.emplace_back(Fusion::Step{task.code, task.geometry, {}, parameters});
+        const Chunk grid = task.geometry.all();
+        Fusion::Step& step =
+            fusion.steps.emplace_back(Fusion::Step{task.code, task.geometry, grid.box(), {}, parameters});
         parameters += task.accesses.size();
         for (const SlotAccess& access : task.accesses) {
-            const Shape& shape = slots_[access.slot].buffer->shape;
+            const Layout& layout = slots_[access.slot].buffer->layout;
             const auto [entry, is_first] = positions.try_emplace(access.slot, static_cast<int>(accesses.size()));
             if (is_first) {
                 const bool is_alone = std::ranges::count(task.accesses, access.slot, &SlotAccess::slot) == 1;
-                const AccessMode mode = first_mode(access.mode, access.footprint.is_dense(task.geometry.grid, shape));
+                const AccessMode mode = first_mode(access.mode, access.footprint.is_exact(grid, layout));
                 accesses.push_back({access.slot, is_alone ? mode : AccessMode::read, access.elements});
             }
             // Nothing depends on the old values as long as all stays within what the first access wrote.
             SlotAccess& all = accesses[entry->second];
-            const bool reads_old = !replaces_failures(all.mode) || !all.elements.contains(access.elements);
+            const bool reads_old = !replaces_failures(all.mode) || !layout.contains(all.elements, access.elements);
             if (reads_old && (all.mode != AccessMode::read || access.mode != AccessMode::read))
                 all.mode = AccessMode::update;
-            all.elements = all.elements.hull(access.elements);
+            all.elements = hull_of(all.elements, access.elements, layout);
             all.footprint = FootprintRule{all.elements};
             if (access.footprint.kind() == FootprintKind::function)
                 fused_functions_.emplace_back(index, step.parameters.size());
-            step.parameters.push_back({entry->second, access.elements, indexing_shape(task.geometry.grid, shape),
-                                       access.reduction, access.footprint});
+            if (access.footprint.is_periodic())
+                step.interior = step.interior.intersection(access.footprint.interior(grid, layout));
+            Binding binding = binding_of(access.elements, layout, grid);
+            binding.reduction = access.reduction.get();
+            step.parameters.push_back({entry->second, binding, access.reduction, access.footprint});
         }
         std::vector<int>& predecessors = fusion.recording.predecessors.emplace_back();
         for (const int other : nodes_[index].predecessors) {
@@ -89,6 +102,10 @@ void GraphState::fuse(Part& part) {
         }
         part.bodies->bodies.push_back((*bodies_)[index]);
     }
+    if (std::ranges::none_of(fusion.steps, [](const Fusion::Step& step) { return step.code->reduces; })) return;
+    fusion.reports =
+        engine_->memory.allocator().pinned(part.nodes.size() * Index{sizeof(Violation)}, *options.devices->begin());
+    std::uninitialized_value_construct_n(reinterpret_cast<Violation*>(fusion.reports.data()), part.nodes.size());
 }
 
 }  // namespace tandem::detail

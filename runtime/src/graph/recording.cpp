@@ -14,7 +14,8 @@ namespace {
 std::optional<DeviceId> fusing_device(const Engine& engine, const Task& task) {
     const auto is_list = [](const TaskAccess& access) { return BufferState::of(access).is_list; };
     if (!task.is<Kernel>() || engine.is_checked || std::ranges::any_of(task.accesses, is_list)) return std::nullopt;
-    if (task.code()->native != nullptr || KernelSpec::of(task).geometry().grid.size() == 0) return std::nullopt;
+    if (task.code()->native != nullptr || task.code()->takes_lists || KernelSpec::of(task).geometry().grid.size() == 0)
+        return std::nullopt;
     return engine.planner.only_accelerator(task);
 }
 
@@ -57,13 +58,14 @@ GraphNode GraphState::add(Submission& submission) {
         if (spec->options != nullptr) node.task.options = *spec->options;
         if (options_of(task).policy != nullptr) node.task.policy = *spec->options->policy;
     }
-    if (node.device) choose_workgroup(node.task.geometry, node.task.code->portable_body);
+    if (node.device) complete(node.task.geometry, node.task.code->portable_body);
     for (const TaskAccess& access : task.accesses) {
         const auto [footprint, most_per_item, reduction] = detail_of(task, access);
         const int slot = slot_of(BufferState::of(access).shared_from_this());
         slots_[slot].is_written |= access.mode != AccessMode::read;
-        node.task.accesses.push_back({slot, access.mode, access.elements, footprint, most_per_item,
-                                      reduction != nullptr ? std::make_shared<Reduction>(*reduction) : nullptr});
+        node.task.accesses.push_back({slot, access.mode, access.history->region_of(access), footprint, most_per_item,
+                                      reduction != nullptr ? std::make_shared<Reduction>(*reduction) : nullptr,
+                                      static_cast<int>(access.parameter)});
     }
     return append(std::move(node), std::move(next_body_));
 }
@@ -82,7 +84,7 @@ GraphNode GraphState::append(Node node, std::shared_ptr<void> body) {
     handle.index_ = static_cast<int>(nodes_.size());
     std::vector<int>& before = node.predecessors;
     for (const SlotAccess& access : node.task.accesses) {
-        slots_[access.slot].users.update(access.elements, [&](Range, Slot::Users& users) {
+        slots_[access.slot].users.update(access.elements, [&](const Box&, Slot::Users& users) {
             before.push_back(users.writer);
             if (access.mode == AccessMode::read) return users.readers.push_back(handle.index_);
             before.insert(before.end(), users.readers.begin(), users.readers.end());
@@ -111,8 +113,9 @@ void GraphState::set_body(const GraphNode& node, std::shared_ptr<void> body) {
 void GraphState::swap_buffers(const std::shared_ptr<BufferState>& one, const std::shared_ptr<BufferState>& other) {
     if (one->engine != engine_ || other->engine != engine_)
         throw UsageError("a buffer belongs to another runtime than the graph");
-    if (!std::ranges::equal(one->shape.extents, other->shape.extents) ||
-        one->shape.dimensions != other->shape.dimensions || one->storage.placement != other->storage.placement) {
+    if (one->layout.shape.box() != other->layout.shape.box() || one->layout.pitch != other->layout.pitch ||
+        one->layout.shape.dimensions != other->layout.shape.dimensions ||
+        one->storage.placement != other->storage.placement) {
         throw UsageError("buffers can change places in a graph only if they have the same shape and placement");
     }
     auto first = slot_by_buffer_.extract(one.get());

@@ -126,8 +126,8 @@ private:
         for (const SlotAccess& access : model.accesses) {
             BufferState& buffer = *graph_.slots_[access.slot].buffer;
             add_access(task, buffer, access.mode,
-                       ordered_elements(buffer, access.footprint, model.geometry.grid, grid_from_list),
-                       {access.footprint, access.most_per_item, access.reduction.get()});
+                       ordered_elements(buffer, access.footprint, model.geometry.all(), grid_from_list),
+                       {access.footprint, access.most_per_item, access.reduction.get()}, access.parameter);
         }
     }
 
@@ -173,8 +173,9 @@ void GraphState::check_buffers() const {
     for (const auto& [index, position] : fused_functions_) {
         const Template& task = nodes_[index].task;
         const SlotAccess& access = task.accesses[position];
-        if (ordered_elements(*slots_[access.slot].buffer, access.footprint, task.geometry.grid, false) !=
-            access.elements) {
+        const BufferState& buffer = *slots_[access.slot].buffer;
+        const Region elements = ordered_elements(buffer, access.footprint, task.geometry.all(), false);
+        if (elements != access.elements && !(elements.empty() && access.elements.empty())) {
             throw UsageError("the footprint function of access " + std::to_string(position + 1) + " of kernel " +
                              std::string{task.code->name} + " gives other elements than when it was recorded");
         }

@@ -88,19 +88,20 @@ void Recorder::note_chunk(Task& task, double seconds) {
     if (Workload::Step* step = step_of(task)) step->seconds += seconds;
 }
 
-Workload::Access Recorder::describe(const Task& task, const TaskAccess& access, const Shape& grid) {
+Workload::Access Recorder::describe(const Task& task, const TaskAccess& access, const Geometry& geometry) {
     BufferState& buffer = BufferState::of(access);
     const Memory::Lock lock{buffer.storage.lock};
     if (buffer.recorded_as < 0) {
         workload_.buffers.push_back({0, buffer.storage.placement});
         buffer.recorded_as = static_cast<int>(workload_.buffers.size() - 1);
     }
-    const Range bytes = buffer.bytes_of(access.elements).intersection({0, buffer.storage.bytes});
+    // A workload has only ranges, so a box goes in as its span.
+    const Range bytes = access.span.intersection({0, buffer.storage.size}).scaled(buffer.element_bytes);
     Index& size = workload_.buffers[buffer.recorded_as].bytes;
-    size = std::max(size, buffer.storage.bytes);
+    size = std::max(size, buffer.storage.bytes());
     const FootprintRule footprint = detail_of(task, access).footprint;
-    const Shape shape = buffer.is_list ? Shape{buffer.storage.bytes / buffer.element_bytes} : buffer.shape;
-    const auto first_of = [&](Index slices) { return footprint.of({grid, {0, slices}}, shape).size(); };
+    const Layout layout = buffer.is_list ? Layout{buffer.storage.size} : buffer.layout;
+    const auto first_of = [&](Index slices) { return layout.count(footprint.of(geometry.chunk({0, slices}), layout)); };
     const Index halo = footprint.has_halo() ? std::max<Index>(2 * first_of(1) - first_of(2), 0) : 0;
     return {buffer.recorded_as, access.mode, bytes.empty() ? Range{} : bytes,
             footprint.follows_chunk() || access.mode == AccessMode::append, halo * buffer.element_bytes};
@@ -111,8 +112,8 @@ void Recorder::note_end(Task& task) {
     const bool has_directed = directors_.erase(&task) > 0;
     if (step == nullptr || task.has_failed() || task.is_abandoned()) return;
     if (has_directed && task.is<HostTask>()) step->seconds = 0;
-    const Shape grid = task.is<Kernel>() ? KernelSpec::of(task).geometry().grid : Shape{1};
-    for (const TaskAccess& access : task.accesses) step->accesses.push_back(describe(task, access, grid));
+    const Geometry geometry = task.is<Kernel>() ? KernelSpec::of(task).geometry() : Geometry{Shape{1}};
+    for (const TaskAccess& access : task.accesses) step->accesses.push_back(describe(task, access, geometry));
     if (task.is<HostTask>()) step->kind = Kind::host_task;
     if (task.is<HostUse>()) step->kind = Kind::host_access;
 }
@@ -125,10 +126,10 @@ void Recorder::note_kernel(const Work& work, bool is_divisible) {
     const Launch all{.code = work.code, .geometry = work.geometry, .slices = work.all_slices()};
     const DeviceSet allowed = work.options.devices.value_or(DeviceSet::all());
     step.items = grid.size();
-    step.slices = grid.slices();
+    step.slices = work.geometry.slices();
     step.granule = granule_of(work);
     step.cpu_pieces = all.units(work.code->cpu_body);
-    step.work = work.amount_of(grid.slices());
+    step.work = work.amount_of(step.slices);
     step.divisible = is_divisible;
     step.may_use_cpu = allowed.contains(cpu_device) && work.code->cpu[0] != nullptr;
     // A kernel that was left to the CPU for want of a GPU is what a simulation is for.

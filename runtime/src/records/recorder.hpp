@@ -40,7 +40,7 @@ private:
 
     Workload::Step* add_step();
     Workload::Step* step_of(Task& task);
-    Workload::Access describe(const Task& task, const TaskAccess& access, const Shape& grid);
+    Workload::Access describe(const Task& task, const TaskAccess& access, const Geometry& geometry);
 
     const DeviceTable& devices_;
     Workload workload_;

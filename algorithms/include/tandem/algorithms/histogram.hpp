@@ -30,19 +30,9 @@ Event histogram(Queue& queue, const In& in, Counts&& counts, BinOf bin_of,
     const Subrange to{counts};
     check_apart("histogram", from.place(), to.place());
 
-    const Index bins = to.size();
-    const Tiles tiles = histogram_tiles(bins > 0 ? from.size() : 0, bins);
-    Buffer<Counter> counters{queue, {bins, tiles.count()}};
-    const Index workgroups = divide_up(tiles.length, elements_per_workgroup);
-    const bool clears = workgroups == 1 && bins <= elements_per_workgroup;
-    const Grid grid = tiles.in_workgroups(workgroups).scratch(bins > most_scratch_bins ? 0 : bins * sizeof(Counter));
-    queue.dispatch(grid, CountTiles<ElementOf<In>, BinOf>{tiles, from.first(), bins, clears, bin_of},
-                   named("histogram"), reads(from.buffer(), tiles.of_elements(from.first())),
-                   clears ? overwrites(counters, rows) : updates(counters, rows),
-                   work(tiles.elements_per_item() / workgroups), before_last(options)...);
-    return queue.dispatch(Grid{bins}, AddRows<ElementOf<Counts>>{tiles.count(), to.first()}, named("histogram"),
-                          reads(counters), overwrites_each(to), work(static_cast<double>(tiles.count() + 1)),
-                          options...);
+    using Kernel = CountInBins<ElementOf<In>, ElementOf<Counts>, BinOf>;
+    return queue.dispatch(Grid{from.size()}, Kernel{from.first(), to.first(), bin_of}, named("histogram"),
+                          reads_each(from), reduces(to.buffer(), to.elements()), options...);
 }
 
 /// A NaN falls into no bin. Throws UsageError unless the bounds are finite and in order.

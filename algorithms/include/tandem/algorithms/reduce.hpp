@@ -55,6 +55,7 @@ template <class Total, class Function, class... Inputs>
 auto reduction(Queue& queue, const char* name, Buffer<Total>& total, const Function& function, Inputs... in) {
     return [&queue, name, &total, &function, in...]<class Operation>(Operation operation, const Total& identity,
                                                                      const auto&... options) {
+        if (total.size() != 1) throw UsageError(std::string{name} + " needs a buffer of one element for its total");
         const Index sizes[] = {in.size()...};
         for (const Index size : sizes) check_same_size(name, "a second input", size, sizes[0]);
         using Kernel = TransformReduce<Total, Operation, Function, ElementOf<Inputs>...>;

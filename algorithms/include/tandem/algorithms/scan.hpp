@@ -8,6 +8,7 @@
 
 namespace tandem {
 
+/// The elements of `In` convert to those of `Out`, and both have a default constructor.
 template <class In, class Out>
 concept Scannable = InputData<In> && OutputData<Out> && FunctionTo<std::identity, ElementOf<Out>, ElementOf<In>> &&
     std::default_initializable<ElementOf<In>> && std::default_initializable<ElementOf<Out>>;

@@ -10,11 +10,11 @@ namespace tandem {
 
 /// Some elements of a buffer, to give an algorithm in place of all: `Subrange{buffer, {first, last}}`. `T` is const for
 /// a const buffer. It refers to the buffer, which must live until the algorithm has returned.
-template <class T>
+template <class T, class Element = std::remove_const_t<T>>
 class Subrange {
 public:
     using Value = std::remove_const_t<T>;
-    using Owner = std::conditional_t<std::is_const_v<T>, const Buffer<Value>, Buffer<Value>>;
+    using Owner = std::conditional_t<std::is_const_v<T>, const Buffer<Element>, Buffer<Element>>;
 
     explicit Subrange(Owner& buffer) : Subrange(buffer, {0, buffer.size()}) {}
 
@@ -37,13 +37,13 @@ private:
 };
 
 template <class T>
-Subrange(Buffer<T>&) -> Subrange<T>;
+Subrange(Buffer<T>&) -> Subrange<T, T>;
 template <class T>
-Subrange(const Buffer<T>&) -> Subrange<const T>;
+Subrange(const Buffer<T>&) -> Subrange<const T, T>;
 template <class T>
-Subrange(Buffer<T>&, Range) -> Subrange<T>;
+Subrange(Buffer<T>&, Range) -> Subrange<T, T>;
 template <class T>
-Subrange(const Buffer<T>&, Range) -> Subrange<const T>;
+Subrange(const Buffer<T>&, Range) -> Subrange<const T, T>;
 
 namespace detail {
 
@@ -57,12 +57,12 @@ template <class T>
 struct DataTraits<const Buffer<T>> {
     using Exposed = const T;
 };
-template <class T>
-struct DataTraits<Subrange<T>> {
+template <class T, class Element>
+struct DataTraits<Subrange<T, Element>> {
     using Exposed = T;
 };
-template <class T>
-struct DataTraits<const Subrange<T>> : DataTraits<Subrange<T>> {};
+template <class T, class Element>
+struct DataTraits<const Subrange<T, Element>> : DataTraits<Subrange<T, Element>> {};
 
 template <class Data>
 using Exposed = typename DataTraits<std::remove_reference_t<Data>>::Exposed;
@@ -79,6 +79,7 @@ concept InputData = requires {
 template <class Data>
 concept OutputData = InputData<Data> && !std::is_const_v<detail::Exposed<Data>>;
 
+/// The type of its elements, without const.
 template <InputData Data>
 using ElementOf = std::remove_const_t<detail::Exposed<Data>>;
 

@@ -18,6 +18,7 @@ public:
           count_(binding.count),
           pile_(binding.pile) {}
 
+    /// Adds a copy. Any item may call it, any number of times.
     TANDEM_INLINE void push(const T& element) const {
 #if !TANDEM_ON_GPU
         if (pile_ != nullptr) {

@@ -14,9 +14,11 @@
 
 namespace tandem {
 
+/// A number of 4 or 8 bytes.
 template <class T>
 concept AtomicValue = std::is_arithmetic_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
 
+/// An integer of 4 or 8 bytes.
 template <class T>
 concept AtomicInteger = AtomicValue<T> && std::integral<T>;
 
@@ -46,6 +48,18 @@ TANDEM_INLINE T store_if(T& target, T value, Compare is_better) {
 
 }  // namespace detail
 
+/// Reads a value that other items may be changing. It may be out of date, but is one that was stored.
+template <AtomicValue T>
+TANDEM_INLINE T atomic_load(const T& source) {
+#if TANDEM_ON_GPU
+    return source;  // A GPU loads a word in one piece, and an atomic operation in between has it load anew.
+#else
+    T value;
+    __atomic_load(&source, &value, __ATOMIC_RELAXED);
+    return value;
+#endif
+}
+
 /// Stores `value` if `target` holds the bits of `expected`.
 template <AtomicValue T>
 TANDEM_INLINE T atomic_compare_exchange(T& target, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
@@ -59,6 +73,7 @@ TANDEM_INLINE T atomic_compare_exchange(T& target, std::type_identity_t<T> expec
 #endif
 }
 
+/// Stores `value`.
 template <AtomicValue T>
 TANDEM_INLINE T atomic_exchange(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
@@ -69,6 +84,7 @@ TANDEM_INLINE T atomic_exchange(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Adds `value`. Integers wrap round.
 template <AtomicValue T>
 TANDEM_INLINE T atomic_add(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
@@ -79,6 +95,7 @@ TANDEM_INLINE T atomic_add(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Sets the bits that `value` has.
 template <AtomicInteger T>
 TANDEM_INLINE T atomic_or(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
@@ -88,6 +105,7 @@ TANDEM_INLINE T atomic_or(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Clears the bits that `value` lacks.
 template <AtomicInteger T>
 TANDEM_INLINE T atomic_and(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
@@ -97,6 +115,7 @@ TANDEM_INLINE T atomic_and(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Stores `value` if it is less.
 template <AtomicInteger T>
 TANDEM_INLINE T atomic_min(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU
@@ -106,6 +125,7 @@ TANDEM_INLINE T atomic_min(T& target, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Stores `value` if it is greater.
 template <AtomicInteger T>
 TANDEM_INLINE T atomic_max(T& target, std::type_identity_t<T> value) {
 #if TANDEM_ON_GPU

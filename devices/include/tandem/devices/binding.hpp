@@ -8,6 +8,8 @@
 
 namespace tandem::detail {
 
+struct Reduction;
+
 /// What one CPU thread has appended to a list, or reduced, during one chunk. It grows, so the CPU never overflows.
 class Pile {
 public:
@@ -23,6 +25,7 @@ public:
         return data_ + size_ - bytes;
     }
 
+    std::byte* data() { return data_; }
     const std::byte* data() const { return data_; }
     std::size_t bytes() const { return size_; }
     /// Keeps its memory only if that is little.
@@ -40,16 +43,24 @@ private:
 struct Binding {
     /// The address of element `window.first`.
     void* data = nullptr;
-    /// The elements at `data`: the chunk's footprint, or the room that an appender has.
+    /// The offsets at `data`: the span of the chunk's footprint, or the room that an appender has.
     Range window;
     Index extents[3] = {0, 1, 1};
     /// The length of a list, while only the device knows it. It exceeds the room after an overflow.
     std::uint64_t* count = nullptr;
     /// Where a CPU thread appends, or leaves its totals.
     Pile* pile = nullptr;
-    /// The ReductionRule of a reduction, in host memory.
-    const void* rule = nullptr;
+    /// In host memory.
+    const Reduction* reduction = nullptr;
+    /// The elements between the end of a row and the next.
+    std::int32_t gap = 0;
+    /// Which of the kernel's it is for. A list has any number of bindings.
+    std::uint8_t parameter = 0;
     bool appends = false;
+    /// The window has elements that are not the footprint's.
+    bool has_holes = false;
+    /// CPU threads reduce into `data` itself, atomically, and not into their piles.
+    bool is_shared = false;
 
     friend bool operator==(const Binding&, const Binding&) = default;
 };

@@ -78,6 +78,14 @@ public:
     virtual void hold(void* native) const = 0;
 };
 
+/// The bytes of a copy or a fill: so many rows, and on each side the distance from one to the next.
+struct ByteRows {
+    Index bytes;
+    Index count = 1;
+    Index to_pitch = 0;
+    Index from_pitch = to_pitch;
+};
+
 /// Operations that an accelerator runs in order, while the caller goes on. Host memory given to them must be pinned.
 ///
 /// Where `timing` is not null, it has been filled in by the time that the operation's fence is reached.
@@ -98,8 +106,8 @@ public:
     /// The same one by one, as launches that have checks need it.
     Fence launch_each(const Recording& recording, const Recording::Launches& launches, Timing* timing);
     /// Between any two of host memory and this device's memory.
-    virtual Fence copy(void* to, const void* from, Index bytes, Timing* timing) = 0;
-    virtual Fence fill(void* to, std::byte value, Index bytes) = 0;
+    virtual Fence copy(void* to, const void* from, ByteRows rows, Timing* timing) = 0;
+    virtual Fence fill(void* to, std::byte value, ByteRows rows) = 0;
 
     /// Makes later operations wait for `fence`, which is of the same device.
     void wait(Fence fence) {
@@ -146,8 +154,8 @@ public:
     bool take_hindrance() { return std::exchange(is_hindered_, false); }
 
     /// These two throw Error.
-    Fence copy(void* to, const void* from, Index bytes, Timing* timing) final;
-    Fence fill(void* to, std::byte value, Index bytes) final;
+    Fence copy(void* to, const void* from, ByteRows rows, Timing* timing) final;
+    Fence fill(void* to, std::byte value, ByteRows rows) final;
 
 protected:
     using Stream::Stream;

@@ -8,6 +8,7 @@
 
 namespace tandem {
 
+/// An emulated device is an accelerator made of host threads, for tests.
 enum class DeviceKind { cpu, gpu, emulated };
 
 /// "cpu", "gpu" or "emulated".
@@ -17,6 +18,7 @@ const char* to_string(DeviceKind kind);
 using DeviceId = int;
 inline constexpr DeviceId cpu_device = 0;
 
+/// What does not change about a device while it runs.
 struct DeviceInfo {
     DeviceId id = cpu_device;
     /// As in a device list: "cpu", "gpu0", "emulated0".

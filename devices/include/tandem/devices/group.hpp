@@ -13,6 +13,7 @@ namespace detail {
 struct GroupPlace {
     Index index[3];
     Index grid[3];
+    Index grid_origin[3];
     int extents[3];
     int size;
     int warp_width;
@@ -76,7 +77,9 @@ public:
     /// This workgroup's index among those of the whole grid.
     TANDEM_INLINE Index operator[](int dimension) const { return place_.index[dimension]; }
     /// The index of its first item.
-    TANDEM_INLINE Index origin(int dimension) const { return place_.index[dimension] * extent(dimension); }
+    TANDEM_INLINE Index origin(int dimension) const {
+        return place_.grid_origin[dimension] + place_.index[dimension] * extent(dimension);
+    }
     /// The workgroup's extent and size as dispatched, also where it reaches past the edge of the grid.
     TANDEM_INLINE int extent(int dimension) const { return place_.extents[dimension]; }
     TANDEM_INLINE int size() const { return place_.size; }
@@ -179,7 +182,7 @@ private:
     /// The items along `dimension` that lie inside the grid.
     TANDEM_INLINE int reach(int dimension) const {
         if (dimension >= Dimensions) return 1;
-        const Index left = grid_extent(dimension) - origin(dimension);
+        const Index left = grid_extent(dimension) - place_.index[dimension] * extent(dimension);
         return left < extent(dimension) ? static_cast<int>(left) : extent(dimension);
     }
 

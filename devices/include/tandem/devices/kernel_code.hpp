@@ -4,6 +4,7 @@
 
 #include <tandem/devices/cpu/loops.hpp>
 #include <tandem/devices/gpu/entry.hpp>
+#include <tandem/devices/kernel_lambda.hpp>
 #include <tandem/devices/launch.hpp>
 
 #include <algorithm>
@@ -26,6 +27,9 @@ constexpr std::string_view type_name() {
     return signature.substr(first, (semicolon != std::string_view::npos ? semicolon : signature.size() - 1) - first);
 }
 
+template <class... Parameters>
+inline constexpr bool takes_views = ((is_view<Parameters> || is_view_list<Parameters>) || ...);
+
 template <class Kernel>
 concept StatesGpuCode = requires {
     Kernel::has_gpu_code;
@@ -36,6 +40,7 @@ concept StatesGpuCode = requires {
 template <class Kernel>
 constexpr bool can_have_gpu_code() {
     if constexpr (StatesGpuCode<Kernel>) return Kernel::has_gpu_code;
+    if constexpr (has_twins<Kernel>) return true;
 #if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
     if (__nv_is_extended_host_device_lambda_closure_type(Kernel)) return true;
 #endif
@@ -80,23 +85,50 @@ concept PortableKernel =
     ItemKernel<Kernel, Dimensions, Parameters...> || GroupKernel<Kernel, Dimensions, Parameters...>;
 
 template <class Parameter>
-Parameter native_parameter(const Binding& binding) {
+Parameter native_parameter(const Launch& launch, Range positions) {
+    const Binding* const binding = launch.bindings + positions.first;
     if constexpr (is_reducer<Parameter>) {
-        return {static_cast<const typename Parameter::Rule*>(binding.rule)->operation,
-                static_cast<typename Parameter::Value*>(binding.data)};
+        using T = typename Parameter::Value;
+        T* const totals = static_cast<T*>(binding->data);
+        return {
+            binding->reduction->rule<T, typename Parameter::Operator>().operation, totals, {totals, binding->window}};
+    } else if constexpr (is_view_list<Parameter>) {
+        return {binding, positions.size()};
     } else {
-        return Parameter{binding};
+        return Parameter{*binding};
     }
+}
+
+/// Calls `function` with the parameters of a native body.
+template <class... Parameters, class Function>
+void with_native_parameters(const Launch& launch, Function function) {
+    [&]<int... Position>(std::integer_sequence<int, Position...>) {
+        function(native_parameter<Parameters>(
+            launch, bindings_of<(is_view_list<Parameters> || ...)>(Position, launch.all_bindings()))...);
+    }
+    (std::make_integer_sequence<int, sizeof...(Parameters)>{});
 }
 
 template <class Kernel, class... Parameters>
 void run_native(const Launch& launch, const NativeStream& stream) {
-    [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-        static_cast<const Kernel*>(launch.kernel)
-            ->native(stream, launch.chunk(), native_parameter<Parameters>(launch.bindings[Position])...);
-    }
-    (std::index_sequence_for<Parameters...>{});
+    with_native_parameters<Parameters...>(launch, [&](Parameters... parameters) {
+        static_cast<const Kernel*>(launch.kernel)->native(stream, launch.chunk(), parameters...);
+    });
 }
+
+#if TANDEM_GPU_COMPILER
+template <Body Kind, bool IsChecked, int Dimensions, class Kernel, class... Parameters>
+constexpr void set_gpu_code(KernelCode& code, Kernel* /*type*/, Parameters*... /*types*/) {
+    using Entry = gpu::Entry<Kind, Dimensions, Kernel, Parameters...>;
+    code.prepare_gpu = &Entry::prepare;
+    code.call_gpu = &Entry::call;
+    using Checked = gpu::Entry<Kind, Dimensions, Kernel, gpu::CheckedIfView<Parameters>...>;
+    if constexpr (IsChecked && Checked::fits) {
+        code.prepare_checked_gpu = &Checked::prepare;
+        code.call_checked_gpu = &Checked::call;
+    }
+}
+#endif
 
 template <class Compiler, int Dimensions, class Kernel, class... Parameters>
 constexpr KernelCode make_kernel_code() {
@@ -109,7 +141,8 @@ constexpr KernelCode make_kernel_code() {
     KernelCode code{type_name<Kernel>(), portable, on_cpu};
     code.kernel_bytes = sizeof(Kernel);
     code.reduces = (is_reducer<Parameters> || ...);
-    constexpr bool has_views = (is_view<Parameters> || ...);
+    code.takes_lists = (is_view_list<Parameters> || ...);
+    constexpr bool has_views = takes_views<Parameters...>;
     constexpr bool wants_first_check = has_views && !skips_first_check<Kernel>();
     code.wants_first_check = wants_first_check;
     code.has_comparable_bytes = std::is_trivially_copyable_v<Kernel> && !std::is_empty_v<Kernel>;
@@ -129,14 +162,8 @@ constexpr KernelCode make_kernel_code() {
         code.native = &run_native<Kernel, Parameters...>;
     } else if constexpr (portable != Body::slices && can_have_gpu_code<Kernel>()) {
 #if TANDEM_GPU_COMPILER
-        using Entry = gpu::Entry<portable, Dimensions, Kernel, Parameters...>;
-        code.prepare_gpu = &Entry::prepare;
-        code.call_gpu = &Entry::call;
-        if constexpr (wants_first_check) {
-            using Checked = gpu::Entry<portable, Dimensions, Kernel, gpu::CheckedIfView<Parameters>...>;
-            code.prepare_checked_gpu = &Checked::prepare;
-            code.call_checked_gpu = &Checked::call;
-        }
+        set_gpu_code<portable, wants_first_check, Dimensions>(code, on_gpu(static_cast<Kernel*>(nullptr)),
+                                                              on_gpu(static_cast<Parameters*>(nullptr))...);
 #endif
     }
     return code;
@@ -165,12 +192,12 @@ void run_host_task(const Launch& launch, Range units, const HostThread& thread) 
 template <class Callable, class... Parameters>
 const KernelCode& host_task_code() {
     constexpr HostEntry entry = &run_host_task<false, Callable, Parameters...>;
-    constexpr bool takes_views = std::invocable<Callable&, Parameters&...> && (is_view<Parameters> || ...);
-    constexpr HostEntry checked = &run_host_task<takes_views, Callable, Parameters...>;
+    constexpr bool has_views = std::invocable<Callable&, Parameters&...> && takes_views<Parameters...>;
+    constexpr HostEntry checked = &run_host_task<has_views, Callable, Parameters...>;
     static constexpr KernelCode code{.name = "a host task",
                                      .cpu = {entry, entry, entry},
                                      .checked_cpu = {checked, checked, checked},
-                                     .wants_first_check = takes_views};
+                                     .wants_first_check = has_views};
     return code;
 }
 

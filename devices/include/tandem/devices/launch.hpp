@@ -15,8 +15,8 @@
 
 namespace tandem::detail {
 
-/// The most accesses that one task may declare.
-inline constexpr int max_accesses = 32;
+/// The most parameters that one task may have. A list of accesses is one.
+inline constexpr int max_parameters = 32;
 
 struct Launch;
 struct LaunchCheck;
@@ -33,7 +33,7 @@ enum class InstructionSet { baseline, avx2, avx512 };
 
 /// What a host thread brings to a launch.
 struct HostThread {
-    const Binding* bindings;
+    std::span<const Binding> bindings;
     std::byte* scratch;
     int warp_width;
     /// For an entry that can check: how, and with one of these for each binding.
@@ -61,9 +61,11 @@ public:
         launch_with({addresses, sizes});
     }
 
-    /// The index of the first item.
+    /// The indices of the first thread. For an item kernel it may lie before the first column, to align the warps.
     Index origin[3] = {};
-    /// For a kernel that reduces.
+    /// The consecutive items along the last of several dimensions that each thread runs.
+    int items_per_thread = 1;
+    /// For a kernel that reduces. Null for the call that clears its bins.
     std::byte* reduction_space = nullptr;
 
 protected:
@@ -97,6 +99,7 @@ struct KernelCode {
 
     std::size_t kernel_bytes = 0;
     bool reduces = false;
+    bool takes_lists = false;
     /// It takes views, and has not opted out of the check of its first dispatches.
     bool wants_first_check = false;
     /// The kernel object's bytes tell its arguments apart. Padding may make the same ones seem different.
@@ -109,17 +112,28 @@ struct ResidentCode {
     GpuLoader prepare_gpu = nullptr;
 };
 
+Range find_bindings(int parameter, std::span<const Binding> bindings);
+
 /// One chunk of a dispatch, ready to run. What it points to stays untouched until it has completed.
 struct Launch {
     const KernelCode* code = nullptr;
     void* kernel = nullptr;
-    /// With the workgroup chosen.
+    /// With the workgroup chosen, and a grain of whole workgroups.
     Geometry geometry;
+    /// Counted from 0.
     Range slices;
     /// The length of a one-dimensional grid, while only the device knows it. `slices` is then the most it can be.
     const std::uint64_t* length_on_device = nullptr;
     const Binding* bindings = nullptr;
     int binding_count = 0;
+    /// A copy of them, for GPU code that takes lists.
+    const Binding* bindings_on_device = nullptr;
+    /// The items whose periodic halos stay inside their buffers.
+    Box interior = {};
+    /// The CPU goes through so many planes together, a band of rows at a time, so that their halos stay in its cache.
+    Index planes_together = 1;
+    /// Its reductions go on from the totals that are there.
+    bool adds_to_totals = false;
     /// Expected to take microseconds, so not worth waking threads or recording events for.
     bool brief = false;
     /// It overtakes other work, where the device can arrange that.
@@ -131,28 +145,37 @@ struct Launch {
     std::string_view name = {};
     /// Null if its views go unchecked.
     LaunchCheck* check = nullptr;
+    /// Where an accelerator notes a violation, which is no fault of its own. Not null if it has a check or reduces.
+    Violation* report = nullptr;
 
     constexpr std::span<const Binding> all_bindings() const { return {bindings, bindings + binding_count}; }
-    constexpr Chunk chunk() const { return {geometry.grid, slices}; }
+    constexpr Chunk chunk() const { return geometry.chunk(slices); }
 
     /// The workgroups that the chunk spans along `dimension`.
     constexpr Index groups(int dimension) const {
         return divide_up(chunk()[dimension].size(), geometry.workgroup[dimension]);
     }
 
-    /// A `cpu` body is given whole workgroups, if the kernel is written in workgroups.
-    constexpr Index slices_per_unit() const {
-        return code->portable_body == Body::group ? geometry.workgroup[geometry.grid.dimensions - 1] : 1;
-    }
-
+    /// Those of one grain of slices come before those of the next.
     constexpr Index units(Body body) const {
         switch (body) {
             case Body::item: return chunk().size();
             case Body::group: return groups(0) * groups(1) * groups(2);
-            case Body::slices: return divide_up(slices.size(), slices_per_unit());
+            case Body::slices: return divide_up(slices.size(), geometry.slicing.grain);
         }
         return 0;
     }
+
+    /// Takes a box of items off the start of `units`.
+    Box take_items(Range& units) const;
+    /// The workgroup that is this unit, as a box of one among all those of the grid.
+    Box group_at(Index unit) const;
 };
+
+/// Where the bindings of a kernel's parameter are among those of its launch.
+template <bool TakesLists>
+Range bindings_of(int parameter, std::span<const Binding> bindings) {
+    return TakesLists ? find_bindings(parameter, bindings) : Range{parameter, parameter + 1};
+}
 
 }  // namespace tandem::detail

@@ -14,18 +14,22 @@
 
 namespace tandem::detail {
 
-/// A footprint of `stride` elements for each slice of a chunk, and for `halo` slices on either side.
+/// How a footprint follows a chunk's slices: along one of its dimensions, with some more before and after them.
 struct Reach {
-    /// 0: the footprint is of another kind.
-    Index stride = 0;
-    Index halo = 0;
+    /// Negative: it does not, or not by this formula.
+    int dimension = -1;
+    Index before = 0;
+    Index after = 0;
 };
 
 struct LaunchCheck {
     struct Access {
         Index element_bytes = 0;
-        /// The footprint of some slices. Empty if it is the same for all.
-        std::function<Range(Range slices)> footprint_of = {};
+        /// As the view is indexed, and the launch's footprint in that.
+        Layout layout = {};
+        Region footprint = {};
+        /// The footprint of a smaller chunk. Empty if it is the same for all.
+        std::function<Region(const Chunk&)> footprint_of = {};
         /// The same for a GPU, which cannot call that.
         Reach reach = {};
         /// The kernel is held to setting every element, for which host threads note those that it indexes.
@@ -33,12 +37,10 @@ struct LaunchCheck {
         std::vector<std::uint8_t> touched = {};
     };
 
-    /// By parameter.
+    /// By binding.
     std::vector<Access> accesses;
     /// Host threads check between the edges too.
     bool is_complete = false;
-    /// Where an accelerator notes a violation, which is no fault of the device. It must reach that memory.
-    Violation* report = nullptr;
 };
 
 /// A host thread's way through a launch that has a check.

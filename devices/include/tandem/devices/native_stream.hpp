@@ -2,6 +2,10 @@
 
 #include <tandem/devices/device_info.hpp>
 
+#include <memory>
+#include <utility>
+#include <vector>
+
 namespace tandem {
 namespace detail {
 
@@ -12,6 +16,12 @@ public:
 protected:
     ~TemporarySource() = default;
 };
+
+/// The objects that a stream keeps, each with an address that stands for its type.
+using KeptObjects = std::vector<std::pair<const void*, std::shared_ptr<void>>>;
+
+template <class T>
+inline constexpr char type_key = 0;
 
 }  // namespace detail
 
@@ -35,14 +45,27 @@ public:
         return static_cast<T*>(source_.allocate_temporary(count * static_cast<Index>(sizeof(T))));
     }
 
+    /// This stream's one `T`, such as a library's handle. It is made at the first call, as `T{stream}`, and destroyed
+    /// with the runtime. The bodies of a GPU are called one at a time, so it needs no lock.
+    template <class T>
+    T& kept() const {
+        for (const auto& [type, object] : kept_) {
+            if (type == &detail::type_key<T>) return *static_cast<T*>(object.get());
+        }
+        const std::shared_ptr<T> made{new T{*this}};
+        kept_.emplace_back(&detail::type_key<T>, made);
+        return *made;
+    }
+
     /// For Tandem's own classes.
-    NativeStream(void* handle, DeviceId device, detail::TemporarySource& source)
-        : handle_(handle), device_(device), source_(source) {}
+    NativeStream(void* handle, DeviceId device, detail::TemporarySource& source, detail::KeptObjects& kept)
+        : handle_(handle), device_(device), source_(source), kept_(kept) {}
 
 private:
     void* handle_;
     DeviceId device_;
     detail::TemporarySource& source_;
+    detail::KeptObjects& kept_;
 };
 
 }  // namespace tandem

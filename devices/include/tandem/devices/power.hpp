@@ -58,6 +58,7 @@ struct PowerDraw {
     double busy_watts = 0;
 };
 
+/// What a runtime may do about power, and where it finds the sensors.
 struct PowerOptions {
     /// Whether an objective may change clocks, and the power limit of a GPU. These affect the whole machine and need
     /// privileges. They are put back when the runtime ends or, after a kill, when the next one starts.

@@ -1,81 +1,95 @@
 #pragma once
 
-#include <tandem/devices/kernel.hpp>
+#include <tandem/devices/bins.hpp>
+#include <tandem/devices/view_check.hpp>
 
 #include <cstddef>
-#include <limits>
 
 namespace tandem {
-
-/// The operations that know their own identity.
-struct Sum {
-    template <class T>
-    static constexpr T identity() {
-        return T{};
-    }
-    template <class T>
-    TANDEM_INLINE T operator()(const T& one, const T& other) const {
-        return one + other;
-    }
-};
-
-struct Minimum {
-    template <class T>
-    static constexpr T identity() {
-        using Limits = std::numeric_limits<T>;
-        static_assert(Limits::is_specialized, "this type has no known largest value: give the identity");
-        return Limits::has_infinity ? Limits::infinity() : Limits::max();
-    }
-    template <class T>
-    TANDEM_INLINE T operator()(const T& one, const T& other) const {
-        return other < one ? other : one;
-    }
-};
-
-struct Maximum {
-    template <class T>
-    static constexpr T identity() {
-        using Limits = std::numeric_limits<T>;
-        static_assert(Limits::is_specialized, "this type has no known least value: give the identity");
-        return Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-    }
-    template <class T>
-    TANDEM_INLINE T operator()(const T& one, const T& other) const {
-        return one < other ? other : one;
-    }
-};
-
 namespace detail {
 
-/// What the totals of all the reductions of one kernel may take together.
+/// What one element of each of a kernel's reductions may take together.
 inline constexpr std::size_t max_reduced_bytes = 256;
 
-template <class T, class Operation>
-struct ReductionRule {
-    Operation operation;
-    T identity;
+struct StrayBin {
+    Index number = 0;
+    bool is_set = false;
 };
+
+/// Where a thread combines what is added to the bins of a reduction.
+template <class T>
+struct Bins {
+    /// The first of those with these numbers.
+    T* totals = nullptr;
+    Range numbers = {};
+    /// Counted from 1.
+    int access = 0;
+    /// On the host: other threads add to them too.
+    bool are_shared = false;
+    /// The rest is for a GPU. Where the block has totals of its own in scratch memory, or -1.
+    int scratch_offset = -1;
+    unsigned* locks = nullptr;
+    /// Where the thread keeps a number that is none of them, which it reports when it ends.
+    StrayBin* stray = nullptr;
+};
+
+TANDEM_INLINE Violation no_such_bin(Index bin, Range bins, int access) {
+    return {access, Violation::Kind::no_such_bin, Box{Range{bin, bin}}, bins};
+}
 
 }  // namespace detail
 
-/// A kernel's way to contribute to a reduction. Each thread has a total of its own, and those are combined afterwards
-/// in any order. In a workgroup kernel, use it inside a phase.
+/// A kernel's way to contribute to a reduction. The values are combined in any order. In a workgroup kernel, use it
+/// inside a phase.
 template <class T, class Operation = Sum>
 class Reducer {
 public:
     using Value = T;
-    using Rule = detail::ReductionRule<T, Operation>;
+    using Operator = Operation;
 
-    TANDEM_INLINE Reducer(const Operation& operation, T* total) : operation_(operation), total_(total) {}
+    /// For Tandem's own classes.
+    TANDEM_INLINE Reducer(const Operation& operation, T* total, const detail::Bins<T>& bins)
+        : operation_(operation), total_(total), bins_(bins) {}
 
+    /// Adds to the one total, or to the first of several. That is fast: each thread keeps its part in a register.
     TANDEM_INLINE void add(const T& value) const { *total_ = operation_(*total_, value); }
 
-    /// For a native body: where the device is to store the total of the whole chunk.
-    TANDEM_INLINE T* total() const { return total_; }
+    /// Adds to one element of the buffer. The task fails if the footprint has none of that index.
+    TANDEM_INLINE void add(Index bin, const T& value) const {
+        const auto index = static_cast<std::uint64_t>(bin) - static_cast<std::uint64_t>(bins_.numbers.first);
+        const bool is_stray = index >= static_cast<std::uint64_t>(size());
+#if TANDEM_ON_GPU
+        if (is_stray) return static_cast<void>(*bins_.stray = {bin, true});
+        extern __shared__ __align__(128) std::byte scratch[];
+        if constexpr (detail::is_one_word<T>) {
+            if (bins_.scratch_offset >= 0) {
+                T* const near = reinterpret_cast<T*>(scratch + bins_.scratch_offset);
+                return detail::combine_in_scratch(near[static_cast<unsigned>(index)], value, operation_);
+            }
+        }
+        if (size() == 1) return add(value);
+#else
+        if (is_stray) detail::raise(detail::no_such_bin(bin, bins_.numbers, bins_.access));
+        asm volatile("");  // Items may meet in a bin, so their loop must not be vectorised.
+        if (!bins_.are_shared) return static_cast<void>(bins_.totals[index] = operation_(bins_.totals[index], value));
+#endif
+        detail::combine_atomically(bins_.totals[index], value, operation_, bins_.locks);
+    }
+
+    /// The number of bins.
+    TANDEM_INLINE Index size() const {
+        return bins_.numbers.size();
+    }
+
+    /// For a native body: where the device is to store all the totals of its chunk.
+    TANDEM_INLINE T* total() const {
+        return total_;
+    }
 
 private:
     Operation operation_;
     T* total_;
+    detail::Bins<T> bins_;
 };
 
 namespace detail {

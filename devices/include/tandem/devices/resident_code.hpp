@@ -25,7 +25,8 @@ struct PlaceOf<Group<Dimensions>> {
 /// A kernel type as its call operator declares it.
 template <class Kernel, class Place, class... Parameters>
 struct Declaration {
-    static_assert(!(is_reducer<Parameters> || ...), "a kernel that reduces cannot be resident");
+    static_assert(!((is_reducer<Parameters> || is_view_list<Parameters>) || ...),
+                  "a kernel that reduces, or takes a list, cannot be resident");
     static_assert(std::is_trivially_copyable_v<Kernel> && alignof(Kernel) <= 16,
                   "a resident kernel must be trivially copyable, and aligned to 16 at most");
 

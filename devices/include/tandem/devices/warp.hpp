@@ -12,6 +12,7 @@ namespace tandem {
 /// One bit for each lane of a warp, lane 0 lowest.
 using LaneMask = std::uint64_t;
 
+/// The widest warp of any device, for the size of an array.
 inline constexpr int max_warp_size = 64;
 
 /// The number of lanes in `mask`.

@@ -25,9 +25,9 @@ struct Habits {
 
 /// A buffer or an append list. Tasks do not count references to it: `Engine::retire` frees it behind the last of them.
 struct BufferState : History, GridSource, std::enable_shared_from_this<BufferState> {
-    BufferState(Memory& owner, Shape extents, Index bytes_each, Placement placement, bool appendable)
-        : storage(extents.size() * bytes_each, placement),
-          shape(extents),
+    BufferState(Memory& owner, const Layout& arrangement, Index bytes_each, Placement placement, bool appendable)
+        : History(arrangement),
+          storage(arrangement, bytes_each, placement),
           element_bytes(bytes_each),
           is_list(appendable),
           memory(owner) {}
@@ -38,7 +38,6 @@ struct BufferState : History, GridSource, std::enable_shared_from_this<BufferSta
     static BufferState& of(const TaskAccess& access) { return static_cast<BufferState&>(*access.history); }
 
     Memory::Lock lock_storage() { return memory.lock(storage); }
-    Range bytes_of(Range elements) const { return elements == everything ? elements : elements.scaled(element_bytes); }
 
     /// Why it cannot be written, or null.
     const char* objection_to_writing() {
@@ -47,7 +46,6 @@ struct BufferState : History, GridSource, std::enable_shared_from_this<BufferSta
     }
 
     Storage storage;
-    const Shape shape;
     const Index element_bytes;
     const bool is_list;
     Memory& memory;

@@ -26,7 +26,7 @@ struct CheckRecord {
 class CheckRecords {
 public:
     /// Null if the task needs no check. A record stays where it is.
-    CheckRecord* find(const Task& task, const Shape& grid);
+    CheckRecord* find(const Task& task, const Geometry& geometry);
 
 private:
     /// Arguments and sizes that change from call to call would be checked for ever. So other arguments get a record

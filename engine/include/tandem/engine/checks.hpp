@@ -14,7 +14,8 @@ bool needs_check(const Work& work, DeviceId device);
 /// Gives the launch of an open run its check, or each step of a fused one. Throws Error.
 void attach_checks(Run& run, bool is_complete);
 
-/// For a run that has ended without a failure. Throws the Violation, or an Error, if its checks have found anything.
+/// For a run that has ended without a failure. Throws the Violation, or an Error, if its checks or its
+/// reductions have found anything.
 void verify_checks(const Run& run);
 
 /// Fails the task for the exception that is being handled. A Violation becomes an Error that names the kernel, the

@@ -8,8 +8,9 @@
 
 namespace tandem::detail {
 
-/// Fills in the workgroup, unless the grid has named one.
-void choose_workgroup(Geometry& geometry, Body body);
+/// Fills in the workgroup, unless the grid has named one, and widens the grain to suit it. Doing it twice changes
+/// nothing.
+void complete(Geometry& geometry, Body body);
 
 /// The slices at whose multiples devices may share the task.
 Index granule_of(const Work& work);
@@ -20,6 +21,8 @@ bool shares_writes(const Work& work, Range slices);
 /// Whether separate chunks may run on separate devices.
 bool is_divisible(const Work& work);
 
+/// Whether it is to be reproducible, and reduces into bins whose totals depend on the order.
+bool needs_one_thread(const Task& task);
 /// Whether a footprint function tells how the task's data is spread over its slices.
 bool can_be_weighed(const Work& work);
 

@@ -14,9 +14,8 @@ struct Fusion {
     struct Parameter {
         /// Among the accesses of the fused task.
         int access;
-        Range elements;
-        /// As `indexing_shape` gives it.
-        Shape shape;
+        /// It has no address yet.
+        Binding binding;
         std::shared_ptr<const Reduction> reduction;
         FootprintRule footprint;
     };
@@ -24,6 +23,8 @@ struct Fusion {
     struct Step {
         const KernelCode* code;
         Geometry geometry;
+        /// As a launch's.
+        Box interior;
         std::vector<Parameter> parameters;
         /// The parameters of the steps before it.
         std::size_t first_parameter;
@@ -36,6 +37,8 @@ struct Fusion {
     std::vector<Binding> issued_bindings;
     std::vector<std::uint64_t> issued_versions;
     CheckRecord check_record;
+    /// A Violation for each step, if any reduces. The accelerator's graph has their addresses.
+    Block reports;
 };
 
 /// The body of a fused task: the kernel of each step, as they were when it was submitted.
@@ -45,6 +48,9 @@ struct FusedBodies {
     /// How often each has been replaced.
     std::vector<std::uint64_t> versions;
 };
+
+/// Where the steps of a run report, or null.
+Violation* reports_of_steps(const Run& run);
 
 /// Issues the steps of a bound run on an accelerator, under its lock. Throws Error.
 Fence launch_steps(Run& run, Stream& stream, Timing* timing);

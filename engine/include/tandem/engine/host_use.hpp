@@ -16,8 +16,8 @@ struct HostData {
 /// and brings the values to the memory of `device`. If they have none, the task has failed.
 ///
 /// Throws Error. Either way the caller must see to `TaskGraph::end_host_use`.
-HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessMode mode, std::optional<Range> elements,
-                        DeviceId device);
+HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessMode mode,
+                        const std::optional<Region>& elements, DeviceId device);
 
 /// Fails the tasks that have not started on a wrapped buffer, and waits for those that have, unless the caller
 /// `has_all` of it in a use. Then it leaves in the caller's memory the values that no failure has spoiled, and lets go

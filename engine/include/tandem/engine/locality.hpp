@@ -30,7 +30,7 @@ private:
     };
 
     const Work& work_;
-    /// By parameter, and the last then by slot.
+    /// By parameter, and the last then by slot. A footprint with holes is taken as that many elements in a row.
     boost::container::small_vector<Range, 8> footprints_;
     boost::container::small_vector<Habits, 8> habits_;
     boost::container::small_vector<Place, 16> places_;
@@ -42,11 +42,11 @@ bool works_in_host_memory(const Work& work, DeviceId device);
 /// Teaches the buffers' habits a kernel that starts. This also sets which results are sent to the host unasked.
 void note_kernel_uses(Work& work);
 /// The same for a host task or a host access, under the storage's lock.
-void note_host_use(const TaskAccess& access, Range elements);
+void note_host_use(const TaskAccess& access, const Region& elements);
 /// Notes in the buffers that a split has written which device has which share of them in the end.
 void note_final_layout(const Work& work);
 
-/// The elements of `argument` that the host is about to read, once the task has written them.
+/// The offsets in `argument` that the host is about to read, once the task has written them.
 Range wanted_by_host(const Work& work, const Argument& argument);
 
 }  // namespace tandem::detail

@@ -38,6 +38,9 @@ struct Run : Message, TemporarySource, boost::intrusive::slist_base_hook<> {
     void open(Work& of, DeviceId on, Range chunk);
     /// Fills in the bindings, once the uses have their addresses.
     void bind();
+    /// Gives the launch room for so many reports of violations, on an accelerator. Throws Error.
+    void open_reports(Index count);
+    Violation* report(std::size_t number) const { return reinterpret_cast<Violation*>(reports.data()) + number; }
     /// Gives back the memory that it took on devices.
     void close();
 
@@ -55,18 +58,18 @@ struct Run : Message, TemporarySource, boost::intrusive::slist_base_hook<> {
     /// The same on the scale of the split.
     Range positions;
     Launch launch;
-    /// That of the launch, or one for each step of a fused task, and where an accelerator reports on them.
+    /// That of the launch, or one for each step of a fused task; and where an accelerator reports on each.
     std::vector<LaunchCheck> checks;
     Block reports;
 
     /// One of each for every parameter. An append has an empty use, and only an append on an accelerator has a segment.
-    std::vector<Range> footprints;
+    std::vector<Region> footprints;
     std::vector<Use> uses;
     std::vector<Binding> bindings;
     std::vector<std::shared_ptr<Segment>> segments;
     /// What the updated footprints held before the first attempt, in case a list overflows.
     std::vector<Block> backups;
-    /// By parameter, where an accelerator leaves its totals unless it writes them to their buffers itself.
+    /// By parameter, where on the host it leaves its totals unless it fills their buffers itself.
     std::vector<Block> totals;
     bool fills_totals = false;
     /// It writes an element that another chunk writes too, so it waits until no other is under way.
@@ -98,6 +101,9 @@ inline Run& pop(RunList& runs) {
     runs.pop_front();
     return first;
 }
+
+/// All but the addresses, for a view of `footprint` in a chunk of a grid.
+Binding binding_of(const Region& footprint, const Layout& layout, const Chunk& chunk);
 
 /// Memory that `device` can reach: its own if that is wanted and it has room, else the host's. Throws Error.
 Block reachable_block(Memory& memory, DeviceId device, Index bytes, bool& on_host);

@@ -13,6 +13,9 @@ namespace tandem::detail {
 
 struct Work;
 
+/// A task has fewer.
+inline constexpr std::size_t most_accesses = std::size_t{1} << 24;
+
 struct QueueSettings {
     Objective objective = {};
     const ResidentCode* resident_code = nullptr;
@@ -24,7 +27,7 @@ struct AccessDetail {
     FootprintRule footprint = {};
     /// The bound of an append. 0: none.
     Index most_per_item = 0;
-    Reduction* reduction = nullptr;
+    const Reduction* reduction = nullptr;
 };
 
 struct KernelOptions {
@@ -33,6 +36,7 @@ struct KernelOptions {
     /// Null: the runtime's. The task's arena keeps it.
     const std::shared_ptr<const Policy>* policy = nullptr;
     double work_per_item = 1;
+    Slicing slicing = {};
     /// Not 0 for a task that drains a list: the items of its grid for each element.
     int items_per_element = 0;
     /// The last access is to the list that gives the grid its length, and is no parameter of the kernel.
@@ -51,7 +55,7 @@ struct RanChunk {
 struct KernelSpec {
     static KernelSpec& of(const Task& task) { return *std::get<Kernel>(task.payload).spec; }
 
-    /// `geometry` must be valid.
+    /// `geometry` must be valid. Its slicing goes in the options.
     void set_geometry(const Geometry& geometry);
     Geometry geometry() const;
 
@@ -73,11 +77,12 @@ struct KernelSpec {
 const KernelOptions& options_of(const Task& task);
 
 /// The elements by which an access is ordered: its footprint, or all of them if that is not known yet.
-Range ordered_elements(const BufferState& buffer, const FootprintRule& footprint, const Shape& grid,
-                       bool grid_from_list);
+Region ordered_elements(const BufferState& buffer, const FootprintRule& footprint, const Chunk& all,
+                        bool grid_from_list);
 
-/// For the submitter. It copies the reduction.
-void add_access(Task& task, BufferState& buffer, AccessMode mode, Range elements, AccessDetail detail);
+/// For the submitter. It copies the reduction. `elements` are not periodic.
+void add_access(Task& task, BufferState& buffer, AccessMode mode, const Region& elements, const AccessDetail& detail,
+                int parameter = 0);
 AccessDetail detail_of(const Task& task, const TaskAccess& access);
 
 /// Counts the task among its buffers' `queued_kernels`, or takes it off.

@@ -16,7 +16,11 @@ class CpuJob;
 struct Argument : TaskAccess, AccessDetail {
     BufferState& buffer() const { return BufferState::of(*this); }
 
-    Shape shape = {};
+    /// The elements by which it is ordered.
+    Region ordered() const { return history->region_of(*this); }
+
+    /// A list's has its length.
+    Layout layout = {};
     /// The segment that holds a list's length, if only a device knows it. The list then counts as full.
     std::shared_ptr<Segment> uncounted = {};
     Reuse reuse = {};
@@ -34,24 +38,24 @@ struct Work {
 
     /// Notes the shapes and the reuse of the buffers. Returns the failure that left some input without a value.
     SharedFailure look_at_buffers();
-    /// Why a footprint does not fit, or null. Submission has checked all that it could know.
-    const char* find_misfit() const;
+    /// Why a footprint does not fit, or empty. Submission has checked all that it could know.
+    std::string find_misfit() const;
     void throw_if_misfit() const;
 
     /// The arguments that the body takes.
     std::span<const Argument> parameters() const {
         return std::span{arguments}.first(arguments.size() - (options.grid_from_list ? 1 : 0));
     }
-    Range all_slices() const { return {0, geometry.grid.slices()}; }
+    Range all_slices() const { return {0, geometry.slices()}; }
     /// The elements of `argument` that some slices touch.
-    Range footprint_of(const Argument& argument, Range slices) const;
+    Region footprint_of(const Argument& argument, Range slices) const;
     /// The segment that holds the length of the grid, while only a device knows it.
     const Segment* uncounted_grid() const {
         return options.grid_from_list ? arguments.back().uncounted.get() : nullptr;
     }
     /// What the cost model counts so many slices as.
     double amount_of(Index slices) const {
-        return static_cast<double>(slices * geometry.grid.slice_size()) * options.work_per_item;
+        return static_cast<double>(slices * geometry.slice_size()) * options.work_per_item;
     }
     bool is_draining() const { return options.items_per_element > 0; }
     const QueueSettings& queue_settings() const { return *task->queue.load(std::memory_order_relaxed)->settings; }
@@ -67,6 +71,11 @@ struct Work {
     CheckRecord* check_record = nullptr;
     /// Where the predecessors end that it is chained behind.
     std::vector<Fence> chained_behind;
+
+    /// By parameter, what the chunks have reduced that did not fill the buffer themselves.
+    std::vector<Block> totals;
+    /// One that did has been issued. Only one device has such chunks, and this is its own.
+    bool has_filled_totals = false;
 
     /// The plan. Its subject has no kernel if nothing is learnt from it.
     Split split;

@@ -31,6 +31,7 @@ struct PictureResult {
     bool is_end_missing = false;
 };
 
+/// How a `BatchDetector` searches each picture, and how much it has in flight.
 struct BatchOptions {
     DetectOptions detect{};
     /// Search the picture that `equalize` gives.

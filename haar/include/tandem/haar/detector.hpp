@@ -51,6 +51,7 @@ struct DeviceWork {
     std::int64_t windows = 0;
 };
 
+/// What was found in one image, and which devices searched it.
 struct DetectResult {
     /// Sorted by x, then y, width and height.
     std::vector<Detection> detections;
@@ -66,8 +67,7 @@ struct DetectResult {
 /// Finds objects with exactly the boxes of OpenCV's `CascadeClassifier::detectMultiScale`, on any mix of devices.
 ///
 /// A detector keeps its buffers and its plan between images, so frames of one size cost least. One thread may use it
-/// at a time; detectors may share a runtime and a cascade. It keeps nothing of a huge
-/// image.
+/// at a time; detectors may share a runtime and a cascade. It keeps nothing of a huge image.
 class Detector {
 public:
     Detector(Runtime& runtime, const Cascade& cascade);

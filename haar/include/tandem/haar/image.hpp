@@ -17,6 +17,7 @@ struct Size {
 /// The channels of a pixel in memory order, 8 bits each. Alpha is ignored.
 enum class PixelFormat { gray, rgb, bgr, rgba, bgra };
 
+/// 1 for gray, 3 for colour, and 4 with alpha.
 constexpr int bytes_per_pixel(PixelFormat format) {
     if (format == PixelFormat::gray) return 1;
     return format == PixelFormat::rgb || format == PixelFormat::bgr ? 3 : 4;

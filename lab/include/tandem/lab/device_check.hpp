@@ -7,6 +7,7 @@
 
 namespace tandem::lab {
 
+/// How one device did with one kind of kernel.
 struct DeviceCheck {
     std::string device;
     /// Such as "workgroups".

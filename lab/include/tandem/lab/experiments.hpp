@@ -26,6 +26,7 @@ struct Subject {
     std::function<Job(Runtime& runtime, Index size, Placement placement)> make = {};
 };
 
+/// Where an experiment runs, and how long it measures.
 struct Options {
     /// As `RuntimeOptions::devices`. A GPU with `units=N` makes the machine a stand-in APU.
     std::string devices = {};
@@ -42,6 +43,7 @@ struct Options {
     std::function<void(const std::string& step)> on_progress = {};
 };
 
+/// An experiment that `run` knows by its `name`.
 struct Experiment {
     std::string_view name;
     std::string_view summary;
@@ -49,6 +51,7 @@ struct Experiment {
     bool takes_subject;
 };
 
+/// All experiments. The span stays valid until the program ends.
 std::span<const Experiment> experiments();
 
 /// Runs an experiment on its own kernels. Throws UsageError for an unknown name or a malformed option, and Error if a

@@ -10,6 +10,7 @@ namespace tandem::lab {
 /// Where a figure of a platform comes from.
 enum class Origin { assumed, published, measured };
 
+/// A figure of a platform, in the unit that its member names.
 struct Value {
     double number = 0;
     Origin origin = Origin::assumed;
@@ -39,6 +40,7 @@ struct Processor {
     Value launch_us = {};
 };
 
+/// One model of GPU in a platform, and its way to the host's memory.
 struct Gpu : Processor {
     /// How many of these there are, each with a link of its own.
     int count = 1;

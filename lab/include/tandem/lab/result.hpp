@@ -35,6 +35,7 @@ struct Summary {
 /// Throws UsageError without a sample.
 Summary summarize(std::span<const double> samples);
 
+/// The samples at one place of a series, in the unit of the figure's `y` axis.
 struct Point {
     /// A line goes by `x`, and a bar by `label`.
     double x = 0;
@@ -42,6 +43,7 @@ struct Point {
     std::vector<double> samples = {};
 };
 
+/// One line, or one set of bars, of a figure.
 struct Series {
     std::string name = {};
     std::vector<Point> points = {};
@@ -49,12 +51,14 @@ struct Series {
     bool is_marker = false;
 };
 
+/// What one direction of a figure shows.
 struct Axis {
     std::string name = {};
     std::string unit = {};
     bool is_logarithmic = false;
 };
 
+/// One chart, with its data and what it shows in words.
 struct Figure {
     enum class Kind { lines, bars, stacked_bars };
 
@@ -79,6 +83,7 @@ struct Advice {
     std::array<double, 5> gains = {};
 };
 
+/// What one experiment gave on one machine, with all that is needed to judge it.
 struct Result {
     struct Device {
         std::string name;

@@ -36,6 +36,7 @@ struct SimulatorOptions {
     std::optional<Relief> relief = {};
 };
 
+/// The virtual time and the energy that one workload took.
 struct SimulatedRun {
     /// What one device did.
     struct Device {

@@ -10,14 +10,14 @@ namespace tandem::detail {
 using Space = DeviceId;
 inline constexpr Space host_space = cpu_device;
 
-/// Some bytes of a buffer in one space, and whether they are written.
+/// Some elements of a buffer in one space, and whether they are written.
 struct Touch {
     Space space;
-    Range bytes;
+    Box box;
     bool writes;
 
     bool conflicts_with(const Touch& other) const {
-        return space == other.space && (writes || other.writes) && bytes.overlaps(other.bytes);
+        return space == other.space && (writes || other.writes) && box.overlaps(other.box);
     }
 
     friend bool operator==(const Touch&, const Touch&) = default;
@@ -37,18 +37,18 @@ public:
     /// Puts the next operation of `stream` behind all that conflicts with `touch`. Under its device's lock.
     void order(const Touch& touch, Stream& stream) const;
 
-    /// What must end before the memory of `bytes` in `space` can be reused.
-    std::vector<Fence> users_of(Space space, Range bytes) const;
+    /// What must end before the memory of `box` in `space` can be reused.
+    std::vector<Fence> users_of(Space space, const Box& box) const;
     bool is_idle() const;
     bool are_all_in(const Stream& stream) const;
     bool waits_for(DeviceId device) const;
 
-    /// Forgets those of a lost device, and calls `function(Range)` for each write to the host that it never made.
+    /// Forgets those of a lost device, and calls `function(Box)` for each write to the host that it never made.
     template <class Function>
     void abandon(DeviceId device, Function function) {
         for (const auto& [touch, fence] : entries_) {
             if (device_of(fence) == device && !fence.reached() && touch.space == host_space && touch.writes)
-                function(touch.bytes);
+                function(touch.box);
         }
         std::erase_if(entries_, [&](const Entry& entry) { return device_of(entry.fence) == device; });
     }

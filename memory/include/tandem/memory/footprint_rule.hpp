@@ -1,70 +1,107 @@
 #pragma once
 
-#include <tandem/devices/item.hpp>
 #include <tandem/devices/launch_check.hpp>
-#include <tandem/queues/grid.hpp>
+#include <tandem/queues/region.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <string>
 #include <type_traits>
 #include <utility>
 
-namespace tandem::detail {
+namespace tandem {
 
-enum class FootprintKind : std::uint8_t { whole, range, each, rows, function };
+/// The width of a halo along one dimension: the same on both sides, or `{before, after}`.
+struct Sides {
+    Index before;
+    Index after;
+
+    constexpr Sides(Index both = 0) : before(both), after(both) {}
+    constexpr Sides(Index at_lower_indices, Index at_higher_indices)
+        : before(at_lower_indices), after(at_higher_indices) {}
+
+    friend constexpr bool operator==(Sides, Sides) = default;
+};
+
+namespace detail {
+
+/// `region` is a range or a box.
+enum class FootprintKind : std::uint8_t { whole, region, each, rows, columns, function };
 
 /// What a Footprint holds: the way from a chunk to its elements.
 class FootprintRule {
 public:
-    constexpr FootprintRule() = default;
-    constexpr explicit FootprintRule(Range elements) : kind_(FootprintKind::range), elements_(elements) {}
-    constexpr explicit FootprintRule(FootprintKind kind, Index halo = 0) : kind_(kind), halo_(halo) {}
+    constexpr FootprintRule() : halo_{} {}
+    constexpr explicit FootprintRule(const Region& region) : kind_(FootprintKind::region), region_(region) {}
+    constexpr explicit FootprintRule(FootprintKind kind, Sides x = {}, Sides y = {}, Sides z = {})
+        : kind_(kind), halo_{{x, y, z}} {}
 
     template <class Function>
-    FootprintRule(std::in_place_t /*tag*/, Function function) : kind_(FootprintKind::function) {
-        static_assert(std::is_trivially_copyable_v<Function> && sizeof(Function) <= sizeof(captures_) &&
+    FootprintRule(std::in_place_t /*tag*/, Function function) : kind_(FootprintKind::function), function_{} {
+        static_assert(std::is_trivially_copyable_v<Function> && sizeof(Function) <= sizeof(Call::captures) &&
                           alignof(Function) <= alignof(Index),
-                      "a footprint function may capture up to 32 bytes of numbers, pointers and references");
-        new (captures_) Function(function);
-        call_ = [](const void* captures, const Chunk& chunk) -> Range {
+                      "a footprint function may capture up to 48 bytes of numbers, pointers and references");
+        new (function_.captures) Function(function);
+        function_.call = [](const void* captures, const Chunk& chunk) -> Region {
             return (*static_cast<const Function*>(captures))(chunk);
         };
     }
 
-    /// The elements of a buffer of `shape` that `chunk` touches.
-    Range of(const Chunk& chunk, const Shape& shape) const;
+    constexpr FootprintRule periodic() const {
+        FootprintRule copy = *this;
+        copy.is_periodic_ = true;
+        return copy;
+    }
 
+    /// The elements that `chunk` touches in a buffer.
+    Region of(const Chunk& chunk, const Layout& layout) const;
     /// Whether a smaller chunk touches fewer elements.
-    bool follows_chunk() const { return kind_ != FootprintKind::whole && kind_ != FootprintKind::range; }
-
+    bool follows_chunk() const { return kind_ != FootprintKind::whole && kind_ != FootprintKind::region; }
     /// Whether separate chunks touch separate elements, so that several devices may write.
-    bool separates_chunks() const { return follows_chunk() && halo_ == 0; }
-
-    /// Whether the items cover all of `of(chunk, shape)`. A grid that is narrower than its buffer leaves gaps.
-    bool is_dense(const Shape& grid, const Shape& shape) const;
-
-    /// `of` as a formula, if it is one, short of the buffer's ends.
-    Reach reach(const Shape& grid, const Shape& shape) const;
+    bool separates_chunks() const { return follows_chunk() && !has_halo(); }
+    /// Whether `of` gives no more than the footprint. It does for a box of a buffer that only the grid gives rows.
+    bool is_exact(const Chunk& chunk, const Layout& layout) const;
+    /// How a launch of `chunk` is held to it.
+    LaunchCheck::Access check(const Chunk& chunk, const Layout& layout) const;
+    /// The items that it never takes round the ends of a buffer.
+    Box interior(const Chunk& chunk, const Layout& layout) const;
 
     /// Tells rules of different functions apart.
-    std::uintptr_t function_id() const { return reinterpret_cast<std::uintptr_t>(call_); }
+    std::uintptr_t function_id() const {
+        return kind_ == FootprintKind::function ? reinterpret_cast<std::uintptr_t>(function_.call) : 0;
+    }
     FootprintKind kind() const { return kind_; }
-    bool has_halo() const { return halo_ != 0; }
-    Index halo() const { return halo_; }
+    bool is_periodic() const { return is_periodic_; }
+    Sides halo(int dimension) const { return kind_ == FootprintKind::each ? halo_.sides[dimension] : Sides{}; }
+    bool has_halo() const { return halo(0) != Sides{} || halo(1) != Sides{} || halo(2) != Sides{}; }
 
-    /// Why the footprint of `grid` does not fit a buffer of `shape`, or null if it does.
-    const char* misfit(const Shape& grid, const Shape& shape) const;
+    /// Why the footprint of a whole grid does not fit a buffer. Empty if it does.
+    std::string misfit(const Chunk& all, const Layout& layout) const;
 
 private:
+    struct Halo {
+        Sides sides[3];
+    };
+    struct Call {
+        Region (*call)(const void*, const Chunk&);
+        alignas(Index) std::byte captures[48];
+    };
+
+    Region of_items(const Chunk& chunk, const Layout& indexed) const;
+    std::string misfit_of_items(const Chunk& all, const Layout& layout) const;
+
     FootprintKind kind_ = FootprintKind::whole;
-    Index halo_ = 0;
-    Range elements_;
-    Range (*call_)(const void*, const Chunk&) = nullptr;
-    alignas(Index) std::byte captures_[32] = {};
+    bool is_periodic_ = false;
+    union {
+        Halo halo_;
+        Region region_;
+        Call function_;
+    };
 };
 
-/// The shape by which the items of `grid` index a buffer: a one-dimensional buffer takes on the grid's rows.
-Shape indexing_shape(const Shape& grid, const Shape& buffer);
+/// How the items of a grid index a buffer: a one-dimensional buffer takes on the grid's rows.
+Layout indexing_layout(const Chunk& chunk, const Layout& buffer);
 
-}  // namespace tandem::detail
+}  // namespace detail
+}  // namespace tandem

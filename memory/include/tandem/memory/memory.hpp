@@ -55,10 +55,10 @@ public:
     /// what was used longest ago to make room; a use that does not fit even then is served zero-copy. They must stay
     /// where they are until `commit` or `abandon`.
     bool acquire(std::span<Use> uses, const Site& site);
-    /// In between, a chunk on the CPU may give some bytes up.
-    static void shrink(Use& use, Range bytes);
+    /// In between, a chunk on the CPU may give some elements up.
+    static void shrink(Use& use, const Region& kept);
     /// Books the work that `acquire` prepared: what it writes is now valid there alone. Without a fence, that has
-    /// ended, or the caller keeps all else away from those bytes while it uses them.
+    /// ended, or the caller keeps all else away from those elements while it uses them.
     void commit(std::span<Use> uses, Fence fence);
     /// In place of that, for work that was not issued after all.
     static void abandon(std::span<Use> uses) noexcept;
@@ -66,12 +66,14 @@ public:
     /// `acquire` and `commit` in one, for a host task or a host access, which no other device has a share in.
     bool take_on_host(Use& use, TrafficAccount& account);
 
-    /// Starts to copy `bytes` of a committed use to the host, on `stream`. Returns the fence, if there was anything to
-    /// do.
-    Fence write_back(const Use& use, Range bytes, Stream& stream, TrafficAccount& account);
+    /// Starts to copy what a committed use has of `wanted` to the host, on `stream`. Returns the fence, if there was
+    /// anything to do.
+    Fence write_back(const Use& use, Range wanted, Stream& stream, TrafficAccount& account);
 
-    /// Starts to copy to a device what it lacks of `bytes`, if the host has that and the device has room to spare.
-    void prefetch(Storage& storage, Range bytes, const Site& site);
+    /// Starts to copy to a device what it lacks of `region`, if the host has that and the device has room to spare.
+    void prefetch(Storage& storage, const Region& region, const Site& site);
+    /// The same to the host, from wherever it lies.
+    void prefetch(Storage& storage, const Region& region, TrafficAccount& account);
 
     /// Copies to the host, or to a device, all that has a value and that the CPU is not writing.
     bool restore(Storage& storage, TrafficAccount& account);
@@ -85,12 +87,12 @@ public:
     /// Where `device` is served `storage` from, if it has room. Under the storage's lock.
     Space home_of(const Storage& storage, DeviceId device) const;
 
-    /// All that a faulted device held is gone. Bytes that it alone held are marked with `failure`.
+    /// All that a faulted device held is gone. Elements that it alone held are marked with `failure`.
     void lose(DeviceId device, SharedFailure failure);
 
-    /// These two say that some bytes have no value, and that those of them which some memory holds have one again.
-    void mark_failed(Storage& storage, Range bytes, const SharedFailure& failure) noexcept;
-    void mark_sound(Storage& storage, Range bytes);
+    /// These two say that some elements have no value, and that those of them which some memory holds have one again.
+    void mark_failed(Storage& storage, const Region& region, const SharedFailure& failure) noexcept;
+    void mark_sound(Storage& storage, const Region& region);
 
     /// Makes the storage empty. Its host pages stay, for a list that is about to be filled again.
     void clear(Storage& storage);
@@ -98,9 +100,9 @@ public:
     void release(Storage& storage) noexcept;
 
     /// These two make the storage longer: by a copy of host memory, and by a block that `writer` fills on a device.
-    void append(Storage& storage, std::span<const std::byte> bytes);
-    void append(Storage& storage, Block&& block, Index bytes, Fence writer);
-    void truncate(Storage& storage, Index bytes);
+    void append(Storage& storage, std::span<const std::span<const std::byte>> pieces);
+    void append(Storage& storage, Block&& block, Index count, Fence writer);
+    void truncate(Storage& storage, Index count);
     /// Gives `to` the contents of `from`, a list of the same placement, which becomes empty.
     void move(Storage& from, Storage& to);
 
@@ -143,21 +145,22 @@ private:
 
     // copying.cpp
     bool pin(Storage& storage, DeviceId device, Lock& lock);
-    std::optional<Fence> download(Storage& storage, Range bytes, Stream& stream, TrafficAccount& account);
-    Fence copy(Storage& storage, Range bytes, const Window& window, Direction direction, Stream& stream);
+    std::optional<Fence> download(Storage& storage, const Box& box, Stream& stream, TrafficAccount& account);
+    Fence copy(Storage& storage, const Box& box, const Window& window, Direction direction, Stream& stream);
+    static void unpack(const StagedDownload& download, Storage& storage);
     Stream& stream_of(DeviceId device, std::size_t stream) const {
         return *allocator_.device(device).streams()[stream];
     }
 
     // windows.cpp
-    Room reserve_window(Storage& storage, Range bytes, const Site& site, bool may_evict);
-    Range window_range_for(Storage& storage, Range bytes, DeviceId device);
-    void replace_windows(Storage& storage, Range bytes, Block block, const Site& site);
-    Window& add_window(Storage& storage, DeviceId device, Range bytes, Block&& block);
+    Room reserve_window(Storage& storage, const Region& region, const Site& site, bool may_evict);
+    Range window_range_for(Storage& storage, Range offsets, DeviceId device);
+    void replace_windows(Storage& storage, Range offsets, Block block, const Site& site);
+    Window& add_window(Storage& storage, DeviceId device, Range offsets, Block&& block);
     void note_use(Window& window, DeviceId device);
     void remove_window(Storage& storage, DeviceId device, Window& window);
     Room evict_oldest(const Site& site);
-    bool evict_within(Storage& storage, Range bytes, const Site& site);
+    bool evict_within(Storage& storage, Range offsets, const Site& site);
     bool evict(Storage& storage, Window& window, const Site& site);
 
     Allocator allocator_;

@@ -28,7 +28,7 @@ enum class AccessMode : std::uint8_t {
     update,
     /// Adds elements to a list.
     append,
-    /// Overwrites the one element of a buffer with a total of all items.
+    /// Overwrites it with totals of what the items add.
     reduce,
     /// Sets all of it, so the old values are not fetched.
     overwrite,

@@ -25,15 +25,6 @@ public:
         }
     }
 
-    /// Calls `function(Range, Value&)` for each run that meets `range` and has ever been set, with all of that run.
-    /// It may only put the value in another form.
-    template <class Function>
-    void rephrase(Range range, Function function) {
-        auto run = runs_.upper_bound(range.first);
-        for (Index first = start_of(run); run != runs_.end() && first < range.last; first = run++->first)
-            function(Range{first, run->first}, run->second);
-    }
-
     /// Calls `function(Range, Value&)` for each run within `range`, in order. It must not use this map. If memory runs
     /// out for the map's own needs, no value has changed.
     template <class Function>
@@ -50,6 +41,12 @@ public:
         merge(first != runs_.begin() ? std::prev(first) : first, run);
     }
 
+    /// The value of a range that lies within one run which has been set. Otherwise null.
+    const Value* sole(Range range) const {
+        const auto run = runs_.upper_bound(range.first);
+        return run != runs_.end() && range.last <= run->first ? &run->second : nullptr;
+    }
+
     void assign(Range range, const Value& value) {
         const auto run = runs_.upper_bound(range.first);
         if (run == runs_.end() ? value == Value{} : range.last <= run->first && run->second == value) return;
@@ -59,6 +56,8 @@ public:
     /// Whether every index has the value that it started with.
     bool is_blank() const { return runs_.empty(); }
     void clear() { runs_.clear(); }
+
+    friend bool operator==(const RangeMap&, const RangeMap&) = default;
 
 private:
     /// By the end of each run, which starts where the one before it ends. The blank rest has no entry.

@@ -3,7 +3,7 @@
 #include <tandem/memory/activities.hpp>
 #include <tandem/memory/placement.hpp>
 #include <tandem/memory/pool.hpp>
-#include <tandem/memory/range_map.hpp>
+#include <tandem/memory/region_map.hpp>
 #include <tandem/queues/failure.hpp>
 
 #include <boost/intrusive/list.hpp>
@@ -19,26 +19,28 @@ namespace tandem::detail {
 
 struct Storage;
 
-/// The bytes of one buffer that a chunk needs.
+/// The elements of one buffer that a chunk needs.
 struct Use {
     Storage* storage;
-    Range bytes;
+    Region region;
     /// Not `append` or `reduce`.
     AccessMode mode;
     /// Serve it zero-copy whatever the placement.
     bool from_host = false;
-    /// Memory sets these two: where the bytes are served from, and the address of the first.
+    /// Memory sets these two: where the elements are served from, and the address of the first.
     Space space = host_space;
     std::byte* address = nullptr;
     /// Among its storage's `unbooked_uses`.
     boost::intrusive::list_member_hook<> unbooked = {};
 
-    Touch touch() const { return {space, bytes, mode != AccessMode::read}; }
+    /// Calls `function(const Touch&)` for each of its boxes.
+    template <class Function>
+    void visit_touches(Function function) const;
 };
 
 /// The part of a buffer that one allocation on an accelerator has room for. Those of one device never overlap.
 struct Window {
-    Range bytes;
+    Range offsets;
     Block block;
     /// The rest is under the lock of its device's list of windows.
     Storage* storage = nullptr;
@@ -46,13 +48,15 @@ struct Window {
     std::uint64_t last_used = 0;
     boost::intrusive::list_member_hook<> by_age = {};
 
-    std::byte* address_of(Index byte) const { return block.data() + (byte - bytes.first); }
+    std::byte* address_of(Index offset, Index element_bytes) const {
+        return block.data() + (offset - offsets.first) * element_bytes;
+    }
 };
 
-/// Where a run of bytes is valid once the activities have ended.
+/// Where some elements are valid once the activities have ended.
 struct Copies {
     DeviceSet holders = {};
-    /// Until then the bytes are zero, and are set so in each space that needs them.
+    /// Until then their bytes are zero, and are set so in each space that needs them.
     bool is_written = false;
 
     /// The spaces that another must fetch them from.
@@ -61,53 +65,68 @@ struct Copies {
     friend bool operator==(const Copies&, const Copies&) = default;
 };
 
-/// Where a failure has left the bytes of a buffer without a value.
+/// Where a failure has left the elements of a buffer without a value.
 class Failures {
 public:
-    /// The first within `bytes`, or null.
-    SharedFailure in(Range bytes) const;
-    bool is_empty() const { return by_bytes_.is_blank() && !of_all_; }
+    explicit Failures(const Layout& layout = {}) : by_place_(layout) {}
 
+    /// The first within `region`, or null.
+    SharedFailure in(const Region& region) const;
+    bool is_empty() const { return by_place_.is_blank() && !of_all_; }
     /// Without memory to note the place, it marks all.
-    void mark(Range bytes, const SharedFailure& failure) noexcept;
-    void clear(Range bytes, Index buffer_bytes);
+    void mark(const Region& region, const SharedFailure& failure) noexcept;
+    /// `all` are the buffer's elements.
+    void clear(const Region& region, const Region& all);
 
-    /// Calls `function(Range)` for each run within `bytes` that has none.
+    /// Calls `function(const Box&)` for each box within `region` that has none.
     template <class Function>
-    void visit_sound(Range bytes, Function function) const {
-        by_bytes_.visit(of_all_ ? Range{} : bytes, [&](Range run, const SharedFailure& failure) {
-            if (!failure) function(run);
+    void visit_sound(const Region& region, Function function) const {
+        by_place_.visit(of_all_ ? Region{} : region, [&](const Box& box, const SharedFailure& failure) {
+            if (!failure) function(box);
         });
     }
 
 private:
-    RangeMap<SharedFailure> by_bytes_;
+    RegionMap<SharedFailure> by_place_;
     SharedFailure of_all_;
 };
 
-/// A download that has still to be copied from a pinned block to its place.
+/// A download that has still to be copied from a pinned block, which has no gaps, to its place.
 struct StagedDownload {
     Block block;
-    Range bytes;
+    Box box;
+    Rows rows;
     Fence fence;
 };
 
 /// What a storage holds.
 struct Contents {
-    Index bytes = 0;
+    /// The offset past its last element.
+    Index size = 0;
     /// Empty until the host first uses it.
     Block host = {};
     /// By device and end.
     std::map<std::pair<DeviceId, Index>, Window> windows = {};
-    RangeMap<Copies> copies = {};
-    Failures failures = {};
+    RegionMap<Copies> copies = RegionMap<Copies>{};
+    Failures failures = Failures{};
     Activities activities = {};
 };
 
-/// The bytes of one buffer: where there is room for them, and where they are valid. Only Memory changes it, and all but
-/// the constants and `plain_pages` is under `Memory::lock`.
+/// The elements of one buffer: where there is room for them, and where they are valid. They have the same distances in
+/// every memory. Only Memory changes it, and all but the constants and `plain_pages` is under `Memory::lock`.
 struct Storage : Contents {
-    Storage(Index size, Placement where) : Contents{size}, placement(where) {}
+    Storage(const Layout& arrangement, Index bytes_each, Placement where)
+        : Contents{.size = arrangement.span(arrangement.all()).last,
+                   .copies = RegionMap<Copies>{arrangement},
+                   .failures = Failures{arrangement}},
+          layout(arrangement),
+          element_bytes(bytes_each),
+          placement(where) {}
+
+    Region all() const { return layout.shape.dimensions == 1 ? Range{0, size} : layout.all(); }
+    Index bytes() const { return size * element_bytes; }
+    /// For a copy between two memories that have the gaps of the layout.
+    ByteRows bytes_of(Rows rows) const { return {rows.length * element_bytes, rows.count, rows.pitch * element_bytes}; }
 
     /// The host's pages, if a task on the CPU needs nothing else to use them in this way. Sequentially consistent: a
     /// thread that takes the lock and then looks for running tasks finds those that got the pages here.
@@ -118,34 +137,47 @@ struct Storage : Contents {
         if (readable.load(std::memory_order_relaxed) != nullptr) readable = writable = nullptr;
     }
 
-    /// How many bytes of `range` would have to be copied to `space`.
-    Index missing_bytes(Range range, Space space) const;
-    /// Whether `space` holds all of `range`.
-    bool is_valid(Range range, Space space) const;
-
+    /// How many bytes of `region` would have to be copied to `space`.
+    Index missing_bytes(const Region& region, Space space) const;
+    /// Whether `space` holds all of `region`.
+    bool is_valid(const Region& region, Space space) const;
     /// Whether one of `unbooked_uses` conflicts with this.
     bool meets_unbooked(const Touch& touch) const;
     /// Whether work on `device` can be put behind all that is in flight on accelerators and conflicts with this.
     bool can_order(const Touch& touch, DeviceId device) const;
-    /// Whether `device` can be given a copy now that reads, or writes, these bytes of the host's.
-    bool can_copy(Range range, bool writes, DeviceId device) const;
+    bool can_order(const Use& use, DeviceId device) const;
+    /// Whether `device` can be given a copy now that reads, or writes, these elements of the host's.
+    bool can_copy(const Box& box, bool writes, DeviceId device) const;
 
     /// The window on `device` that contains `range`, or null.
     Window* window_for(DeviceId device, Range range);
 
-    /// Calls `function(Range, Window&)` for each piece of `range` that a window on `device` has room for. It may erase
-    /// that window.
+    /// Calls `function(Window&)` for each window on `device` that overlaps `range`. It may erase that window.
     template <class Function>
     void visit_windows(DeviceId device, Range range, Function function) {
         for (auto next = windows.upper_bound({device, range.first}); next != windows.end();) {
             auto& [place, window] = *next++;
-            if (place.first != device || !window.bytes.overlaps(range)) return;
-            function(window.bytes.intersection(range), window);
+            if (place.first != device || !window.offsets.overlaps(range)) return;
+            function(window);
         }
     }
 
-    void add_holder(Range range, Space space);
-    void remove_holder(Range range, Space space);
+    /// Calls `function(const Box&, const Window&)` for each piece of `box` that a window on `device` has room for.
+    template <class Function>
+    void visit_pieces(DeviceId device, const Box& box, Function function) {
+        const Range span = layout.span(box);
+        visit_windows(device, span, [&](const Window& window) {
+            if (window.offsets.contains(span)) return function(box, window);
+            layout.visit(window.offsets, [&](const Box& part) {
+                if (part.overlaps(box)) function(part.intersection(box), window);
+            });
+        });
+    }
+
+    void add_holder(const Region& region, Space space);
+    void remove_holder(const Region& region, Space space);
+    /// Sets every byte of a box in a window of the stream's device.
+    void fill(const Box& box, const Window& window, std::byte value, Stream& stream);
 
     /// Issues `operation`, which returns its fence, on `stream` behind all that conflicts with `touches`, and notes it.
     template <class Operation>
@@ -158,6 +190,8 @@ struct Storage : Contents {
         return fence;
     }
 
+    const Layout layout;
+    const Index element_bytes;
     const Placement placement;
     SpinLock lock;
     /// Its windows cannot be evicted, since the caller holds one, or a kernel's appends are still to be counted there.
@@ -179,5 +213,10 @@ struct Storage : Contents {
     alignas(64) std::atomic<std::byte*> readable{nullptr};
     std::atomic<std::byte*> writable{nullptr};
 };
+
+template <class Function>
+void Use::visit_touches(Function function) const {
+    storage->layout.visit(region, [&](const Box& box) { function(Touch{space, box, mode != AccessMode::read}); });
+}
 
 }  // namespace tandem::detail

@@ -36,7 +36,7 @@ public:
     /// From now on every copy is timed, with its start.
     void time_all() { times_all_ = true; }
 
-    Fence copy(Stream& stream, Direction direction, std::span<std::byte> on_host, std::byte* on_device);
+    Fence copy(Stream& stream, Direction direction, std::byte* to, const std::byte* from, ByteRows rows);
 
     /// The timed copies that have completed since the last call.
     std::list<Entry> take_completed();

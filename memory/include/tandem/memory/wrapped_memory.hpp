@@ -1,8 +1,9 @@
 #pragma once
 
-#include <tandem/queues/range.hpp>
+#include <tandem/queues/region.hpp>
 
 #include <atomic>
+#include <vector>
 
 namespace tandem::detail {
 
@@ -11,7 +12,7 @@ namespace tandem::detail {
 class WrappedMemory {
 public:
     /// Throws UsageError if it overlaps one that has been written.
-    WrappedMemory(const void* memory, Index bytes);
+    WrappedMemory(const void* memory, const Layout& layout, Index element_bytes);
     ~WrappedMemory();
     WrappedMemory(const WrappedMemory&) = delete;
     WrappedMemory& operator=(const WrappedMemory&) = delete;
@@ -25,8 +26,8 @@ public:
 private:
     bool try_first_write();
 
-    /// Under the lock of all claims.
-    Range addresses_;
+    /// Under the lock of all claims. The gaps between rows are not among them.
+    std::vector<Range> addresses_;
     /// Relaxed: it only spares a look under that lock.
     std::atomic<bool> is_written_{false};
 };

@@ -32,7 +32,9 @@ struct Range {
         return {first < other.first ? first : other.first, last > other.last ? last : other.last};
     }
 
+    /// Both ends times `factor`, and both ends plus `by`.
     constexpr Range scaled(Index factor) const { return {first * factor, last * factor}; }
+    constexpr Range shifted(Index by) const { return {first + by, last + by}; }
 
     friend constexpr bool operator==(Range, Range) = default;
 };

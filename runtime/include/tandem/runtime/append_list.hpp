@@ -5,7 +5,7 @@
 namespace tandem {
 
 /// A list that kernels add to with `appends`, and that later work reads as it would a buffer. `Grid{list}` has one item
-/// for each element. Any thread may call any member.
+/// for each element. Any thread may call any member. `T` is as for a Buffer.
 ///
 /// The list never drops an element. If a device runs out of room, it gets more, its `updates` are undone, and its
 /// chunk runs again.
@@ -17,7 +17,7 @@ public:
 
     /// An empty list. A zero-copy list is filled straight into host memory, which suits one that the CPU reads next.
     explicit AppendList(Runtime& runtime, Placement placement = Placement::automatic)
-        : handle_(runtime, 0, sizeof(T), placement, true) {}
+        : handle_(runtime, {}, sizeof(T), placement, true) {}
 
     /// A list that starts with a copy of `elements`.
     AppendList(Runtime& runtime, std::span<const T> elements, Placement placement = Placement::automatic)

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <tandem/memory/placement.hpp>
-#include <tandem/queues/grid.hpp>
+#include <tandem/queues/region.hpp>
+#include <tandem/runtime/box_access.hpp>
 #include <tandem/runtime/host_access.hpp>
 
 #include <cstring>
@@ -24,7 +25,7 @@ struct BufferState;
 class BufferHandle {
 public:
     BufferHandle() = default;
-    BufferHandle(Runtime& runtime, Shape shape, Index element_bytes, Placement placement, bool is_list);
+    BufferHandle(Runtime& runtime, const Layout& layout, Index element_bytes, Placement placement, bool is_list);
     BufferHandle(const Queue& queue, Shape shape, Index element_bytes);
 
     BufferHandle(BufferHandle&&) noexcept = default;
@@ -36,14 +37,15 @@ public:
     ~BufferHandle();
 
     /// Before any other use.
-    void wrap(void* memory, DeviceId device);
+    void wrap(const void* memory, DeviceId device);
 
     /// Throws UsageError if this handle is empty or was moved from.
     const std::shared_ptr<BufferState>& state() const;
     Shape shape() const;
 
+    const Layout& layout() const;
     /// Without `elements`, all of them.
-    HostTurn take_turn(AccessMode mode, std::optional<Range> elements = {}) const;
+    HostTurn take_turn(AccessMode mode, const std::optional<Region>& elements = {}) const;
     HostTurn lend_to(DeviceId device) const;
     void set_name(std::string_view name) const;
     void fill(Runtime& runtime, const void* element) const;
@@ -62,10 +64,17 @@ concept Element = std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alig
 
 }  // namespace detail
 
+/// The elements from one row of a wrapped matrix to the next: its leading dimension.
+struct Pitch {
+    Index elements;
+};
+
 /// An array in 1 to 3 dimensions that every device can use. Tandem tracks where each part is valid and moves what a
 /// task needs. Destroying it does not wait: the memory lives until the work that uses it has completed.
-/// Any thread may call any member.
-template <detail::Element T>
+/// Any thread may call any member. `T` is trivially copyable, and aligned to 256 at most; with a const `T` the buffer
+/// can only be read.
+template <class T>
+requires detail::Element<std::remove_const_t<T>>
 class Buffer {
 public:
     /// Holds nothing, and can only be assigned to.
@@ -74,7 +83,7 @@ public:
     /// All bytes are zero. No memory is taken anywhere until it is used there.
     /// Throws UsageError for a negative or overflowing shape.
     Buffer(Runtime& runtime, Shape shape, Placement placement = Placement::automatic)
-        : handle_(runtime, shape, sizeof(T), placement, false) {}
+        : handle_(runtime, {shape}, sizeof(T), placement, false) {}
 
     /// The same in the runtime of `queue`, for the temporary data of code that is given only a queue.
     Buffer(const Queue& queue, Shape shape) : handle_(queue, shape, sizeof(T)) {}
@@ -88,7 +97,8 @@ public:
     /// A copy of `values`, in host memory.
     Buffer(Runtime& runtime, std::span<const T> values, Placement placement = Placement::automatic)
         : Buffer(runtime, static_cast<Index>(values.size()), placement) {
-        if (!values.empty()) std::memcpy(overwrite().data(), values.data(), values.size_bytes());
+        if (!values.empty())
+            std::memcpy(handle_.take_turn(AccessMode::overwrite).data(), values.data(), values.size_bytes());
     }
 
     /// Borrows the caller's host memory, which holds the first values. Until the buffer is destroyed, touch that memory
@@ -104,6 +114,15 @@ public:
         return wrap(runtime, memory.data(), static_cast<Index>(memory.size()), placement);
     }
 
+    /// The same for rows that lie `pitch` elements apart, as in a part of a larger matrix. What lies between them is
+    /// never touched, so the host reaches such a buffer by boxes.
+    static Buffer wrap(Runtime& runtime, T* memory, Shape shape, Pitch pitch,
+                       Placement placement = Placement::automatic) {
+        Buffer buffer;
+        buffer.handle_ = {runtime, {shape, pitch.elements}, sizeof(T), placement, false};
+        buffer.handle_.wrap(memory, cpu_device);
+        return buffer;
+    }
     /// The same for memory on an accelerator, which the caller's own work must have finished writing. Touch it only
     /// under `lend_to(device)`.
     static Buffer wrap(Runtime& runtime, T* memory, Shape shape, DeviceId device) {
@@ -122,16 +141,24 @@ public:
     /// Error, with the cause, if a failed task left any of them unwritten.
     HostAccess<const T> read() const { return access<const T>(AccessMode::read, {}); }
     HostAccess<const T> read(Range elements) const { return access<const T>(AccessMode::read, elements); }
-    HostAccess<T> write() { return access<T>(AccessMode::update, {}); }
-    HostAccess<T> write(Range elements) { return access<T>(AccessMode::update, elements); }
-
+    BoxAccess<const T> read(const Box& box) const { return box_access<const T>(AccessMode::read, box); }
+    HostAccess<T> write() requires detail::Element<T> { return access<T>(AccessMode::update, {}); }
+    HostAccess<T> write(Range elements) requires detail::Element<T> { return access<T>(AccessMode::update, elements); }
+    BoxAccess<T> write(const Box& box) requires detail::Element<T> { return box_access<T>(AccessMode::update, box); }
     /// As `write`, for a caller that sets every element: nothing is fetched, and an earlier failure does not matter.
-    HostAccess<T> overwrite() { return access<T>(AccessMode::overwrite, {}); }
-    HostAccess<T> overwrite(Range elements) { return access<T>(AccessMode::overwrite, elements); }
+    HostAccess<T> overwrite() requires detail::Element<T> { return access<T>(AccessMode::overwrite, {}); }
+    HostAccess<T> overwrite(Range elements) requires detail::Element<T> {
+        return access<T>(AccessMode::overwrite, elements);
+    }
+    BoxAccess<T> overwrite(const Box& box) requires detail::Element<T> {
+        return box_access<T>(AccessMode::overwrite, box);
+    }
 
     /// As `write`, but the values are in the memory of `device`, for the caller's own GPU code. That code must have
     /// finished before the access ends.
-    DeviceAccess<T> lend_to(DeviceId device) { return DeviceAccess<T>{handle_.lend_to(device)}; }
+    DeviceAccess<T> lend_to(DeviceId device) requires detail::Element<T> {
+        return DeviceAccess<T>{handle_.lend_to(device)};
+    }
 
     /// What a failed footprint check calls this buffer.
     void set_name(std::string_view name) { handle_.set_name(name); }
@@ -141,8 +168,12 @@ public:
 
 private:
     template <class Exposed>
-    HostAccess<Exposed> access(AccessMode mode, std::optional<Range> elements) const {
+    HostAccess<Exposed> access(AccessMode mode, const std::optional<detail::Region>& elements) const {
         return HostAccess<Exposed>{handle_.take_turn(mode, elements)};
+    }
+    template <class Exposed>
+    BoxAccess<Exposed> box_access(AccessMode mode, const Box& box) const {
+        return {handle_.take_turn(mode, box), box, handle_.layout()};
     }
 
     detail::BufferHandle handle_;

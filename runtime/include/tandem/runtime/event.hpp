@@ -12,6 +12,7 @@ namespace tandem {
 namespace detail {
 
 class Engine;
+struct EventAwaiter;
 class Task;
 
 /// Shared ownership of a task's record, and of the engine whose pool it returns to.
@@ -40,7 +41,7 @@ private:
 /// The part of a dispatch that one device ran in one go.
 struct ChunkRecord {
     DeviceId device = cpu_device;
-    /// Along the grid's last dimension.
+    /// Their indices along the dimension that the grid is cut along.
     Range slices;
 };
 
@@ -74,6 +75,10 @@ public:
     /// As `then`, however the task ends. The continuation is given this event, whose `wait` tells how.
     Event finally(std::function<void(const Event&)> continuation) const;
 
+    /// Lets a coroutine write `co_await event`. It goes on as a host task once this task has ended, or at once if that
+    /// is so already, and throws as `wait` does.
+    detail::EventAwaiter operator co_await() const;
+
     /// Makes later work in one of the application's own GPU streams, such as a cudaStream_t, wait for the task. It
     /// blocks until all of the task is in a stream of one GPU, or has completed, and throws if it has failed by then.
     void hold_stream(void* stream) const;
@@ -87,5 +92,25 @@ public:
 private:
     detail::TaskHandle handle_;
 };
+
+namespace detail {
+
+struct EventAwaiter {
+    bool await_ready() const { return event.ready(); }
+    template <class Coroutine>
+    void await_suspend(Coroutine coroutine) const {
+        // The coroutine, and this with it, may be gone before the call returns.
+        Event{event}.finally([coroutine](const Event& /*ended*/) { coroutine.resume(); });
+    }
+    void await_resume() const { event.wait(); }
+
+    Event event;
+};
+
+}  // namespace detail
+
+inline detail::EventAwaiter Event::operator co_await() const {
+    return {*this};
+}
 
 }  // namespace tandem

@@ -69,10 +69,10 @@ public:
                                                const Arguments&... arguments) {
         using Stored = std::decay_t<Kernel>;
         detail::Submission submission = begin(PacketType::kernel_dispatch);
+        submission.set_grid(detail::geometry_of(grid, kernel), grid.source());
         submission.share_body(
             *detail::checked_kernel_code<Compiler, Dimensions, Stored>(detail::ParameterList<Arguments...>{}),
             std::make_shared<Stored>(std::forward<Kernel>(kernel)));
-        submission.set_grid(grid.geometry(), grid.source());
         (arguments.apply(submission), ...);
         return {add(submission)};
     }
@@ -81,9 +81,10 @@ public:
     template <class Callable, class... Arguments>
     GraphNodeOf<std::decay_t<Callable>> submit(Callable&& callable, const Arguments&... arguments) {
         using Stored = std::decay_t<Callable>;
-        detail::Submission submission = begin(PacketType::host_task);
-        submission.share_body(*detail::checked_host_task_code<Stored>(detail::ParameterList<Arguments...>{}),
-                              std::make_shared<Stored>(std::forward<Callable>(callable)));
+        using Submitted = detail::Submitted<Stored, detail::ParameterList<Arguments...>>;
+        detail::Submission submission = begin(Submitted::type);
+        submission.share_body(*Submitted::code(), std::make_shared<Stored>(std::forward<Callable>(callable)));
+        if constexpr (Submitted::is_library_task) submission.set_single_call();
         (arguments.apply(submission), ...);
         return {add(submission)};
     }

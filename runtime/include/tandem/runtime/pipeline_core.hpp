@@ -24,6 +24,7 @@ enum class WhenFull {
     drop_oldest
 };
 
+/// How many items a pipeline may hold.
 struct PipelineOptions {
     /// The most items that have been let into the stages and have not left yet. 0: two for each CPU thread, and two
     /// more.

@@ -54,21 +54,24 @@ public:
     Event dispatch(const Grid<Dimensions>& grid, Kernel&& kernel, const Arguments&... arguments) {
         using Parameters = detail::ParameterList<Arguments...>;
         detail::Submission submission = begin(PacketType::kernel_dispatch, Parameters::size);
+        submission.set_grid(detail::geometry_of(grid, kernel), grid.source());
         submission.set_body(*detail::checked_kernel_code<Compiler, Dimensions, std::decay_t<Kernel>>(Parameters{}),
                             std::forward<Kernel>(kernel));
-        submission.set_grid(grid.geometry(), grid.source());
         (arguments.apply(submission), ...);
         return submission.commit();
     }
 
     /// Runs `callable` once on a CPU thread. It takes either a view for each access, or nothing; it may also call
     /// `read` or `write` on a buffer, as far as its accesses allow.
+    ///
+    /// An object with a `cpu` or a `native` body is a LibraryTask, which runs on the device that the scheduler chooses.
     template <class Callable, class... Arguments>
     Event submit(Callable&& callable, const Arguments&... arguments) {
         using Parameters = detail::ParameterList<Arguments...>;
-        detail::Submission submission = begin(PacketType::host_task, Parameters::size);
-        submission.set_body(*detail::checked_host_task_code<std::decay_t<Callable>>(Parameters{}),
-                            std::forward<Callable>(callable));
+        using Submitted = detail::Submitted<std::decay_t<Callable>, Parameters>;
+        detail::Submission submission = begin(Submitted::type, Parameters::size);
+        submission.set_body(*Submitted::code(), std::forward<Callable>(callable));
+        if constexpr (Submitted::is_library_task) submission.set_single_call();
         (arguments.apply(submission), ...);
         return submission.commit();
     }

@@ -9,6 +9,7 @@
 
 namespace tandem {
 
+/// That of a queue, and so of each of its tasks.
 enum class Priority {
     normal,
     /// Its ready tasks go before those of normal queues. CPU threads turn to them after their current piece of a
@@ -36,6 +37,7 @@ ResidentKernels resident(Compiler /*compiler*/ = {}) {
     return {&detail::resident_code<Compiler, Kernels...>()};
 }
 
+/// The settings of a queue, which are fixed once it is made.
 struct QueueOptions {
     /// The packets that the ring holds: a power of two.
     std::size_t capacity = 1024;

@@ -13,6 +13,7 @@ namespace tandem {
 
 class Policy;
 
+/// It may be called on any thread, and must not call into Tandem or throw.
 using WarningHandler = std::function<void(const std::string& message)>;
 
 /// Refers to a `tbb::task_arena` of the application, without oneTBB's headers.
@@ -33,6 +34,7 @@ private:
     int threads_ = 0;
 };
 
+/// The settings of a runtime, which are fixed once it has started.
 struct RuntimeOptions {
     /// `all`, or names with options, such as `cpu:threads=4,gpu0`. Empty: what TANDEM_DEVICES says, or else `all`.
     std::string devices = {};

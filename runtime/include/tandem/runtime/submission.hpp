@@ -30,6 +30,12 @@ struct AccessDetail;
 struct KernelOptions;
 struct Reduction;
 
+struct ListedAccess {
+    std::shared_ptr<BufferState> buffer;
+    AccessMode mode;
+    Footprint footprint;
+};
+
 /// What records tasks in place of a queue. It is told of the task that is being recorded.
 class TaskRecorder {
 public:
@@ -68,12 +74,16 @@ public:
     /// Before any access. `source` may be null.
     void set_grid(const Geometry& geometry, GridSource* source);
 
+    /// In place of a grid, for a library task.
+    void set_single_call();
     /// In place of a grid: the task runs over `list` until that is empty. Its first two accesses are for that.
     void set_work_list(const BufferHandle& list, int workgroup_size, Index scratch_bytes, Index most_per_element);
 
     /// `most_per_item` bounds an append; 0 means unknown.
     void add_access(const BufferHandle& buffer, AccessMode mode, const Footprint& footprint, Index most_per_item);
-    void add_reduction(const BufferHandle& buffer, const Reduction& reduction);
+    void add_reduction(const BufferHandle& buffer, const Reduction& reduction, const Footprint& footprint);
+    /// They are one parameter.
+    void add_accesses(const std::vector<ListedAccess>& accesses);
     /// The event must live until `commit`.
     void add_dependency(const Event& event);
     /// Start after the event, of this runtime, whether it fails or not.
@@ -94,6 +104,7 @@ public:
     Task& finish_record();
 
 private:
+    void add_view(BufferState& buffer, AccessMode mode, const Footprint& footprint, Index most_per_item);
     void add(BufferState& buffer, AccessMode mode, const AccessDetail& detail);
     KernelOptions& open_options();
     void refuse_in_graph(const char* what) const;
@@ -113,6 +124,10 @@ private:
     std::vector<Task*> later_named_;
     Task* followed_ = nullptr;
     GridSource* grid_source_ = nullptr;
+    int parameters_ = 0;
+    bool is_single_call_ = false;
+    /// It has an access that allows no other to the same buffer.
+    bool has_sole_access_ = false;
 };
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 
 namespace tandem {
 
+/// For `Queue::drain`.
 struct DrainOptions {
     /// For a kernel that takes a Group: the items that work on each element together, and their scratch memory.
     int workgroup_size = 256;

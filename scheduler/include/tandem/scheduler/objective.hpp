@@ -16,6 +16,7 @@ struct Objective {
     std::optional<double> budget_watts = {};
     DeviceSet budget_devices = DeviceSet::all();
 
+    /// The same goal under a budget. A runtime or queue that is given it throws UsageError unless `watts` is above 0.
     [[nodiscard]] constexpr Objective within(double watts, DeviceSet devices = DeviceSet::all()) const {
         return {goal, watts, devices};
     }
@@ -23,7 +24,9 @@ struct Objective {
     friend constexpr bool operator==(const Objective&, const Objective&) = default;
 };
 
+/// The default: finish soonest, whatever energy that takes.
 inline constexpr Objective least_time{Objective::Goal::time};
+/// The fewest joules, even if that takes longer.
 inline constexpr Objective least_energy{Objective::Goal::energy};
 /// Energy times time.
 inline constexpr Objective least_energy_delay{Objective::Goal::energy_delay};

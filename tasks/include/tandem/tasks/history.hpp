@@ -13,6 +13,13 @@ class History {
 public:
     static constexpr Range everything{0, std::numeric_limits<Index>::max()};
 
+    explicit History(const Layout& arrangement) : layout(arrangement) {}
+
+    /// The elements by which an access to this buffer is ordered.
+    Region region_of(const TaskAccess& access) const {
+        return access.is_box ? Region{layout.box_with(access.span)} : access.span;
+    }
+
     /// Finds what `access` must follow, and sets its flags. Finished tasks may be among them.
     /// `awaits_writer` is set only if that `is_wanted`, since it takes a look at their records.
     void find_predecessors(TaskAccess& access, Predecessors& found, bool is_wanted);
@@ -20,14 +27,18 @@ public:
     void add(const TaskAccess& access, TaskRef task);
     /// Every task that may still use the buffer.
     void find_users(Predecessors& found);
+    /// The unfinished last writers within `region`, each with its part of that, unless it has more than `most`.
+    std::vector<std::pair<TaskRef, Box>> last_writers(const Region& region, std::size_t most) const;
     /// The tasks from now on find a list empty, until one appends to it.
     void note_clearing() { is_cleared_ = true; }
 
-    SpinLock lock;
+    /// A list's has one dimension, and no elements. It has a cache line apart from what changes.
+    const Layout layout;
+    alignas(64) SpinLock lock;
 
 private:
     bool touches_nothing(const TaskAccess& access) const {
-        return access.elements.empty() || (is_cleared_ && access.mode != AccessMode::append);
+        return access.span.empty() || (is_cleared_ && access.mode != AccessMode::append);
     }
 
     bool is_cleared_ = false;

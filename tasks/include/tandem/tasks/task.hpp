@@ -70,12 +70,14 @@ using Payload = std::variant<Marker, Barrier, HostUse, HostTask, Kernel>;
 
 struct TaskAccess {
     History* history;
-    /// Those by which it is ordered: its footprint, or all of them if that is not known yet.
-    Range elements;
+    /// The span of the elements by which it is ordered: its footprint, or all of them if that is not known yet.
+    Range span;
     AccessMode mode;
     /// With `halo`, the whole footprint unless it has a detail.
-    FootprintKind kind = FootprintKind::range;
+    FootprintKind kind = FootprintKind::region;
     std::uint8_t halo = 0;
+    /// Those elements are the box that has this span.
+    bool is_box : 1 = false;
     /// Linking sets these three. The list was cleared since it was last appended to.
     bool finds_cleared : 1 = false;
     /// A task that writes some of it had not finished.
@@ -83,7 +85,9 @@ struct TaskAccess {
     /// The task has another access to the same buffer.
     bool has_twin : 1 = false;
     /// Among the task's, counted from 1. 0: none.
-    std::uint32_t detail = 0;
+    std::uint32_t detail : 24 = 0;
+    /// The body's, counted from 0.
+    std::uint32_t parameter : 8 = 0;
 
     /// Whether the task cannot do without the old values, so that their failure is its own.
     bool reads_values() const { return !replaces_failures(mode) && !finds_cleared; }

@@ -4,6 +4,7 @@
 #include <tandem/tasks/task_set.hpp>
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -25,7 +26,10 @@ public:
         bool erases = false;
     };
 
-    bool empty() const { return root_.used == 0; }
+    /// The boxes that have tasks.
+    std::size_t size() const { return root_.used; }
+    bool empty() const { return size() == 0; }
+    void visit(const std::function<void(const Box&, TaskRef)>& function) const { root_.visit(function); }
 
     /// Adds the tasks of all boxes that overlap the search's, or markers that follow them.
     void find(const Search& search, Predecessors& found) { root_.find(search, found); }
@@ -55,6 +59,7 @@ private:
         void find(const Search& search, Predecessors& found);
         TaskRef summarise(Predecessors& joiner);
         void gather(TaskSet& tasks) const;
+        void visit(const std::function<void(const Box&, TaskRef)>& function) const;
         /// True if that split a leaf.
         bool add(const Box& box, TaskRef task);
         Entry& make_room_in_leaf(const Box& box);

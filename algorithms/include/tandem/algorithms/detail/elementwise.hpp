@@ -7,13 +7,13 @@
 
 namespace tandem::detail {
 
-template <class T>
-auto reads_each(const Subrange<T>& data) {
+template <class T, class Element>
+auto reads_each(const Subrange<T, Element>& data) {
     return reads(data.buffer(), each_from(data.first()));
 }
 
-template <class T>
-auto overwrites_each(const Subrange<T>& data) {
+template <class T, class Element>
+auto overwrites_each(const Subrange<T, Element>& data) {
     return overwrites(data.buffer(), each_from(data.first()));
 }
 

@@ -109,8 +109,8 @@ struct ScanTiles {
     }
 };
 
-template <class T, class Total, class Operation, class... Options>
-Event scan(Queue& queue, Subrange<T> in, Subrange<Total> out, bool is_inclusive, const Total& initial,
+template <class T, class Element, class Total, class Operation, class... Options>
+Event scan(Queue& queue, Subrange<T, Element> in, Subrange<Total> out, bool is_inclusive, const Total& initial,
            const Operation& operation, const TaskOption<Options>&... options) {
     using Value = std::remove_const_t<T>;
     const char* name = is_inclusive ? "inclusive_scan" : "exclusive_scan";

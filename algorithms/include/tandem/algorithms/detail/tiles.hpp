@@ -6,10 +6,6 @@
 
 namespace tandem::detail {
 
-constexpr Range shifted(Range range, Index offset) {
-    return {range.first + offset, range.last + offset};
-}
-
 /// `each`, for data that starts at element `first`.
 Footprint each_from(Index first);
 
@@ -24,10 +20,8 @@ struct Tiles {
     constexpr Range span_of(Range tiles) const { return tiles.scaled(length).intersection({0, size}); }
     constexpr Range operator[](Index tile) const { return span_of({tile, tile + 1}); }
 
-    /// For a workgroup kernel, with so many workgroups to a tile.
-    constexpr Grid<2> in_workgroups(Index per_tile = 1) const {
-        return Grid{per_tile * workgroup_size, count()}.workgroup(workgroup_size, 1);
-    }
+    /// For a workgroup kernel, with a workgroup for each tile.
+    constexpr Grid<2> in_workgroups() const { return Grid{workgroup_size, count()}.workgroup(workgroup_size, 1); }
     /// The work hint for one workgroup to a tile.
     constexpr double elements_per_item() const { return static_cast<double>(length) / workgroup_size; }
 
@@ -42,7 +36,5 @@ inline constexpr Index most_runs = 128;
 Tiles sort_runs(Index size);
 /// A row for each run.
 Grid<2> sort_grid(const Tiles& runs);
-
-Tiles histogram_tiles(Index size, Index bins);
 
 }  // namespace tandem::detail

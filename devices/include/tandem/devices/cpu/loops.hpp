@@ -10,22 +10,30 @@
 #include <type_traits>
 #include <utility>
 
-// Items are independent by contract, which spares the vectoriser its checks for overlapping views.
+// Items are independent by contract, which spares the vectoriser its checks for overlapping views. At -O2, g++ would
+// vectorise only loops of a known length.
 #if defined(__clang__)
 #define TANDEM_INDEPENDENT_ITERATIONS
+#define TANDEM_LOOPS flatten
 #else
 #define TANDEM_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define TANDEM_LOOPS flatten, optimize("vect-cost-model=dynamic")
 #endif
 
 namespace tandem::detail {
 
 template <class Parameter>
-Held<Parameter> hold(const HostThread& thread, std::size_t position, [[maybe_unused]] Checking checking) {
+Held<Parameter> hold(const HostThread& thread, Range positions, [[maybe_unused]] Checking checking) {
+    const Binding* const binding = thread.bindings.data() + positions.first;
+    [[maybe_unused]] const ViewCheck* check = checking == Checking::none ? nullptr : thread.checks + positions.first;
     if constexpr (is_view<Parameter>) {
-        return Parameter{thread.bindings[position], checking,
-                         checking == Checking::none ? nullptr : thread.checks + position};
+        return Parameter{*binding, checking, check};
+    } else if constexpr (is_view_list<Parameter>) {
+        return Parameter{binding, positions.size(), checking, check};
+    } else if constexpr (is_reducer<Parameter>) {
+        return {*binding, static_cast<int>(positions.last)};
     } else {
-        return Held<Parameter>{thread.bindings[position]};
+        return Parameter{*binding};
     }
 }
 
@@ -36,10 +44,11 @@ void with_parameters(const HostThread& thread, Checking checking, Range units, F
         function(held...);
         (hand_in(held, units.first), ...);
     };
-    [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-        run(hold<Parameters>(thread, Position, checking)...);
+    [&]<int... Position>(std::integer_sequence<int, Position...>) {
+        run(hold<Parameters>(thread, bindings_of<(is_view_list<Parameters> || ...)>(Position, thread.bindings),
+                             checking)...);
     }
-    (std::index_sequence_for<Parameters...>{});
+    (std::make_integer_sequence<int, sizeof...(Parameters)>{});
 }
 
 template <int Dimensions, class Kernel, class... Parameters>
@@ -48,22 +57,21 @@ struct HostLoops {
     static constexpr bool cheap_to_copy = std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 256;
     using LocalKernel = std::conditional_t<cheap_to_copy, const Kernel, const Kernel&>;
 
-    /// Only unchecked loops are worth compiling in blocks.
-    template <Body Kind, bool InBlocks>
+    /// Only unchecked loops are worth vectorising.
+    template <Body Kind, bool IsFast>
     static void run(const Launch& launch, Range units, const HostThread& thread, Checking checking) {
         LocalKernel kernel = *static_cast<const Kernel*>(launch.kernel);
         with_parameters<Parameters...>(thread, checking, units, [&](Held<Parameters>&... held) {
             if constexpr (Kind == Body::item) {
-                run_items<InBlocks>(launch.chunk(), units, [&](Item<Dimensions> item, [[maybe_unused]] Index lane) {
-                    kernel(item, in_lane(held, lane)...);
+                run_items(launch, units, [&](Range columns, const Item<Dimensions>& row) {
+                    run_row<IsFast>(kernel, columns, launch.interior[0], row, held...);
                 });
             } else if constexpr (Kind == Body::group) {
                 run_groups(launch, units, thread,
                            [&](Group<Dimensions>& group) { kernel(group, in_lane(held, 0)...); });
             } else {
-                const Range slices = units.scaled(launch.slices_per_unit());
-                const Range shifted{launch.slices.first + slices.first, launch.slices.first + slices.last};
-                kernel.cpu(Chunk{launch.geometry.grid, shifted.intersection(launch.slices)}, in_lane(held, 0)...);
+                const Range slices = units.scaled(launch.geometry.slicing.grain).shifted(launch.slices.first);
+                kernel.cpu(launch.geometry.chunk(slices.intersection(launch.slices)), in_lane(held, 0)...);
             }
         });
     }
@@ -74,58 +82,90 @@ struct HostLoops {
     }
 
     template <Body Kind, Checking How = Checking::none>
-    __attribute__((flatten)) static void baseline(const Launch& launch, Range units, const HostThread& thread) {
+    __attribute__((TANDEM_LOOPS)) static void baseline(const Launch& launch, Range units, const HostThread& thread) {
         run<Kind, How == Checking::none>(launch, units, thread, How);
     }
 
 #if defined(__x86_64__)
     template <Body Kind, Checking How = Checking::none>
-    __attribute__((flatten, target("avx2,fma,bmi2,popcnt"))) static void avx2(const Launch& launch, Range units,
-                                                                              const HostThread& thread) {
+    __attribute__((TANDEM_LOOPS, target("avx2,fma,bmi2,popcnt"))) static void avx2(const Launch& launch, Range units,
+                                                                                   const HostThread& thread) {
         run<Kind, How == Checking::none>(launch, units, thread, How);
     }
 
     template <Body Kind>
-    __attribute__((flatten, target("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi2,popcnt"))) static void avx512(
+    __attribute__((TANDEM_LOOPS, target("avx512f,avx512vl,avx512bw,avx512dq,avx2,fma,bmi2,popcnt"))) static void avx512(
         const Launch& launch, Range units, const HostThread& thread) {
         run<Kind, true>(launch, units, thread, Checking::none);
     }
 #endif
 
 private:
-    template <bool InBlocks, class Function>
-    static void run_items(const Chunk& chunk, Range units, Function body) {
-        const Index skipped = chunk.slices.first * chunk.grid.slice_size();
-        Index next = skipped + units.first;
-        const Index end = skipped + units.last;
+    /// Calls `body(columns, row)` for each row.
+    template <class Function>
+    static void run_items(const Launch& launch, Range units, Function body) {
         if constexpr (Dimensions == 1) {
-            run_row<InBlocks>(Range{next, end}, Item<1>{}, body);
+            body(units.shifted(launch.chunk().slices.first), Item<1>{});
         } else {
-            const Index width = chunk.grid[0];
-            for (Index row = next / width; next < end; next = ++row * width) {
-                Item<Dimensions> item{{0, Dimensions == 2 ? row : row % chunk.grid[1]}};
-                if constexpr (Dimensions == 3) item.indices[2] = row / chunk.grid[1];
-                run_row<InBlocks>(Range{next - row * width, end - row * width}.intersection({0, width}), item, body);
+            while (!units.empty()) {
+                const Box items = launch.take_items(units);
+                for (Index z = items[2].first; z < items[2].last; ++z) {
+                    for (Index y = items[1].first; y < items[1].last; ++y) {
+                        Item<Dimensions> row{{0, y}};
+                        if constexpr (Dimensions == 3) row.indices[2] = z;
+                        body(items[0], row);
+                    }
+                }
             }
         }
     }
 
-    template <bool InBlocks, class Function>
-    static void run_row(Range columns, const Item<Dimensions> row, Function& body) {
-        const auto run_at = [&](Index x, Index lane) {
+    /// The ends of a periodic row are run apart, so that its `interior` vectorises.
+    template <bool IsFast>
+    static void run_row(const Kernel& kernel, Range columns, Range interior, const Item<Dimensions>& row,
+                        Held<Parameters>&... held) {
+        // An appender's position carries over from item to item.
+        constexpr bool is_fast = IsFast && ((is_view<Parameters> || is_reducer<Parameters>)&&...);
+        if constexpr (is_fast && (is_periodic<Parameters> || ...)) {
+            interior = columns.intersection(interior);
+            if (interior.empty()) interior = {columns.last, columns.last};
+            // In the order of memory, which the processor fetches ahead by.
+            for (const bool is_head : {true, false}) {
+                const Range end = is_head ? Range{columns.first, interior.first} : Range{interior.last, columns.last};
+                run_columns<false, wrap_all>(kernel, end, row, held...);
+                if (!is_head) break;
+                run_columns<true, Dimensions == 1 ? 0 : wrap_all_but(0)>(kernel, interior, row, held...);
+            }
+        } else {
+            run_columns<is_fast, wrap_all>(kernel, columns, row, held...);
+        }
+    }
+
+    template <bool IsFast, Wrapping How>
+    static void run_columns(const Kernel& kernel, Range columns, const Item<Dimensions> row,
+                            Held<Parameters>&... held) {
+        const auto run_at = [&](Index x, [[maybe_unused]] Index lane) {
             Item<Dimensions> item = row;
             item.indices[0] = x;
-            body(item, lane);
+            call(kernel, item, with_wrapping(in_lane(held, lane), How)...);
         };
         Index x = columns.first;
-        // An appender's position carries over from item to item.
-        if constexpr (InBlocks && ((is_view<Parameters> || is_reducer<Parameters>)&&...)) {
+        if constexpr (IsFast && (is_reducer<Parameters> || ...)) {
             for (; x + block_items <= columns.last; x += block_items) {
                 TANDEM_INDEPENDENT_ITERATIONS
                 for (Index offset = 0; offset < block_items; ++offset) run_at(x + offset, offset);
             }
+        } else if constexpr (IsFast) {
+            TANDEM_INDEPENDENT_ITERATIONS
+            for (; x < columns.last; ++x) run_at(x, 0);
         }
         for (; x < columns.last; ++x) run_at(x, 0);
+    }
+
+    /// A kernel may take its parameters by reference.
+    template <class... Given>
+    static void call(const Kernel& kernel, Item<Dimensions> item, Given&&... parameters) {
+        kernel(std::move(item), parameters...);
     }
 
     template <class Function>
@@ -138,17 +178,13 @@ private:
         place.scratch_bytes = static_cast<int>(geometry.scratch_bytes);
         for (int dimension = 0; dimension < 3; ++dimension) {
             place.grid[dimension] = geometry.grid[dimension];
+            place.grid_origin[dimension] = geometry.slicing.origin[dimension];
             place.extents[dimension] = static_cast<int>(geometry.workgroup[dimension]);
         }
-        const Index across[2] = {launch.groups(0), launch.groups(1)};
-        const Index skipped = launch.slices.first / geometry.workgroup[Dimensions - 1];
         for (Index unit = units.first; unit < units.last; ++unit) {
-            Index rest = unit;
-            for (int dimension = 0; dimension < Dimensions - 1; ++dimension) {
-                place.index[dimension] = rest % across[dimension];
-                rest /= across[dimension];
-            }
-            place.index[Dimensions - 1] = skipped + rest;
+            const Box index = launch.group_at(unit);
+            for (int dimension = 0; dimension < Dimensions; ++dimension)
+                place.index[dimension] = index[dimension].first;
             Group<Dimensions> group{place};
             body(group);
         }

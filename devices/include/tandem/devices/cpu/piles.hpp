@@ -21,7 +21,7 @@ public:
         Claim(Piles& piles, std::span<const Binding> bindings);
 
         /// The job's, with this thread's piles.
-        const Binding* bindings() const { return bindings_; }
+        std::span<const Binding> bindings() const { return bindings_; }
 
     private:
         struct Release {
@@ -29,21 +29,14 @@ public:
         };
 
         std::unique_ptr<std::atomic<bool>, Release> desk_;
-        const Binding* bindings_;
+        std::span<const Binding> bindings_;
     };
 
     /// Before a job that has at most `threads` at once.
     void open(std::span<const Binding> bindings, int threads);
 
-    /// Calls `function(binding, pile)` for each pile that holds something. These two are for after the job.
-    template <class Function>
-    void visit(Function function) const {
-        for (const Desk& desk : std::span{desks_}.first(open_desks_)) {
-            for (int binding = 0; binding < std::ssize(desk.piles); ++binding) {
-                if (desk.piles[binding].bytes() != 0) function(binding, desk.piles[binding]);
-            }
-        }
-    }
+    /// The piles of one binding that hold something, until the next call. These two are for after the job.
+    std::span<const std::span<const std::byte>> of(int binding);
     void close();
 
     bool is_open() const { return open_desks_ != 0; }
@@ -61,6 +54,7 @@ private:
 
     std::vector<Desk> desks_;
     std::size_t open_desks_ = 0;
+    std::vector<std::span<const std::byte>> found_;
 };
 
 }  // namespace tandem::detail

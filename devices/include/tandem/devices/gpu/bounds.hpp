@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tandem/devices/launch.hpp>
+#include <tandem/devices/reduction.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -12,7 +13,8 @@ struct Bounds {
     Index origin[3];
     Index end[3];
     Index grid[3];
-    /// Only for a workgroup kernel.
+    /// These two are only for a workgroup kernel.
+    Index grid_origin[3];
     Index first_group[3];
     const std::uint64_t* length_on_device;
     int workgroup[3];
@@ -30,8 +32,10 @@ inline Bounds bounds_of(const Launch& launch, const Index (&origin)[3]) {
         bounds.end[dimension] = launch.chunk()[dimension].last;
         bounds.grid[dimension] = geometry.grid[dimension];
         bounds.workgroup[dimension] = static_cast<int>(geometry.workgroup[dimension]);
+        bounds.grid_origin[dimension] = geometry.slicing.origin[dimension];
         if (launch.code->portable_body == Body::group)
-            bounds.first_group[dimension] = origin[dimension] / geometry.workgroup[dimension];
+            bounds.first_group[dimension] =
+                (origin[dimension] - bounds.grid_origin[dimension]) / geometry.workgroup[dimension];
     }
     return bounds;
 }
@@ -39,19 +43,56 @@ inline Bounds bounds_of(const Launch& launch, const Index (&origin)[3]) {
 /// All that an item kernel needs of them. Each byte of an argument adds to the cost of a launch.
 template <int Dimensions>
 struct ItemBounds {
-    explicit ItemBounds(const Bounds& all) : length_on_device(all.length_on_device) {
-        std::copy_n(all.origin, Dimensions, origin);
-        std::copy_n(all.end, Dimensions, end);
+    ItemBounds(const Launch& launch, const GpuCall& call)
+        : first_column(launch.chunk()[0].first),
+          items_per_thread(call.items_per_thread),
+          interior(launch.interior[Dimensions - 1]) {
+        for (int dimension = 0; dimension < Dimensions; ++dimension) {
+            origin[dimension] = call.origin[dimension];
+            end[dimension] = launch.chunk()[dimension].last;
+        }
     }
 
     Index origin[Dimensions];
     Index end[Dimensions];
+    Index first_column;
+    Index items_per_thread;
+    /// The launch's, along the last dimension.
+    Range interior;
+};
+
+template <>
+struct ItemBounds<1> {
+    ItemBounds(const Launch& launch, const GpuCall& call)
+        : origin{call.origin[0]}, end{launch.chunk()[0].last}, length_on_device(launch.length_on_device) {}
+
+    Index origin[1];
+    Index end[1];
     const std::uint64_t* length_on_device;
 };
 
 /// A kernel that reduces runs in at most this many blocks, each of which leaves a total in the *reduction space*.
 inline constexpr int max_reducing_blocks = 1024;
-/// That space starts with the count of the blocks that have finished, which is 0 between launches.
-inline constexpr std::size_t reduction_header_bytes = 256;
+/// That space starts with the count of the blocks that have finished, and the locks of bins. All are 0 between
+/// launches.
+inline constexpr std::size_t bin_locks_offset = 256;
+inline constexpr std::size_t reduction_header_bytes = bin_locks_offset + gpu_bin_locks * sizeof(unsigned);
+
+/// Where a block keeps the bins of the launch's binding `position` in its scratch memory, behind the kernel's own and
+/// the bins before. -1 if they are too many, or of the wrong type. Past the last binding, it gives what all of that
+/// takes.
+inline int scratch_offset_of(const Launch& launch, int position) {
+    constexpr Index most_bytes = 40 << 10;  // With what the totals of the warps take, every GPU has that.
+    Index end = launch.geometry.scratch_bytes;
+    for (int index = 0; index < launch.binding_count && launch.code->reduces; ++index) {
+        const Binding& binding = launch.bindings[index];
+        const bool suits = binding.reduction != nullptr && binding.reduction->is_one_word && binding.window.size() > 1;
+        const Index first = divide_up(end, 8) * 8;
+        const Index last = suits ? first + binding.window.size() * binding.reduction->element_bytes : most_bytes + 1;
+        if (index == position) return last <= most_bytes ? static_cast<int>(first) : -1;
+        if (last <= most_bytes) end = last;
+    }
+    return static_cast<int>(end);
+}
 
 }  // namespace tandem::detail::gpu

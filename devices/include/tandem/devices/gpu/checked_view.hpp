@@ -6,7 +6,7 @@
 
 #if TANDEM_GPU_COMPILER
 
-#include <tandem/devices/gpu/reduction.hpp>
+#include <tandem/devices/gpu/parameters.hpp>
 #include <tandem/devices/group.hpp>
 #include <tandem/devices/launch_check.hpp>
 #include <tandem/devices/view.hpp>
@@ -23,66 +23,85 @@ struct Checked;
 template <class Parameter>
 using CheckedIfView = std::conditional_t<is_view<Parameter>, Checked<Parameter>, Parameter>;
 
-/// It is no larger than a Binding, so the arguments fit wherever the unchecked ones do.
-template <class T>
-struct Bound<Checked<View<T>>> {
-    Bound(const Launch& launch, int position, std::byte* /*block_totals*/)
-        : Bound(launch.bindings[position], launch.check->accesses[position].reach, launch.check->report, position) {}
+template <class Parameter>
+inline constexpr bool wraps = is_periodic<Parameter>;
+template <class AnyView>
+inline constexpr bool wraps<Checked<AnyView>> = is_periodic<AnyView>;
 
-    T* data;
-    Range window;
-    Index extents[3];
-    std::uint64_t* count;
+template <class AnyView>
+struct Bound<Checked<AnyView>> {
+    explicit Bound(const Source& source) : Bound(source, source.launch.check->accesses[source.position()]) {}
+
+    Binding binding;
+    Region footprint;
+    Reach reach;
     Violation* report;
-    Index stride;
-    int halo;
+    Index grain;
+    Range slices;
     int access;
+    std::int8_t dimensions;
+    std::int8_t cut_dimension;
 
 private:
-    Bound(const Binding& binding, Reach reach, Violation* to, int position)
-        : data(static_cast<T*>(binding.data)),
-          window(binding.window),
-          extents{binding.extents[0], binding.extents[1], binding.extents[2]},
-          count(binding.count),
-          report(to),
-          stride(reach.halo <= std::numeric_limits<int>::max() ? reach.stride : 0),
-          halo(static_cast<int>(reach.halo)),
-          access(position + 1) {}
+    Bound(const Source& source, const LaunchCheck::Access& check)
+        : binding(source.binding()),
+          footprint(check.footprint),
+          reach(check.reach),
+          report(source.launch.report),
+          grain(source.launch.geometry.slicing.grain),
+          slices(source.launch.chunk().slices),
+          access(source.position() + 1),
+          dimensions(static_cast<std::int8_t>(check.layout.shape.dimensions)),
+          cut_dimension(static_cast<std::int8_t>(source.launch.geometry.cut_dimension())) {}
 };
 
+/// The index of the first item. It is chosen without indexing, which would keep the place out of registers.
 template <int Dimensions>
-__device__ Range slices_of(const Item<Dimensions>& item) {
-    return {item[Dimensions - 1], item[Dimensions - 1] + 1};
+__device__ Index first_slice(const Item<Dimensions>& item, int along) {
+    Index index = item[0];
+    for (int dimension = 1; dimension < Dimensions; ++dimension) index = dimension == along ? item[dimension] : index;
+    return index;
 }
 
 template <int Dimensions>
-__device__ Range slices_of(const Group<Dimensions>& group) {
-    constexpr int last = Dimensions - 1;
-    return Range{group.origin(last), group.origin(last) + group.extent(last)}.intersection(
-        {0, group.grid_extent(last)});
+__device__ Index first_slice(const Group<Dimensions>& group, int along) {
+    Item<Dimensions> first;
+    for (int dimension = 0; dimension < Dimensions; ++dimension) first.indices[dimension] = group.origin(dimension);
+    return first_slice(first, along);
 }
 
-template <class T>
-struct Holder<Checked<View<T>>> {
-    __device__ explicit Holder(const Bound<Checked<View<T>>>& given) : bound(given) {}
+template <class AnyView>
+struct Holder<Checked<AnyView>> : Passive {
+    __device__ explicit Holder(const Bound<Checked<AnyView>>& given) : bound(given) {}
 
     template <class Place>
-    __device__ View<T> parameter(const Place& place) {
-        check = {bound.access, slices_of(place), nullptr, bound.report};
-        const Range reached =
-            Range{check.slices.first - bound.halo, check.slices.last + bound.halo}.scaled(bound.stride);
-        const Range window = bound.stride != 0 ? reached.intersection(bound.window) : bound.window;
-        const Binding binding{const_cast<std::remove_const_t<T>*>(bound.data + (window.first - bound.window.first)),
-                              window,
-                              {bound.extents[0], bound.extents[1], bound.extents[2]},
-                              bound.count};
-        return View<T>{binding, Checking::in_line, &check};
+    __device__ AnyView parameter(const Place& place) {
+        Binding binding = bound.binding;
+        Index first = first_slice(place, bound.cut_dimension);
+        if (bound.grain > 1) first -= (first - bound.slices.first) % bound.grain;
+        check = {
+            .access = bound.access,
+            .slices = Range{first, first + bound.grain}.intersection(bound.slices),
+            .layout = {{binding.extents[0], binding.extents[1], binding.extents[2]}, binding.extents[0] + binding.gap},
+            .report = bound.report};
+        check.layout.shape.dimensions = bound.dimensions;
+        Region narrowed = bound.footprint;
+        const Range reached{check.slices.first - bound.reach.before, check.slices.last + bound.reach.after};
+        for (int dimension = 0; dimension < 3; ++dimension) {
+            Range& range = narrowed.box.ranges[dimension];
+            range = dimension == bound.reach.dimension ? range.intersection(reached) : range;
+        }
+        check.set_footprint(narrowed);
+        if (bound.reach.dimension >= 0) {
+            binding.window = check.layout.span(narrowed).intersection(binding.window);
+            using T = std::remove_cvref_t<decltype(*std::declval<AnyView>().data())>;
+            binding.data = static_cast<T*>(binding.data) + (binding.window.first - bound.binding.window.first);
+            binding.has_holes = !check.footprint.is_run();
+        }
+        return AnyView{binding, Checking::in_line, &check};
     }
 
-    __device__ void end_block() {}
-    __device__ void end_launch() {}
-
-    const Bound<Checked<View<T>>>& bound;
+    const Bound<Checked<AnyView>>& bound;
     ViewCheck check;
 };
 

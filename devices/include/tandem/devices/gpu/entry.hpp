@@ -22,24 +22,62 @@ concept LimitsWorkgroup = requires {
     Kernel::max_workgroup_size;
 };
 
-// One-dimensional launches stride, since their length may be unknown.
+/// Calls the kernel for the items from `item` on along the last dimension, `stride` apart and below `end`. What its
+/// indexing has in common for them is worked out once.
+template <bool MayWrap, int Dimensions, class Kernel, class... Holders>
+__device__ void run_line(const Kernel& kernel, Item<Dimensions> item, Index stride, Index end, Holders... held) {
+    constexpr Wrapping how = MayWrap ? wrap_all : wrap_all_but(Dimensions - 1);
+#pragma unroll 1
+    for (Index& index = item.indices[Dimensions - 1]; index < end; index += stride)
+        call_body(kernel, std::as_const(item), with_wrapping(held.parameter(item), how)...);
+}
+
+/// The same for consecutive items. The ends of a periodic line are run apart, so that the others need no wrapping.
+template <int Dimensions, class Kernel, class... Parameters>
+__device__ void run_turns(const Kernel& kernel, Item<Dimensions> item, Index end, const ItemBounds<Dimensions>& bounds,
+                          const Bound<Parameters>&... bound) {
+    Index& index = item.indices[Dimensions - 1];
+    if constexpr ((wraps<Parameters> || ...)) {
+#pragma unroll 1
+        while (index < end) {
+            if (bounds.interior.contains(index)) {
+                const Index last = end < bounds.interior.last ? end : bounds.interior.last;
+                run_line<false>(kernel, item, 1, last, Holder<Parameters>{bound}...);
+                index = last;
+            } else {
+                call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
+                ++index;
+            }
+        }
+    } else if (bounds.items_per_thread == 1) {  // Setting up the loop would take longer than the item.
+        call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
+    } else {
+        run_line<false>(kernel, item, 1, end, Holder<Parameters>{bound}...);
+    }
+}
+
 template <int Dimensions, class Kernel, class... Parameters>
 __global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> bounds, const Bound<Parameters>... bound) {
     await_predecessor();
     Item<Dimensions> item{{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
-    if constexpr (Dimensions == 1) {
-        const Index stride = Index{gridDim.x} * blockDim.x;
-#pragma unroll 1
-        for (const Index end = end_of(bounds); item[0] < end; item.indices[0] += stride) {
-            call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
-        }
+    if constexpr (Dimensions == 1) {  // These stride, since their length may be unknown.
+        run_line<true>(kernel, item, Index{gridDim.x} * blockDim.x, end_of(bounds), Holder<Parameters>{bound}...);
     } else {
-        item.indices[1] = bounds.origin[1] + blockIdx.y * blockDim.y + threadIdx.y;
-        if constexpr (Dimensions == 3) item.indices[2] = bounds.origin[2] + blockIdx.z * blockDim.z + threadIdx.z;
-        for (int dimension = 0; dimension < Dimensions; ++dimension) {
-            if (item[dimension] >= bounds.end[dimension]) return;
+        const unsigned block[] = {blockIdx.x, blockIdx.y, blockIdx.z};
+        const unsigned extent[] = {blockDim.x, blockDim.y, blockDim.z};
+        const unsigned thread[] = {threadIdx.x, threadIdx.y, threadIdx.z};
+        constexpr int last = Dimensions - 1;
+        for (int dimension = 1; dimension < Dimensions; ++dimension) {
+            const unsigned turns = dimension == last ? bounds.items_per_thread : 1;
+            item.indices[dimension] =
+                bounds.origin[dimension] + (block[dimension] * extent[dimension] + thread[dimension]) * turns;
         }
-        call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
+        (assume_known_length(bound), ...);
+        if (item[0] < bounds.first_column || item[0] >= bounds.end[0] || item[1] >= bounds.end[1] ||
+            item[last] >= bounds.end[last])
+            return;
+        const Index end = item[last] + bounds.items_per_thread;
+        run_turns(kernel, item, end < bounds.end[last] ? end : bounds.end[last], bounds, bound...);
     }
 }
 
@@ -63,6 +101,7 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     GroupPlace place{
         {bounds.first_group[0] + blockIdx.x, bounds.first_group[1] + blockIdx.y, bounds.first_group[2] + blockIdx.z},
         {bounds.grid[0], bounds.grid[1], bounds.grid[2]},
+        {bounds.grid_origin[0], bounds.grid_origin[1], bounds.grid_origin[2]},
         {extents[0], extents[1], extents[2]},
         extents[0] * extents[1] * extents[2],
         warp_width,
@@ -73,7 +112,7 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
         const Index end = end_of(bounds);
         if (bounds.length_on_device != nullptr) place.grid[0] = end;
 #pragma unroll 1
-        for (; place.index[0] * extents[0] < end; place.index[0] += gridDim.x) {
+        for (; bounds.grid_origin[0] + place.index[0] * extents[0] < end; place.index[0] += gridDim.x) {
             Group<1> group{place};
             call_body(kernel, group, Holder<Parameters>{bound}.parameter(group)...);
             group.barrier();  // The next workgroup reuses the scratch memory.
@@ -84,10 +123,13 @@ __global__ void __launch_bounds__(workgroup_limit<Kernel>())
     }
 }
 
+/// Without `finished_blocks` it only clears the bins.
 template <Body Kind, int Dimensions, class Kernel, class... Holders>
 __device__ void walk_and_reduce(const Kernel& kernel, const Bounds& bounds, unsigned* finished_blocks,
                                 Holders... held) {
     extern __shared__ __align__(128) std::byte scratch[];
+    if (finished_blocks == nullptr) return (held.clear(), ...);
+    (held.begin_block(), ...);
     walk_share<Kind, Dimensions>(bounds, blockIdx.x, gridDim.x, scratch,
                                  [&](auto& place) { call_body(kernel, place, held.parameter(place)...); });
     (held.end_block(), ...);
@@ -115,6 +157,9 @@ inline int prepare_function(const void* function, [[maybe_unused]] int max_scrat
 
 template <Body Kind, int Dimensions, class Kernel, class... Parameters>
 struct Entry {
+    /// Whether its arguments take no more than every GPU allows.
+    static constexpr bool fits = ((sizeof(Kernel) + sizeof(Bounds) + 64) + ... + sizeof(Bound<Parameters>)) <= 4096;
+
     static int prepare(int max_scratch_bytes, void** handle) {
         return prepare_function(function(), max_scratch_bytes, handle);
     }
@@ -125,20 +170,29 @@ struct Entry {
 
 private:
     static constexpr bool reduces = (is_reducer<Parameters> || ...);
+    static constexpr bool takes_lists = (is_view_list<Parameters> || ...);
 
     template <std::size_t... Position>
     static void call_with(const Launch& launch, const GpuCall& call, std::index_sequence<Position...>) {
-        std::conditional_t<Kind == Body::item && !reduces, ItemBounds<Dimensions>, Bounds> bounds(
-            bounds_of(launch, call.origin));
+        auto bounds = [&] {
+            if constexpr (Kind == Body::item && !reduces) {
+                return ItemBounds<Dimensions>{launch, call};
+            } else {
+                return bounds_of(launch, call.origin);
+            }
+        }();
         std::byte* space = call.reduction_space;
         std::size_t used_bytes = reduction_header_bytes;
         [[maybe_unused]] const auto take = [&](std::size_t bytes) {
-            return bytes == 0 ? nullptr : space + std::exchange(used_bytes, used_bytes + bytes * max_reducing_blocks);
+            return bytes == 0 || space == nullptr
+                       ? nullptr
+                       : space + std::exchange(used_bytes, used_bytes + bytes * max_reducing_blocks);
         };
         [&](Bound<Parameters>... bound) {
             auto& kernel = *static_cast<std::remove_const_t<Kernel>*>(launch.kernel);
             reduces ? call.launch(kernel, bounds, space, bound...) : call.launch(kernel, bounds, bound...);
-        }(Bound<Parameters>{launch, Position, take(reduced_bytes<Parameters>)}...);
+        }(Bound<Parameters>{{launch, bindings_of<takes_lists>(Position, launch.all_bindings()), space,
+                             take(reduced_bytes<Parameters>)}}...);
     }
 
     static const void* function() {

@@ -2,6 +2,9 @@
 
 // The reductions of a GPU launch. Each thread keeps a total in registers, each block leaves its own in the reduction
 // space, and the block that finishes last combines those. The order depends only on the launch's blocks.
+//
+// Bins are combined atomically: in a block's scratch memory if they fit, and then in the GPU's. A call of the same
+// function clears them first.
 
 #include <tandem/devices/kernel.hpp>
 
@@ -9,57 +12,75 @@
 
 #include <tandem/devices/gpu/bounds.hpp>
 #include <tandem/devices/gpu/intrinsics.hpp>
-#include <tandem/devices/reducer.hpp>
+#include <tandem/devices/gpu/parameters.hpp>
 
 namespace tandem::detail::gpu {
 
-/// What a GPU function is given for a parameter of the kernel.
-template <class Parameter>
-struct Bound {
-    Bound(const Launch& launch, int position, std::byte* /*block_totals*/) : binding(launch.bindings[position]) {}
-
-    Binding binding;
-};
-
 template <class T, class Operation>
 struct Bound<Reducer<T, Operation>> {
-    Bound(const Launch& launch, int position, std::byte* space)
-        : rule(*static_cast<const ReductionRule<T, Operation>*>(launch.bindings[position].rule)),
-          result(static_cast<T*>(launch.bindings[position].data)),
-          block_totals(reinterpret_cast<T*>(space)) {}
+    explicit Bound(const Source& source)
+        : rule(source.binding().reduction->rule<T, Operation>()),
+          bins{.totals = static_cast<T*>(source.binding().data),
+               .numbers = source.binding().window,
+               .access = source.position() + 1,
+               .scratch_offset = scratch_offset_of(source.launch, source.position()),
+               .locks =
+                   source.space != nullptr ? reinterpret_cast<unsigned*>(source.space + bin_locks_offset) : nullptr},
+          report(source.launch.report),
+          block_totals(reinterpret_cast<T*>(source.block_totals)),
+          starts_total(bins.numbers.size() == 1 && !source.launch.adds_to_totals) {}
 
     ReductionRule<T, Operation> rule;
-    T* result;
+    Bins<T> bins;
+    Violation* report;
     T* block_totals;
-};
-
-/// What a thread holds for a parameter. Only a reduction has anything to do afterwards.
-template <class Parameter>
-struct Holder {
-    __device__ explicit Holder(const Bound<Parameter>& bound) : made(bound.binding) {}
-
-    /// For an item or a workgroup.
-    template <class Place>
-    __device__ Parameter parameter(const Place& /*place*/) const {
-        return made;
-    }
-    __device__ void end_block() {}
-    __device__ void end_launch() {}
-
-    Parameter made;
+    /// The lone total is stored, and not added to what is there.
+    bool starts_total;
 };
 
 template <class T, class Operation>
 struct Holder<Reducer<T, Operation>> {
     __device__ explicit Holder(const Bound<Reducer<T, Operation>>& given) : bound(given), total(given.rule.identity) {}
 
-    __device__ Reducer<T, Operation> reducer() { return {bound.rule.operation, &total}; }
+    __device__ Reducer<T, Operation> reducer() {
+        Bins<T> bins = bound.bins;
+        bins.stray = &stray;
+        return {bound.rule.operation, &total, bins};
+    }
     template <class Place>
     __device__ Reducer<T, Operation> parameter(const Place& /*place*/) {
         return reducer();
     }
 
+    __device__ void clear() {
+#pragma unroll 1
+        for (Index bin = blockIdx.x * blockDim.x + threadIdx.x; bin < reducer().size(); bin += gridDim.x * blockDim.x)
+            bound.bins.totals[bin] = bound.rule.identity;
+    }
+
+    /// Calls `function(T& own, T& shared)` for the thread's part of the bins that its block has in scratch memory.
+    template <class Function>
+    __device__ void visit_near_bins(Function function) {
+        extern __shared__ __align__(128) std::byte scratch[];
+        if (bound.bins.scratch_offset < 0) return;
+        synchronize_group();
+#pragma unroll 1
+        for (unsigned bin = threadIdx.x; bin < static_cast<unsigned>(reducer().size()); bin += blockDim.x)
+            function(reinterpret_cast<T*>(scratch + bound.bins.scratch_offset)[bin], bound.bins.totals[bin]);
+        synchronize_group();
+    }
+
+    __device__ void begin_block() {
+        if constexpr (is_one_word<T>) visit_near_bins([&](T& own, T& /*shared*/) { own = bound.rule.identity; });
+    }
+
     __device__ void end_block() {
+        if (stray.is_set) leave(no_such_bin(stray.number, bound.bins.numbers, bound.bins.access), bound.report);
+        if constexpr (is_one_word<T>) {
+            visit_near_bins([&](T& own, T& shared) {
+                if (bits_of(own) != bits_of(bound.rule.identity)) combine_word(shared, own, bound.rule.operation);
+            });
+        }
         combine_block();
         if (threadIdx.x == 0) bound.block_totals[blockIdx.x] = total;
     }
@@ -81,7 +102,9 @@ struct Holder<Reducer<T, Operation>> {
             }
         }
         combine_block();
-        if (threadIdx.x == 0) *bound.result = total;
+        if (threadIdx.x != 0 || reducer().size() == 0) return;
+        bound.starts_total ? static_cast<void>(*bound.bins.totals = total)
+                           : combine_atomically(*bound.bins.totals, total, bound.rule.operation, bound.bins.locks);
     }
 
     /// Leaves the total of the block in its first thread.
@@ -103,6 +126,7 @@ struct Holder<Reducer<T, Operation>> {
 
     const Bound<Reducer<T, Operation>>& bound;
     T total;
+    StrayBin stray;
 };
 
 /// Whether all other blocks have come by, and what their first threads wrote before is visible. Uniform.

@@ -63,6 +63,7 @@ __device__ void walk_share(const Bounds& bounds, unsigned share, unsigned shares
     } else {
         GroupPlace place{{},
                          {bounds.length_on_device != nullptr ? end : bounds.grid[0], bounds.grid[1], bounds.grid[2]},
+                         {bounds.grid_origin[0], bounds.grid_origin[1], bounds.grid_origin[2]},
                          {bounds.workgroup[0], bounds.workgroup[1], bounds.workgroup[2]},
                          static_cast<int>(blockDim.x),
                          warp_width,

@@ -1,0 +1,27 @@
+#include <tandem/devices/view.hpp>
+#include <tandem/queues/error.hpp>
+
+#include <atomic>
+#include <string>
+
+namespace tandem::detail {
+
+void throw_not_contiguous() {
+    throw Error("the elements of this view do not follow each other in memory, so index it within its box()");
+}
+
+void throw_no_such_view(Index index, Index size) {
+    throw Error("there is no view " + std::to_string(index) + " in a list of " + std::to_string(size));
+}
+
+void raise(const Violation& violation) {
+    throw Violation{violation};
+}
+
+void ViewCheck::inspect(const Lookup& lookup, Range window) const {
+    if (!admits(lookup, window)) fail(lookup);
+    // Relaxed: the end of the launch orders it before the verification.
+    if (touched != nullptr) std::atomic_ref{touched[lookup.offset - window.first]}.store(1, std::memory_order_relaxed);
+}
+
+}  // namespace tandem::detail
