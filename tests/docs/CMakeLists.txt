@@ -4,7 +4,12 @@ add_custom_command(OUTPUT examples.cpp
   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" -P "${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake"
   DEPENDS extract.cmake ${pages} VERBATIM)
 
-add_library(doc_examples OBJECT examples.cpp)
+# scripts/reference copies these into docs/reference/.
+file(GLOB reference_examples CONFIGURE_DEPENDS examples/*.cpp)
+
+find_package(TBB REQUIRED)
+add_library(doc_examples OBJECT examples.cpp ${reference_examples})
+tandem_join_sources(doc_examples)
 target_include_directories(doc_examples PRIVATE .)
-target_link_libraries(doc_examples PRIVATE Tandem::algorithms Tandem::haar Tandem::lab)
+target_link_libraries(doc_examples PRIVATE Tandem::algorithms Tandem::haar Tandem::lab TBB::tbb)
 target_compile_options(doc_examples PRIVATE -O0 -w)
