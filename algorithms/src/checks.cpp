@@ -42,7 +42,9 @@ void check_room(Index selected, Index room) {
 
 void check_even_bins(double lower, double upper, Index bins) {
     if (lower < upper && std::isfinite((upper - lower) * static_cast<double>(bins))) return;
-    throw UsageError("the bins of a histogram need finite bounds, the lower below the upper");
+    throw UsageError(
+        "the bins of a histogram need finite bounds, the lower below the upper, and not so far apart that their "
+        "distance overflows");
 }
 
 void refuse_order() {

@@ -26,47 +26,45 @@ private:
     Storage& storage_;
 };
 
-/// Brings the large parts of what a host access needs to the host one by one, each as its last writer is issued, so
-/// that the copies overlap with the kernels that are left.
+/// Has the large parts of what a host access needs brought to the host one by one, each behind its last writer, so that
+/// the copies overlap with the kernels that are left.
 class EarlyFetch {
 public:
     /// Before the access is submitted.
-    EarlyFetch(Engine& engine, const TaskAccess& access, DeviceId device) noexcept
-        : engine_(engine), buffer_(BufferState::of(access)) {
+    EarlyFetch(Engine& engine, const TaskAccess& access, DeviceId device) noexcept : buffer_(BufferState::of(access)) {
+        ++buffer_.waiting_hosts;
         if (device != cpu_device || !access.fetches_values() || buffer_.is_list ||
             engine.devices.accelerators().empty())
             return;
-        const Region region = buffer_.region_of(access);
-        const Index most_parts = buffer_.layout.count(region) * buffer_.element_bytes / TransferLog::least_timed_bytes;
         try {
-            const std::lock_guard lock{buffer_.lock};
-            if (most_parts > 1) parts_ = buffer_.last_writers(region, most_parts);
-        } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the access fetches them itself.
+            start(engine, buffer_.region_of(access));
+        } catch (...) {  // NOLINT(bugprone-empty-catch): the access meets the same error, and reports it.
         }
-        std::ranges::sort(parts_, std::greater{}, [](const auto& part) { return part.first.serial; });
     }
-
-    void await(Task& access) {
-        if (parts_.size() < 2) return detail::await(access, State::ready, false);
-        const std::function<void()> meanwhile = [this] { fetch_issued(); };
-        detail::await(access, State::ready, false, &meanwhile);
-    }
+    ~EarlyFetch() { --buffer_.waiting_hosts; }
+    EarlyFetch(const EarlyFetch&) = delete;
+    EarlyFetch& operator=(const EarlyFetch&) = delete;
 
 private:
-    void fetch_issued() noexcept try {
-        for (; !parts_.empty(); parts_.pop_back()) {
-            const auto& [writer, box] = parts_.back();
-            if (const TaskPin task = writer.pin(); task && task->state() < State::issued) return;
-            engine_.memory.prefetch(buffer_.storage, box, engine_.ledger.host());
+    void start(Engine& engine, const Region& region) {
+        const Index most_parts = buffer_.layout.count(region) * buffer_.element_bytes / TransferLog::least_timed_bytes;
+        if (most_parts < 2) return;
+        std::unique_lock lock{buffer_.lock};
+        auto parts = buffer_.last_writers(region, most_parts);
+        lock.unlock();
+        if (parts.size() < 2) return;
+        std::ranges::sort(parts, {}, [](const auto& part) { return part.first.serial; });
+        for (const auto& [writer, box] : parts) {
+            const TaskPin task = writer.pin();
+            if (!task || task->state() >= State::issued) {
+                engine.memory.prefetch(buffer_.storage, box, engine.ledger.host());
+            } else if (task->is<Kernel>()) {
+                KernelSpec::of(*task).is_last_writer.store(true, std::memory_order_relaxed);
+            }
         }
-    } catch (...) {
-        parts_.clear();  // The access meets the same error, and reports it.
     }
 
-    Engine& engine_;
     BufferState& buffer_;
-    /// The one that was submitted first comes last.
-    std::vector<std::pair<TaskRef, Box>> parts_;
 };
 
 bool try_lend(Engine& engine, Task& task, Use& use, const Site& site) {
@@ -105,10 +103,10 @@ HostData begin_host_use(Engine& engine, Task& task, BufferState& buffer, AccessM
     task.payload = HostUse{std::this_thread::get_id()};
     // This stays within the record, so the task is submitted or discarded whatever happens.
     add_access(task, buffer, mode, buffer.is_list ? History::everything : elements.value_or(buffer.layout.all()), {});
-    EarlyFetch early{engine, task.accesses[0], device};
+    const EarlyFetch early{engine, task.accesses[0], device};
     Packet unused;
     engine.submit(task, nullptr, unused, {});
-    early.await(task);
+    await(task, State::ready, false);
     // The caller is about to be busy with the data, and the devices should be too with what it has submitted.
     if (engine.graph.has_news()) engine.graph.poll({.shares = true});
 

@@ -41,7 +41,7 @@ void Lane::perform() noexcept {
 
 /// Returns whether it has any.
 bool Lane::announce_runs() {
-    const bool has_runs = in_flight_count_ > 0 || !parked_.empty() || !backlog_.empty();
+    const bool has_runs = in_flight_count_ > 0 || !parked_.empty() || !backlog_.empty() || !uploading_.empty();
     if (has_runs != has_runs_.load(std::memory_order_relaxed)) has_runs_ = has_runs;
     return has_runs;
 }
@@ -60,8 +60,13 @@ bool Lane::has_room(bool is_urgent) const {
                      : in_flight_count_ < most_in_flight && parked_.size() < most_parked;
 }
 
+bool Lane::has_uploaded_run() const {
+    return !uploading_.empty() && has_room(false) &&
+           is_over({&stream(Accelerator::upload_stream), uploading_.begin()->first});
+}
+
 bool Lane::is_retry_due() const {
-    return (!backlog_.empty() && has_room(false)) ||
+    return has_uploaded_run() || (!backlog_.empty() && has_room(false)) ||
            (!parked_.empty() && retry_.is_due(services_.progress(), now_seconds()));
 }
 
@@ -69,6 +74,7 @@ void Lane::retry() {
     retry_ = {services_.progress()};
     services_.memory.allocator().collect();  // A block may have been retired just after the last completion.
     for (RunList again = std::move(parked_); !again.empty();) try_issue(pop(again));
+    while (has_uploaded_run()) try_issue(*uploading_.extract(uploading_.begin()).mapped());
     while (!backlog_.empty() && has_room(false)) try_issue(pop(backlog_));
 }
 

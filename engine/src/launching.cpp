@@ -12,6 +12,9 @@
 namespace tandem::detail {
 namespace {
 
+/// The upload of so much takes several times as long as hearing of its end.
+constexpr Index least_awaited_bytes = Index{2} << 20;
+
 /// Whether its data is there to be fetched before the task is ready.
 bool can_be_prefetched(const TaskAccess& access) {
     return access.fetches_values() && !access.awaits_writer && !BufferState::of(access).is_list;
@@ -46,10 +49,40 @@ std::size_t Lane::index_of(const Stream& wanted) const {
     return index;
 }
 
+/// A stream runs in order, so a kernel that waited there for a long upload would hold up others that have their data.
+/// Where there may be such others, it waits in the lane.
+bool Lane::awaits_uploads(Run& run) {
+    if (!run.is_whole() || run.launch.urgent || (in_flight_count_ == 0 && uploading_.empty())) return false;
+    Stream& uploads = stream(Accelerator::upload_stream);
+    Fence last{&uploads, 0};
+    for (const Use& use : run.uses) {
+        Storage& storage = *use.storage;
+        if (!needs_values(use.mode) || use.from_host ||
+            storage.layout.count(use.region) * storage.element_bytes < least_awaited_bytes)
+            continue;
+        if (has_room_to_fetch_ahead())
+            services_.memory.prefetch(storage, use.region, {device_.id(), nullptr, &uploads, *run.work->account});
+        const Memory::Lock lock{storage.lock};
+        storage.layout.visit(use.region, [&](const Box& box) {
+            last.ticket =
+                std::max(last.ticket, storage.activities.last_before({device_.id(), box, false}, uploads).ticket);
+        });
+    }
+    if (last.reached()) return false;
+    uploading_.emplace(last.ticket, &run);
+    return true;
+}
+
+/// Fetching ahead must not crowd out what is needed sooner.
+bool Lane::has_room_to_fetch_ahead() const {
+    return services_.memory.allocator().free_bytes(device_.id()) >= device_.info().memory_bytes / 2;
+}
+
 /// False if it must wait for the device to make progress.
 bool Lane::issue(Run& run) {
     if (device_.fault() != nullptr) throw loss_of(device_);
     Work& work = *run.work;
+    if (awaits_uploads(run)) return true;
     trim_to_counted_lists(run);
     continue_totals(run);
     const bool is_resident = work.is_resident && acquire_for_resident_stream(run);
@@ -60,8 +93,7 @@ bool Lane::issue(Run& run) {
     if (!is_resident && std::ranges::any_of(work.chained_behind, is_resident_work)) return false;
     const std::size_t index = is_resident ? index_of(*work.queue_settings().resident_stream) : choose_stream(run);
     Stream& chosen = stream(index);
-    // A lone chunk has nothing to overlap its copies with, and saves an event by making them in its own stream.
-    Stream& uploads = run.is_whole() ? chosen : stream(Accelerator::upload_stream);
+    Stream& uploads = stream_for_copies(run, chosen, Accelerator::upload_stream);
     if (!is_resident && !services_.memory.acquire(run.uses, {device_.id(), &chosen, &uploads, *work.account}))
         return false;
     if (is_resident) work.account->note_resident_dispatch();
@@ -71,8 +103,7 @@ bool Lane::issue(Run& run) {
     try {
         launch(run, chosen);
         const bool needs_host = work.needs_host.load(std::memory_order_relaxed) || work.is_draining();
-        if (!needs_host && !is_resident)
-            send_results_ahead(run, run.is_whole() ? chosen : stream(Accelerator::download_stream));
+        if (!needs_host && !is_resident) send_results_ahead(run, chosen);
         const bool is_last = work.unlaunched.fetch_sub(1, std::memory_order_acq_rel) == 1;
         if (is_last && !needs_host && work.split.sole_slot() == run.slot) {
             KernelSpec::of(*work.task).issued = run.fence;
@@ -88,6 +119,13 @@ bool Lane::issue(Run& run) {
     ++in_flight_count_;
     used_streams_ = std::max(used_streams_, index + 1);
     return true;
+}
+
+/// A lone chunk has nothing to overlap its copies with, and saves an event by making them in its own stream. But a copy
+/// engine serves one stream until that is empty, so they must not compete with others.
+Stream& Lane::stream_for_copies(const Run& run, Stream& chosen, std::size_t usual) const {
+    const std::lock_guard lock{device_.lock()};
+    return run.is_whole() && stream(usual).idle() ? chosen : stream(usual);
 }
 
 /// False if it has to go to another stream.
@@ -149,12 +187,17 @@ void Lane::launch(Run& run, Stream& chosen) {
     work.last_launches[run.slot] = run.fence;
 }
 
-void Lane::send_results_ahead(Run& run, Stream& downloads) {
+void Lane::send_results_ahead(Run& run, Stream& chosen) {
     const Work& work = *run.work;
+    const bool is_last_writer = KernelSpec::of(*work.task).is_last_writer.load(std::memory_order_relaxed);
     for (std::size_t position = 0; position < run.uses.size(); ++position) {
         const Argument& argument = work.arguments[position];
         if (argument.mode == AccessMode::read || argument.mode == AccessMode::append) continue;
-        const Range wanted = wanted_by_host(work, argument);
+        const bool is_awaited = is_last_writer && argument.buffer().waiting_hosts > 0 && !argument.buffer().is_list;
+        const Range wanted = is_awaited ? argument.span : wanted_by_host(work, argument);
+        if (wanted.empty()) continue;
+        Stream& downloads = is_awaited ? stream(Accelerator::download_stream)
+                                       : stream_for_copies(run, chosen, Accelerator::download_stream);
         const Fence sent = services_.memory.write_back(run.uses[position], wanted, downloads, *work.account);
         if (sent.stream == nullptr) continue;
         run.is_undisturbed = false;
@@ -180,9 +223,7 @@ void Lane::prefetch(Task& task) noexcept {
 
 void Lane::fetch_ahead(Task& task) noexcept try {
     Memory& memory = services_.memory;
-    // Fetching ahead must not crowd out what is needed sooner.
-    if (task.state() != State::waiting || memory.allocator().free_bytes(device_.id()) < device_.info().memory_bytes / 2)
-        return;
+    if (task.state() != State::waiting || !has_room_to_fetch_ahead()) return;
     const Chunk chunk = KernelSpec::of(task).geometry().chunk(services_.planner.likely_slices(task, device_.id()));
     if (chunk.size() == 0) return;
     const Site site{device_.id(), nullptr, &stream(Accelerator::upload_stream),

@@ -8,7 +8,7 @@ namespace tandem::detail {
 void KernelSpec::set_geometry(const Geometry& geometry) {
     std::ranges::copy(geometry.grid.extents, grid);
     std::ranges::copy(geometry.workgroup, workgroup);
-    dimensions = static_cast<std::uint16_t>(geometry.grid.dimensions);
+    dimensions = static_cast<std::uint8_t>(geometry.grid.dimensions);
     scratch_bytes = static_cast<std::uint32_t>(geometry.scratch_bytes);
 }
 

@@ -54,6 +54,15 @@ std::vector<Fence> Activities::users_of(Space space, const Box& box) const {
     return fences;
 }
 
+Fence Activities::last_before(const Touch& touch, Stream& stream) const {
+    Fence last{&stream, 0};
+    for (const Entry& entry : entries_) {
+        if (entry.fence.stream == &stream && entry.touch.conflicts_with(touch))
+            last.ticket = std::max(last.ticket, entry.fence.ticket);
+    }
+    return last;
+}
+
 bool Activities::waits_for(DeviceId device) const {
     return std::ranges::any_of(
         entries_, [&](const Entry& entry) { return device_of(entry.fence) == device && !entry.fence.reached(); });

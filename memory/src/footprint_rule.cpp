@@ -118,13 +118,13 @@ std::string FootprintRule::misfit(const Chunk& all, const Layout& layout) const 
 
 std::string FootprintRule::misfit_of_items(const Chunk& all, const Layout& layout) const {
     if (counts_offsets(kind_, all) && layout.has_gaps())
-        return "the buffer has gaps between its rows, so it needs a grid of as many dimensions";
+        return "the buffer has gaps between its rows, so it cannot be taken as one run of elements";
     const Layout indexed =
         counts_offsets(kind_, all) && !is_periodic_ ? Layout{layout.shape.size()} : indexing_layout(all, layout);
     const Shape& shape = indexed.shape;
     if (shape.dimensions == 1 && all.grid.dimensions > 1) {
         return all.origin[0] != 0 || all.origin[1] != 0
-                   ? "the grid starts within its rows, so the buffer needs its dimensions"
+                   ? "the grid starts within a row, so the buffer must have as many dimensions as the grid"
                    : "the buffer's size is no multiple of the grid's slices";
     }
     if (kind_ != Kind::each) {
@@ -134,8 +134,10 @@ std::string FootprintRule::misfit_of_items(const Chunk& all, const Layout& layou
     }
     if (shape.dimensions != all.grid.dimensions) return "the grid and the buffer differ in their dimensions";
     if (!shape.box().contains(all.box())) {
-        return "the grid is larger than the buffer: it has the items " + indexed.spelled(all.box()) +
-               ", and the buffer is " + indexed.spelled(shape.box());
+        return std::string{shape.box().contains(all.grid.box()) ? "the grid reaches outside"
+                                                                : "the grid is larger than"} +
+               " the buffer: it has the items " + indexed.spelled(all.box()) + ", and the buffer is " +
+               indexed.spelled(shape.box());
     }
     for (int dimension = 0; dimension < shape.dimensions && is_periodic_; ++dimension) {
         const Index width = std::max(halo(dimension).before, halo(dimension).after);

@@ -173,4 +173,9 @@ GridSource* BufferHandle::grid_source() const {
     return state().get();
 }
 
+void throw_outside_box(const Box& element, const Box& box, const Layout& layout) {
+    throw UsageError("the element " + layout.spelled(element) + " is outside the box " + layout.spelled(box) +
+                     " of this access, which is indexed as the whole buffer is");
+}
+
 }  // namespace tandem::detail

@@ -28,14 +28,19 @@ TANDEM_INLINE int nearest_to(const Point& point, const Point* centres) {
     return nearest;
 }
 
-/// Every item reads all centres, so its workgroup keeps them in scratch memory.
+/// Every point is held against all centres, so a workgroup keeps those in scratch memory, and takes a batch of points.
+constexpr int workgroup_size = 256;
+constexpr int points_per_item = 8;
+
 struct Assign {
     TANDEM_KERNEL void operator()(tandem::Group<1>& group, View<const Point> points, View<const Point> centres,
                                   Reducer<float> sums, Reducer<int> counts) const {
         Point* const near = group.scratch<Point>(centre_count);
         group.for_each(centre_count, [&](int number) { near[number] = centres[number]; });
-        group.for_each_item([&](Item<1> i) {
-            const Point point = points[i];
+        group.for_each(workgroup_size * points_per_item, [&](int rank) {
+            const tandem::Index number = group.origin(0) * points_per_item + rank;
+            if (number >= points.size()) return;
+            const Point point = points[number];
             const int nearest = nearest_to(point, near);
             for (int axis = 0; axis < dimensions; ++axis) sums.add(axis * centre_count + nearest, point.at[axis]);
             counts.add(nearest, 1);
@@ -60,9 +65,12 @@ Clustering::Clustering(tandem::Runtime& runtime, const std::vector<Point>& point
 
 void Clustering::run(int steps) {
     using tandem::each;
+    const Grid grid = Grid{tandem::divide_up(points_.size(), points_per_item)}
+                          .workgroup(workgroup_size)
+                          .scratch(centre_count * sizeof(Point));
+    const auto batches = [](const tandem::Chunk& chunk) { return chunk.slices.scaled(points_per_item); };
     for (int step = 0; step < steps; ++step) {
-        queue_.dispatch(Grid{points_.size()}.scratch(centre_count * sizeof(Point)), Assign{}, reads(points_, each),
-                        reads(centres_), reduces(sums_), reduces(counts_));
+        queue_.dispatch(grid, Assign{}, reads(points_, batches), reads(centres_), reduces(sums_), reduces(counts_));
         queue_.dispatch(Grid{centre_count}, MoveCentres{}, reads(sums_), reads(counts_, each), writes(centres_, each));
     }
     queue_.wait();

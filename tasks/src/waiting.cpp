@@ -125,7 +125,6 @@ public:
         /// It never gives up its core while it spins.
         bool is_urgent = false;
         bool refuses_deadlock = true;
-        const std::function<void()>* meanwhile = nullptr;
     };
 
     Wait(TaskGraph& graph, Terms terms) : graph_(graph), terms_(terms), runner_(graph.workers(), terms_.wanted) {
@@ -181,7 +180,6 @@ private:
         for (Backoff backoff;; grace = waiter_grace) {
             graph_.note_waiter();
             graph_.poll(grace);
-            if (terms_.meanwhile != nullptr) (*terms_.meanwhile)();
             if (is_done()) return true;
             // What is in a stream needs no thread.
             const bool can_help = terms_.helps && awaited->state() != State::issued;
@@ -235,10 +233,10 @@ NoWaiting::~NoWaiting() {
     --waits_forbidden;
 }
 
-void await(Task& task, State state, bool is_frugal, const std::function<void()>* meanwhile) {
+void await(Task& task, State state, bool is_frugal) {
     if (task.state() >= state) return;
     TaskGraph& graph = TaskGraph::of(task);
-    Wait::Terms terms{.is_frugal = is_frugal, .meanwhile = meanwhile};
+    Wait::Terms terms{.is_frugal = is_frugal};
     if (const TaskQueue* queue = task.queue.load(std::memory_order_relaxed)) {
         terms.is_frugal = queue->is_frugal();
         terms.is_urgent = queue->is_urgent();

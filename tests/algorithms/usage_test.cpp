@@ -69,6 +69,13 @@ TEST_F(AlgorithmUsage, TheChoiceOfDevicesHoldsForEveryPass) {
     EXPECT_EQ(kernels_on({1}), 7);
 }
 
+TEST_F(AlgorithmUsage, CountsThatCouldOverflowAreRefused) {
+    Buffer<std::uint8_t> counts{runtime, 4};
+    EXPECT_THROW_SAYING(histogram(queue, Buffer<int>{runtime, 256}, counts, EvenBins{0, 4}), UsageError, "too narrow");
+    histogram(queue, Buffer<int>{runtime, 255}, counts, EvenBins{0, 4});
+    EXPECT_EQ(counts.read()[0], 255);
+}
+
 TEST_F(AlgorithmUsage, ASignalIsDecrementedOnceAtTheEnd) {
     Signal open{4};
     HostAccess<int> held = out.write();

@@ -181,6 +181,7 @@ TEST_F(Boxes, ThatCannotWorkAreRefusedByName) {
     EXPECT_THROW_SAYING(queue.submit(nothing, reads(matrix, Box{{90, 0}, {101, 5}})), UsageError,
                         "its box [90, 101) x [0, 5) is not inside the buffer, which is [0, 100) x [0, 100)");
     EXPECT_THROW_SAYING(matrix.read(Box{{0, 0, 0}, {1, 1, 2}}), UsageError, "[0, 1) x [0, 1) x [0, 2) is not inside");
+    EXPECT_THROW_SAYING(matrix.read(Box{{5, 5}, {9, 9}})(0, 0), UsageError, "outside the box [5, 9) x [5, 9)");
     EXPECT_THROW_SAYING(matrix.read(Box{{5, 5}, {4, 6}}), UsageError, "ends before it starts");
     EXPECT_THROW_SAYING(run(queue, Grid{100, 100}.from(1, 0), Stamp{}, writes(matrix, each)), UsageError, "[1, 101)");
     EXPECT_THROW_SAYING(run(queue, Grid{9, 9}.cut_along(2), Stamp{}, writes(matrix, each)), UsageError, "from 0 to 1");

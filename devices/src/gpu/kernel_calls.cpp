@@ -17,39 +17,30 @@ constexpr Index uncounted_blocks_per_unit = 8;
 
 /// Threads run several items each only while that leaves a multiprocessor many waves of them, to even out their costs.
 constexpr Index least_items_per_unit = 8 * Index{2048};
-constexpr Index most_items_per_thread = 8;
+constexpr Index most_line_items = 8;
 
 class Call final : public GpuCall {
 public:
     Call(const Launch& launch, const Function& function, const CallSink& sink)
-        : launch_(launch), sink_(sink), call_{&function, {1, 1, 1}, block_of(launch)} {}
+        : launch_(launch), sink_(sink), call_{&function, {1, 1, 1}, block_of(launch)} {
+        items = launch.chunk().box();
+    }
 
     /// These kernels stride, so one call covers any length.
     void make_striding(Index most_blocks) {
-        origin[0] = launch_.chunk()[0].first;
         call_.blocks[0] = std::min(launch_.groups(0), most_blocks);
         make();
     }
 
-    /// As many calls as a grid of several dimensions takes.
-    void make_tiled(const DeviceInfo& device) {
-        Box threads = launch_.chunk().box();
-        const Geometry& geometry = launch_.geometry;
-        Index steps[3] = {geometry.workgroup[0], geometry.workgroup[1], geometry.workgroup[2]};
-        if (launch_.code->portable_body == Body::item) {
-            const int last = geometry.grid.dimensions - 1;
-            const Index turns = std::min(threads.size() / (least_items_per_unit * device.compute_units),
-                                         threads[last].size() / steps[last]);
-            items_per_thread = static_cast<int>(std::clamp<Index>(turns, 1, most_items_per_thread));
-            steps[last] *= items_per_thread;
-            threads.ranges[0].first &= -std::gcd<Index>(steps[0], device.warp_size);
-        }
+    /// As many calls as `all` takes, in a grid of several dimensions.
+    void make_tiled(const Box& all, int items_each) {
+        line_items = items_each;
         const auto visit = [&](int dimension, auto function) {
-            const Index most = max_blocks[dimension];
-            for (origin[dimension] = threads[dimension].first; origin[dimension] < threads[dimension].last;
-                 origin[dimension] += most * steps[dimension]) {
-                call_.blocks[dimension] =
-                    std::min(divide_up(threads[dimension].last - origin[dimension], steps[dimension]), most);
+            const bool is_last = dimension == launch_.geometry.grid.dimensions - 1;
+            const Index step = launch_.geometry.workgroup[dimension] * (is_last ? line_items : 1);
+            for (Range left = all[dimension]; !left.empty(); left.first = items[dimension].last) {
+                call_.blocks[dimension] = std::min(divide_up(left.size(), step), max_blocks[dimension]);
+                items.ranges[dimension] = left.intersection({left.first, left.first + call_.blocks[dimension] * step});
                 function();
             }
         };
@@ -58,7 +49,6 @@ public:
 
     /// All workgroups, in a few one-dimensional blocks that stride over them.
     void make_reducing(std::byte* space, Index most_blocks) {
-        for (int dimension = 0; dimension < 3; ++dimension) origin[dimension] = launch_.chunk()[dimension].first;
         Index bins = 0;
         for (const Binding& binding : launch_.all_bindings())
             bins = std::max(bins, binding.reduction != nullptr ? binding.window.size() : 0);
@@ -85,6 +75,30 @@ private:
     FunctionCall call_;
 };
 
+/// Null unless the launch has one, whose registers leave a multiprocessor half of its threads.
+Function* function_for_lines(const Launch& launch, Function& plain, Card& card) {
+    if (launch.code->prepare_gpu_lines == nullptr || launch.check != nullptr) return nullptr;
+    Function& lines = card.function(launch.code->prepare_gpu_lines);
+    const int blocks = blocks_per_unit(lines, block_of(launch), card);
+    return blocks > 0 && 2 * blocks >= blocks_per_unit(plain, block_of(launch), card) ? &lines : nullptr;
+}
+
+void make_tiled_calls(const Launch& launch, Function& function, Card& card, const CallSink& sink) {
+    Box all = launch.chunk().box();
+    const Geometry& geometry = launch.geometry;
+    if (launch.code->portable_body == Body::item)
+        all.ranges[0].first &= -std::gcd<Index>(geometry.workgroup[0], card.info.warp_size);
+    const int last = geometry.grid.dimensions - 1;
+    const Box lined = all.with(last, all[last].intersection(launch.interior[last]));
+    const Index line_items = std::min({lined.size() / (least_items_per_unit * card.info.compute_units),
+                                       lined[last].size() / geometry.workgroup[last], most_line_items});
+    const Function* const lines = line_items > 1 ? function_for_lines(launch, function, card) : nullptr;
+    if (lines != nullptr) Call{launch, *lines, sink}.make_tiled(lined, static_cast<int>(line_items));
+    visit_difference(all, lines != nullptr ? lined : Box{}, [&](const Box& rest) {
+        Call{launch, function, sink}.make_tiled(rest, 1);
+    });
+}
+
 }  // namespace
 
 BlockShape block_of(const Launch& launch) {
@@ -103,7 +117,7 @@ int blocks_per_unit(Function& function, const BlockShape& block, const Card& car
     return function.blocks_per_unit;
 }
 
-void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
+void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, Card& card,
                 const CallSink& sink) {
     Call call{launch, function, sink};
     if (launch.code->reduces) {
@@ -111,7 +125,7 @@ void make_calls(const Launch& launch, Function& function, std::byte* reduction_s
         const Index at_once = std::max(blocks_per_unit(function, block_of(launch), card), 1);
         return call.make_reducing(reduction_space, at_once * card.info.compute_units);
     }
-    if (launch.geometry.grid.dimensions > 1) return call.make_tiled(card.info);
+    if (launch.geometry.grid.dimensions > 1) return make_tiled_calls(launch, function, card, sink);
     call.make_striding(launch.length_on_device == nullptr ? max_blocks[0]
                                                           : uncounted_blocks_per_unit * card.info.compute_units);
 }

@@ -16,8 +16,7 @@ BlockShape block_of(const Launch& launch);
 int blocks_per_unit(Function& function, const BlockShape& block, const Card& card);
 
 /// Gives `sink` one call, or several if the grid exceeds the limits of one. `function` is the kernel's on the card.
-void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, const Card& card,
-                const CallSink& sink);
+void make_calls(const Launch& launch, Function& function, std::byte* reduction_space, Card& card, const CallSink& sink);
 
 /// Where the blocks of a kernel that reduces leave their totals. Launches that may overlap need one each.
 OwnedMemory make_reduction_space(StreamHandle stream);

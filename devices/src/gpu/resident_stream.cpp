@@ -69,7 +69,7 @@ Fence GpuResidentStream::launch(const Launch& launch, Timing* /*timing*/) {
         .words = static_cast<std::uint16_t>(divide_up(packet_bytes(launch), sizeof(std::uint32_t))),
         .kernel = static_cast<std::uint16_t>(std::ranges::find(code_.kernels, launch.code) - code_.kernels.begin()),
         .shares = static_cast<std::uint32_t>(runs_alone ? 1 : std::min<Index>(blocks, blocks_)),
-        .bounds = bounds_of(launch, {chunk[0].first, chunk[1].first, chunk[2].first})};
+        .bounds = bounds_of(launch, chunk.box())};
     Packet packet;
     auto* bytes = reinterpret_cast<std::byte*>(&packet);
     std::memcpy(bytes, &header, sizeof header);

@@ -116,7 +116,9 @@ void GraphState::swap_buffers(const std::shared_ptr<BufferState>& one, const std
     if (one->layout.shape.box() != other->layout.shape.box() || one->layout.pitch != other->layout.pitch ||
         one->layout.shape.dimensions != other->layout.shape.dimensions ||
         one->storage.placement != other->storage.placement) {
-        throw UsageError("buffers can change places in a graph only if they have the same shape and placement");
+        throw UsageError(
+            "buffers can change places in a graph only if they have the same shape and placement, and rows of the same "
+            "pitch");
     }
     auto first = slot_by_buffer_.extract(one.get());
     auto second = slot_by_buffer_.extract(other.get());

@@ -29,6 +29,8 @@ Event histogram(Queue& queue, const In& in, Counts&& counts, BinOf bin_of,
     const Subrange from{in};
     const Subrange to{counts};
     check_apart("histogram", from.place(), to.place());
+    if (std::cmp_greater(from.size(), +std::numeric_limits<ElementOf<Counts>>::max()))
+        throw UsageError("the counts of a histogram are of too narrow a type for the size of its input");
 
     using Kernel = CountInBins<ElementOf<In>, ElementOf<Counts>, BinOf>;
     return queue.dispatch(Grid{from.size()}, Kernel{from.first(), to.first(), bin_of}, named("histogram"),

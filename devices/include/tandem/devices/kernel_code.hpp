@@ -122,6 +122,8 @@ constexpr void set_gpu_code(KernelCode& code, Kernel* /*type*/, Parameters*... /
     using Entry = gpu::Entry<Kind, Dimensions, Kernel, Parameters...>;
     code.prepare_gpu = &Entry::prepare;
     code.call_gpu = &Entry::call;
+    if constexpr (Kind == Body::item && Dimensions > 1 && !(is_reducer<Parameters> || ...))
+        code.prepare_gpu_lines = &Entry::prepare_lines;
     using Checked = gpu::Entry<Kind, Dimensions, Kernel, gpu::CheckedIfView<Parameters>...>;
     if constexpr (IsChecked && Checked::fits) {
         code.prepare_checked_gpu = &Checked::prepare;

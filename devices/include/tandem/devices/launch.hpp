@@ -61,10 +61,10 @@ public:
         launch_with({addresses, sizes});
     }
 
-    /// The indices of the first thread. For an item kernel it may lie before the first column, to align the warps.
-    Index origin[3] = {};
-    /// The consecutive items along the last of several dimensions that each thread runs.
-    int items_per_thread = 1;
+    /// Those of an item kernel may start before the first column, to align the warps.
+    Box items;
+    /// For the function that runs lines.
+    int line_items = 1;
     /// For a kernel that reduces. Null for the call that clears its bins.
     std::byte* reduction_space = nullptr;
 
@@ -92,7 +92,9 @@ struct KernelCode {
     HostEntry checked_cpu[3] = {};
     GpuLoader prepare_gpu = nullptr;
     void (*call_gpu)(const Launch&, const GpuCall&) = nullptr;
-    /// The same for a launch that has a check.
+    /// An item kernel of several dimensions has a second function with the same arguments, for large grids.
+    GpuLoader prepare_gpu_lines = nullptr;
+    /// The first two for a launch that has a check.
     GpuLoader prepare_checked_gpu = nullptr;
     void (*call_checked_gpu)(const Launch&, const GpuCall&) = nullptr;
     void (*native)(const Launch&, const NativeStream&) = nullptr;

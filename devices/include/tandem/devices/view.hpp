@@ -153,8 +153,11 @@ public:
         : bindings_(bindings), size_(size), checks_(checks), checking_(checking) {}
 
     TANDEM_INLINE Index size() const { return size_; }
+    /// An index outside the list fails the task, and is a fault on an accelerator.
     TANDEM_INLINE View<T> operator[](Index index) const {
-#if !TANDEM_ON_GPU
+#if TANDEM_ON_GPU
+        if (index < 0 || index >= size_) detail::gpu::trap();
+#else
         if (index < 0 || index >= size_) detail::throw_no_such_view(index, size_);
 #endif
         return View<T>{bindings_[index], checking_, checking_ != detail::Checking::none ? checks_ + index : nullptr};

@@ -65,6 +65,8 @@ struct BufferState : History, GridSource, std::enable_shared_from_this<BufferSta
     int recorded_as = -1;
     /// The kernels that access it and have not started. Relaxed: it only informs plans.
     std::atomic<Index> queued_kernels{0};
+    /// The host accesses that wait for their turn, or for their data. It only informs copies.
+    std::atomic<int> waiting_hosts{0};
 
     /// Guards the length of a list, and the next two. It is taken before the storage's.
     SpinLock list_lock;

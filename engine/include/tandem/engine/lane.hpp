@@ -43,6 +43,7 @@ private:
     void perform() noexcept override;
     bool has_room(bool is_urgent) const;
     bool is_retry_due() const;
+    bool has_uploaded_run() const;
     void retry();
     void try_issue(Run& run) noexcept;
     void end(Run& run) noexcept;
@@ -53,10 +54,13 @@ private:
 
     // launching.cpp
     bool issue(Run& run);
+    bool awaits_uploads(Run& run);
+    bool has_room_to_fetch_ahead() const;
     bool acquire_for_resident_stream(Run& run);
     std::size_t choose_stream(const Run& run);
+    Stream& stream_for_copies(const Run& run, Stream& chosen, std::size_t usual) const;
     void launch(Run& run, Stream& chosen);
-    void send_results_ahead(Run& run, Stream& downloads);
+    void send_results_ahead(Run& run, Stream& chosen);
     void fetch_ahead(Task& task) noexcept;
     Stream& stream(std::size_t index) const { return *device_.streams()[index]; }
     std::size_t index_of(const Stream& wanted) const;
@@ -75,6 +79,8 @@ private:
     /// Runs that wait for data or for room in memory, and runs that wait until fewer are in flight or parked.
     RunList parked_;
     RunList backlog_;
+    /// Runs whose inputs are on their way, by the fence of their last upload.
+    std::multimap<Ticket, Run*> uploading_;
     Retry retry_;
     Ticket completed_ = 0;
     std::size_t last_stream_ = 0;

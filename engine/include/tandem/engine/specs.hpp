@@ -62,7 +62,9 @@ struct KernelSpec {
     Index grid[3] = {};
     std::uint32_t scratch_bytes = 0;
     std::uint16_t workgroup[3] = {};
-    std::uint16_t dimensions = 1;
+    std::uint8_t dimensions = 1;
+    /// A host access waits for what it writes. Relaxed: that access fetches whatever was not sent.
+    std::atomic<bool> is_last_writer{false};
     /// These and `chunks` are set when it finishes.
     std::uint32_t chunk_count = 0;
     RanChunk* chunks = nullptr;

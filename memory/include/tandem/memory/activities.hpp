@@ -39,6 +39,9 @@ public:
 
     /// What must end before the memory of `box` in `space` can be reused.
     std::vector<Fence> users_of(Space space, const Box& box) const;
+    /// The last operation in `stream` that `touch` must follow.
+    Fence last_before(const Touch& touch, Stream& stream) const;
+
     bool is_idle() const;
     bool are_all_in(const Stream& stream) const;
     bool waits_for(DeviceId device) const;

@@ -16,8 +16,9 @@ struct PeriodicHalo {
 /// The elements of a buffer that a chunk of a dispatch touches.
 ///
 /// Besides `whole`, `each`, `rows`, `columns` and a `halo`, a footprint can be a `Range` or a `Box`, the same for every
-/// chunk, or a function of `const Chunk&` that returns either. The dispatch fails if a function gives a chunk elements
-/// that it does not give the whole grid. Chunks that write the same element never run at once on separate devices.
+/// chunk, or a function of `const Chunk&` that returns either. That may capture 64 bytes. The dispatch fails if a
+/// function gives a chunk elements that it does not give the whole grid. Chunks that write the same element never run
+/// at once on separate devices.
 ///
 /// The function of an access that writes may narrow once, while a host task named in `after` runs, for output whose
 /// place that task computes. Until then it must give every chunk all that it may come to, and other threads may call it

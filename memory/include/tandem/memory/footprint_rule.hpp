@@ -41,7 +41,7 @@ public:
     FootprintRule(std::in_place_t /*tag*/, Function function) : kind_(FootprintKind::function), function_{} {
         static_assert(std::is_trivially_copyable_v<Function> && sizeof(Function) <= sizeof(Call::captures) &&
                           alignof(Function) <= alignof(Index),
-                      "a footprint function may capture up to 48 bytes of numbers, pointers and references");
+                      "a footprint function may capture up to 64 bytes of numbers, pointers and references");
         new (function_.captures) Function(function);
         function_.call = [](const void* captures, const Chunk& chunk) -> Region {
             return (*static_cast<const Function*>(captures))(chunk);
@@ -85,7 +85,7 @@ private:
     };
     struct Call {
         Region (*call)(const void*, const Chunk&);
-        alignas(Index) std::byte captures[48];
+        alignas(Index) std::byte captures[64];
     };
 
     Region of_items(const Chunk& chunk, const Layout& indexed) const;

@@ -88,13 +88,19 @@ Access<Reducer<T, Operation>> reduces(Buffer<T>& totals, Operation operation, co
 /// For `Sum`, `Minimum`, `Maximum`, or another operation with such an `identity<T>()`.
 template <detail::Element T, class Operation = Sum>
 Access<Reducer<T, Operation>> reduces(Buffer<T>& totals, Operation operation = {}) {
+    static_assert(!std::is_same_v<Operation, Box>, "the bins of a reduction are numbered, so name a Range of them");
     return reduces(totals, operation, Operation::template identity<T>());
 }
 
-/// The same for only some of the elements.
+/// The same two for only a range of the elements.
+template <detail::Element T, class Operation>
+Access<Reducer<T, Operation>> reduces(Buffer<T>& totals, Range bins, Operation operation,
+                                      const std::type_identity_t<T>& identity) {
+    return {totals.handle(), {operation, identity}, bins};
+}
 template <detail::Element T, class Operation = Sum>
 Access<Reducer<T, Operation>> reduces(Buffer<T>& totals, Range bins, Operation operation = {}) {
-    return {totals.handle(), {operation, Operation::template identity<T>()}, bins};
+    return reduces(totals, bins, operation, Operation::template identity<T>());
 }
 
 /// A promise that a dispatch appends no more than `per_item` elements for each of its items.
@@ -116,7 +122,8 @@ Access<Appender<T>> appends(AppendList<T>& list, AppendBound bound) {
 }
 
 /// Any number of accesses that stand as one among a task's, for inputs that are known only at run time. The task gets a
-/// `ViewList<T>` for it. `T` is const for `reads`. It keeps its buffers alive, and may serve any number of tasks.
+/// `ViewList<T>` for it. `T` is const for `reads`, and no halo may be periodic. It keeps its buffers alive, and may
+/// serve any number of tasks.
 template <class T>
 class AccessList {
 public:

@@ -11,6 +11,8 @@
 namespace tandem {
 namespace detail {
 
+[[noreturn]] void throw_outside_box(const Box& element, const Box& box, const Layout& layout);
+
 /// Goes through the elements of a box, dimension 0 fastest.
 template <class T>
 class BoxIterator {
@@ -65,7 +67,9 @@ public:
     BoxAccess(detail::HostTurn turn, const Box& box, const detail::Layout& layout)
         : turn_(std::move(turn)), box_(box), layout_(layout) {}
 
+    /// Throws UsageError outside the box.
     T& operator()(Index x, Index y = 0, Index z = 0) const {
+        if (!box_.contains(x, y, z)) detail::throw_outside_box({{x, y, z}, {x + 1, y + 1, z + 1}}, box_, layout_);
         return data()[layout_.offset_of(x - box_[0].first, y - box_[1].first, z - box_[2].first)];
     }
 

@@ -105,6 +105,14 @@ constexpr bool check_kernel(TypeList<> /*declared*/, Given /*given*/) {
     return true;
 }
 
+/// What the user wrote, within the wrappers of TANDEM_LAMBDA.
+template <class Kernel>
+struct Written : std::type_identity<Kernel> {};
+template <class Lambda>
+struct Written<KernelLambda<Lambda>> : Written<Lambda> {};
+template <class OnHost, class OnDevice>
+struct Written<TwinLambda<OnHost, OnDevice>> : Written<OnHost> {};
+
 /// These two are false if they have said more of a body that does not fit than the general message can.
 template <int Dimensions, class Kernel, class Given>
 constexpr bool has_no_plain_fault() {
@@ -129,7 +137,7 @@ const KernelCode* checked_kernel_code(TypeList<Parameters...> /*parameters*/) {
                   HasNativeBody<Kernel, Parameters...>) {
         return &kernel_code<Compiler, Dimensions, Kernel, Parameters...>();
     } else {
-        static_assert(!has_no_plain_fault<Dimensions, Kernel, TypeList<Parameters...>>(),
+        static_assert(!has_no_plain_fault<Dimensions, typename Written<Kernel>::type, TypeList<Parameters...>>(),
                       "a kernel needs a const operator() that takes Item<D> or Group<D>& for a grid of D dimensions, "
                       "and then a View, Appender, Reducer or ViewList for each access");
         return nullptr;

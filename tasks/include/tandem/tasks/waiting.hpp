@@ -21,8 +21,7 @@ public:
 };
 
 /// Until the task has reached `state`. Throws Deadlock. `is_frugal`: it does not spin for an accelerator.
-/// It calls `meanwhile`, if there is one, whenever it has polled.
-void await(Task& task, State state, bool is_frugal, const std::function<void()>* meanwhile = nullptr);
+void await(Task& task, State state, bool is_frugal);
 
 /// False once `timeout` has passed. It runs no work.
 bool await_for(Task& task, std::chrono::nanoseconds timeout);

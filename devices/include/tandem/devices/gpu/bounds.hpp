@@ -21,21 +21,21 @@ struct Bounds {
     int scratch_bytes;
 };
 
-/// The items of `launch` from `origin` on.
-inline Bounds bounds_of(const Launch& launch, const Index (&origin)[3]) {
+/// For some of the items of `launch`.
+inline Bounds bounds_of(const Launch& launch, const Box& items) {
     const Geometry& geometry = launch.geometry;
     Bounds bounds{};
     bounds.length_on_device = launch.length_on_device;
     bounds.scratch_bytes = static_cast<int>(geometry.scratch_bytes);
     for (int dimension = 0; dimension < 3; ++dimension) {
-        bounds.origin[dimension] = origin[dimension];
-        bounds.end[dimension] = launch.chunk()[dimension].last;
+        bounds.origin[dimension] = items[dimension].first;
+        bounds.end[dimension] = items[dimension].last;
         bounds.grid[dimension] = geometry.grid[dimension];
         bounds.workgroup[dimension] = static_cast<int>(geometry.workgroup[dimension]);
         bounds.grid_origin[dimension] = geometry.slicing.origin[dimension];
         if (launch.code->portable_body == Body::group)
             bounds.first_group[dimension] =
-                (origin[dimension] - bounds.grid_origin[dimension]) / geometry.workgroup[dimension];
+                (items[dimension].first - bounds.grid_origin[dimension]) / geometry.workgroup[dimension];
     }
     return bounds;
 }
@@ -44,27 +44,23 @@ inline Bounds bounds_of(const Launch& launch, const Index (&origin)[3]) {
 template <int Dimensions>
 struct ItemBounds {
     ItemBounds(const Launch& launch, const GpuCall& call)
-        : first_column(launch.chunk()[0].first),
-          items_per_thread(call.items_per_thread),
-          interior(launch.interior[Dimensions - 1]) {
+        : first_column(launch.chunk()[0].first), line_items(call.line_items) {
         for (int dimension = 0; dimension < Dimensions; ++dimension) {
-            origin[dimension] = call.origin[dimension];
-            end[dimension] = launch.chunk()[dimension].last;
+            origin[dimension] = call.items[dimension].first;
+            end[dimension] = call.items[dimension].last;
         }
     }
 
     Index origin[Dimensions];
     Index end[Dimensions];
     Index first_column;
-    Index items_per_thread;
-    /// The launch's, along the last dimension.
-    Range interior;
+    int line_items;
 };
 
 template <>
 struct ItemBounds<1> {
     ItemBounds(const Launch& launch, const GpuCall& call)
-        : origin{call.origin[0]}, end{launch.chunk()[0].last}, length_on_device(launch.length_on_device) {}
+        : origin{call.items[0].first}, end{call.items[0].last}, length_on_device(launch.length_on_device) {}
 
     Index origin[1];
     Index end[1];

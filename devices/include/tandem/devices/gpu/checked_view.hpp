@@ -23,11 +23,6 @@ struct Checked;
 template <class Parameter>
 using CheckedIfView = std::conditional_t<is_view<Parameter>, Checked<Parameter>, Parameter>;
 
-template <class Parameter>
-inline constexpr bool wraps = is_periodic<Parameter>;
-template <class AnyView>
-inline constexpr bool wraps<Checked<AnyView>> = is_periodic<AnyView>;
-
 template <class AnyView>
 struct Bound<Checked<AnyView>> {
     explicit Bound(const Source& source) : Bound(source, source.launch.check->accesses[source.position()]) {}

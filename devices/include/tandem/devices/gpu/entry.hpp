@@ -22,63 +22,51 @@ concept LimitsWorkgroup = requires {
     Kernel::max_workgroup_size;
 };
 
-/// Calls the kernel for the items from `item` on along the last dimension, `stride` apart and below `end`. What its
-/// indexing has in common for them is worked out once.
-template <bool MayWrap, int Dimensions, class Kernel, class... Holders>
-__device__ void run_line(const Kernel& kernel, Item<Dimensions> item, Index stride, Index end, Holders... held) {
-    constexpr Wrapping how = MayWrap ? wrap_all : wrap_all_but(Dimensions - 1);
-#pragma unroll 1
-    for (Index& index = item.indices[Dimensions - 1]; index < end; index += stride)
-        call_body(kernel, std::as_const(item), with_wrapping(held.parameter(item), how)...);
-}
-
-/// The same for consecutive items. The ends of a periodic line are run apart, so that the others need no wrapping.
-template <int Dimensions, class Kernel, class... Parameters>
-__device__ void run_turns(const Kernel& kernel, Item<Dimensions> item, Index end, const ItemBounds<Dimensions>& bounds,
-                          const Bound<Parameters>&... bound) {
-    Index& index = item.indices[Dimensions - 1];
-    if constexpr ((wraps<Parameters> || ...)) {
-#pragma unroll 1
-        while (index < end) {
-            if (bounds.interior.contains(index)) {
-                const Index last = end < bounds.interior.last ? end : bounds.interior.last;
-                run_line<false>(kernel, item, 1, last, Holder<Parameters>{bound}...);
-                index = last;
-            } else {
-                call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
-                ++index;
-            }
-        }
-    } else if (bounds.items_per_thread == 1) {  // Setting up the loop would take longer than the item.
-        call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
-    } else {
-        run_line<false>(kernel, item, 1, end, Holder<Parameters>{bound}...);
+/// Sets `item` to the first of a thread that runs so many along the last dimension. False if it has none.
+template <int Dimensions>
+__device__ bool find_first_item(const ItemBounds<Dimensions>& bounds, unsigned line_items, Item<Dimensions>& item) {
+    const unsigned numbers[] = {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                                blockIdx.z * blockDim.z + threadIdx.z};
+    bool is_inside = true;
+    for (int dimension = 0; dimension < Dimensions; ++dimension) {
+        item.indices[dimension] =
+            bounds.origin[dimension] + numbers[dimension] * (dimension == Dimensions - 1 ? line_items : 1);
+        is_inside &= item[dimension] < bounds.end[dimension];
     }
+    return is_inside && item[0] >= bounds.first_column;
 }
 
 template <int Dimensions, class Kernel, class... Parameters>
 __global__ void run_items(const Kernel kernel, const ItemBounds<Dimensions> bounds, const Bound<Parameters>... bound) {
     await_predecessor();
-    Item<Dimensions> item{{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
+    Item<Dimensions> item;
     if constexpr (Dimensions == 1) {  // These stride, since their length may be unknown.
-        run_line<true>(kernel, item, Index{gridDim.x} * blockDim.x, end_of(bounds), Holder<Parameters>{bound}...);
-    } else {
-        const unsigned block[] = {blockIdx.x, blockIdx.y, blockIdx.z};
-        const unsigned extent[] = {blockDim.x, blockDim.y, blockDim.z};
-        const unsigned thread[] = {threadIdx.x, threadIdx.y, threadIdx.z};
-        constexpr int last = Dimensions - 1;
-        for (int dimension = 1; dimension < Dimensions; ++dimension) {
-            const unsigned turns = dimension == last ? bounds.items_per_thread : 1;
-            item.indices[dimension] =
-                bounds.origin[dimension] + (block[dimension] * extent[dimension] + thread[dimension]) * turns;
-        }
+        const Index stride = Index{gridDim.x} * blockDim.x;
+        item = {{bounds.origin[0] + Index{blockIdx.x} * blockDim.x + threadIdx.x}};
+#pragma unroll 1
+        for (const Index end = end_of(bounds); item[0] < end; item.indices[0] += stride)
+            call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
+    } else if (find_first_item(bounds, 1, item)) {
         (assume_known_length(bound), ...);
-        if (item[0] < bounds.first_column || item[0] >= bounds.end[0] || item[1] >= bounds.end[1] ||
-            item[last] >= bounds.end[last])
-            return;
-        const Index end = item[last] + bounds.items_per_thread;
-        run_turns(kernel, item, end < bounds.end[last] ? end : bounds.end[last], bounds, bound...);
+        call_body(kernel, std::as_const(item), Holder<Parameters>{bound}.parameter(item)...);
     }
+}
+
+/// Each thread runs a *line* of items along the last dimension, and works out once what their indexing has in common.
+/// No periodic halo comes round along that dimension.
+template <int Dimensions, class Kernel, class... Parameters>
+__global__ void run_lines(const Kernel kernel, const ItemBounds<Dimensions> bounds, const Bound<Parameters>... bound) {
+    constexpr int last = Dimensions - 1;
+    await_predecessor();
+    Item<Dimensions> item;
+    if (!find_first_item(bounds, bounds.line_items, item)) return;
+    (assume_known_length(bound), ...);
+    const Index left = bounds.end[last] - item[last];
+#pragma unroll 1
+    for (int count = left < bounds.line_items ? static_cast<int>(left) : bounds.line_items; count > 0;
+         --count, ++item.indices[last])
+        call_body(kernel, std::as_const(item),
+                  with_wrapping(Holder<Parameters>{bound}.parameter(item), wrap_all_but(last))...);
 }
 
 /// A kernel's `max_workgroup_size`, if it states one, lets the compiler spend more registers on each item.
@@ -164,6 +152,11 @@ struct Entry {
         return prepare_function(function(), max_scratch_bytes, handle);
     }
 
+    static int prepare_lines(int max_scratch_bytes, void** handle) {
+        return prepare_function(reinterpret_cast<const void*>(&run_lines<Dimensions, Kernel, Parameters...>),
+                                max_scratch_bytes, handle);
+    }
+
     static void call(const Launch& launch, const GpuCall& call) {
         call_with(launch, call, std::index_sequence_for<Parameters...>{});
     }
@@ -178,7 +171,7 @@ private:
             if constexpr (Kind == Body::item && !reduces) {
                 return ItemBounds<Dimensions>{launch, call};
             } else {
-                return bounds_of(launch, call.origin);
+                return bounds_of(launch, call.items);
             }
         }();
         std::byte* space = call.reduction_space;
