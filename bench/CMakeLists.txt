@@ -14,6 +14,7 @@ endforeach()
 add_subdirectory(algorithms)
 add_subdirectory(conjugate_gradient)
 add_subdirectory(mandelbrot)
+add_subdirectory(programs)
 add_subdirectory(tasks)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
