@@ -39,15 +39,15 @@ PAGES = [
         "Runtime and queues",
         f"{CORE} To use `Ring` alone, include its header. See also [Programming](../programming.md).",
         "runtime/runtime runtime/runtime_options queues/failure devices/device_info devices/node_share runtime/queue "
-        "runtime/queue_options runtime/work_list runtime/library_task queues/grid runtime/event runtime/task_options queues/signal "
-        "queues/error queues/ring queues/packet queues/doorbell",
+        "runtime/queue_options runtime/work_list runtime/library_task queues/grid runtime/event "
+        "runtime/task_options queues/signal queues/error queues/ring queues/packet queues/doorbell",
     ),
     Page(
         "buffers",
         "Buffers and accesses",
         f"{CORE} See also [Programming](../programming.md#accesses).",
-        "runtime/buffer memory/placement runtime/host_access runtime/box_access runtime/append_list runtime/zero_copy_resource "
-        "runtime/access memory/footprint memory/footprint_rule queues/range queues/box",
+        "runtime/buffer memory/placement runtime/host_access runtime/box_access runtime/append_list "
+        "runtime/zero_copy_resource runtime/access memory/footprint memory/footprint_rule queues/range queues/box",
     ),
     Page(
         "kernels",

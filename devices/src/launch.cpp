@@ -20,7 +20,7 @@ Box Launch::take_items(Range& units) const {
     Box block = chunk().box();
     Index skipped = 0;
     const auto narrow = [&](int dimension, Index step) {
-        const Index items_each = block.with(dimension, {0, step}).size();
+        const Index items_each = std::max<Index>(block.with(dimension, {0, step}).size(), 1);
         const Index number = (units.first - skipped) / items_each;
         Range& range = block.ranges[dimension];
         range = Range{number, number + 1}.scaled(step).shifted(range.first).intersection(range);

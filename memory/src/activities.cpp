@@ -1,6 +1,7 @@
 #include <tandem/memory/activities.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace tandem::detail {
 namespace {
@@ -22,12 +23,12 @@ void Activities::note(const Touch& touch, Fence fence) {
         return entry.fence.stream == fence.stream && entry.touch.space == touch.space &&
                entry.touch.writes == touch.writes;
     };
-    auto found = std::find_if(entries_.rbegin(), entries_.rend(),
-                              [&](const Entry& entry) { return is_alike(entry) && entry.touch.box == touch.box; });
+    auto newest_first = entries_ | std::views::reverse;
+    auto found = std::ranges::find_if(
+        newest_first, [&](const Entry& entry) { return is_alike(entry) && entry.touch.box == touch.box; });
     if (found == entries_.rend()) {
         std::erase_if(entries_, [](const Entry& entry) { return entry.fence.reached(); });
-        found = entries_.size() < most_exact_entries ? entries_.rend()
-                                                     : std::find_if(entries_.rbegin(), entries_.rend(), is_alike);
+        found = entries_.size() < most_exact_entries ? entries_.rend() : std::ranges::find_if(newest_first, is_alike);
         if (found == entries_.rend()) return entries_.push_back({touch, fence});
     }
     *found = {{touch.space, found->touch.box.hull(touch.box), touch.writes}, fence};

@@ -16,6 +16,16 @@ constexpr Index gpu_slab_bytes = 2 * megabyte;
 /// The part of a GPU's memory that may sit unused in the pool.
 constexpr Index gpu_idle_divisor = 16;
 constexpr Index huge_page_bytes = 2 * megabyte;
+/// Intel's cores hold a load back behind a store whose physical address is the same within 1 MiB, which halves the
+/// speed of a stencil between two arrays in huge pages. So large slabs start at different places within that, for any
+/// page size.
+constexpr Index colour_period_bytes = megabyte;
+constexpr Index colour_step_bytes = 5 * (Index{64} << 10);
+
+std::byte* map_pages(Index bytes) {
+    void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages != MAP_FAILED ? static_cast<std::byte*>(pages) : nullptr;
+}
 
 }  // namespace
 
@@ -24,11 +34,16 @@ public:
     explicit HostSource(const Allocator& allocator) : allocator_(allocator) {}
 
     void* allocate(Index bytes) override {
-        void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (pages == MAP_FAILED) return nullptr;
+        if (bytes < huge_page_bytes) return map_pages(bytes);
+        std::byte* const all = map_pages(bytes + colour_period_bytes);
+        if (all == nullptr) return nullptr;
+        const auto skipped = static_cast<Index>(
+            (colour_step_bytes * ++large_slabs_ - reinterpret_cast<std::uintptr_t>(all)) % colour_period_bytes);
+        munmap(all, skipped);
+        munmap(all + skipped + bytes, colour_period_bytes - skipped);
         // Only advice: huge pages make the first touch, and pinning, several times faster.
-        if (bytes >= huge_page_bytes) madvise(pages, bytes, MADV_HUGEPAGE);
-        return pages;
+        madvise(all + skipped, bytes, MADV_HUGEPAGE);
+        return all + skipped;
     }
 
     void release(Slab& slab) override {
@@ -38,6 +53,7 @@ public:
 
 private:
     const Allocator& allocator_;
+    std::atomic<std::uintptr_t> large_slabs_{0};
 };
 
 class Allocator::DeviceSource final : public Pool::Source {

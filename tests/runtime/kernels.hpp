@@ -32,7 +32,7 @@ Event run_with(const AnyOption& option, Queue& queue, Grid<Dimensions> grid, Ker
 
 template <class... Arguments>
 Event run(Queue& queue, Arguments... arguments) {
-    return run_with({}, queue, arguments...);
+    return run_with({}, queue, std::move(arguments)...);
 }
 
 struct Saxpy {

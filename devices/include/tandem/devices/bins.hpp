@@ -36,7 +36,8 @@ TANDEM_INLINE void combine_word(T& total, const T& value, const Operation& opera
             memcpy(static_cast<void*>(&old), &seen, sizeof seen);
             const GpuBits<T> expected = seen;
             const GpuBits<T> wanted = bits_of<T>(operation(old, value));
-            if (wanted == expected || (seen = atomic_compare_exchange(word, expected, wanted)) == expected) return;
+            if (wanted != expected) seen = atomic_compare_exchange(word, expected, wanted);
+            if (seen == expected) return;
         }
     }
 }
