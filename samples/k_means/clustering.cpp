@@ -35,7 +35,7 @@ constexpr int points_per_item = 8;
 struct Assign {
     TANDEM_KERNEL void operator()(tandem::Group<1>& group, View<const Point> points, View<const Point> centres,
                                   Reducer<float> sums, Reducer<int> counts) const {
-        Point* const near = group.scratch<Point>(centre_count);
+        auto* const near = group.scratch<Point>(centre_count);
         group.for_each(centre_count, [&](int number) { near[number] = centres[number]; });
         group.for_each(workgroup_size * points_per_item, [&](int rank) {
             const tandem::Index number = group.origin(0) * points_per_item + rank;

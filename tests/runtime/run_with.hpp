@@ -8,7 +8,7 @@ namespace tandem::test {
 
 template <int Dimensions, class Kernel, class... Accesses>
 Event run_with(const AnyOption& option, Queue& queue, Grid<Dimensions> grid, Kernel kernel, Accesses... accesses) {
-    return queue.dispatch(grid, kernel, accesses..., option);
+    return queue.dispatch(grid, kernel, std::move(accesses)..., option);
 }
 
 template <int Dimensions, class Kernel, class... Accesses>

@@ -15,8 +15,8 @@ void* bins_of_thread(const Binding& binding) {
 
 void keep_total(const Binding& binding, Index first_unit, const void* total) {
     if (binding.window.empty()) return;
-    if (void* bins = binding.pile != nullptr ? bins_of_thread(binding) : binding.data)
-        return binding.reduction->combine(bins, total, 1);
+    if (binding.pile == nullptr) return binding.reduction->combine(binding.data, total, 1);
+    if (binding.window.size() > 1) return binding.reduction->combine(bins_of_thread(binding), total, 1);
     const auto bytes = static_cast<std::size_t>(binding.reduction->element_bytes);
     auto* entry = static_cast<std::byte*>(binding.pile->extend(sizeof first_unit + bytes));
     std::memcpy(entry, &first_unit, sizeof first_unit);

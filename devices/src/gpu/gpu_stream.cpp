@@ -8,6 +8,7 @@
 #include "gpu/kernel_calls.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace tandem::detail::gpu {
 namespace {
@@ -37,7 +38,7 @@ GpuStream::GpuStream(Accelerator& device, Card& card, bool urgent)
 GpuStream::~GpuStream() {
     // A library cannot free its handles once the driver has ended.
     const CurrentDevice current{card_.number};
-    if (!current) static_cast<void>(kept_.release());
+    if (!current) std::ignore = kept_.release();
     while (kept_ && !kept_->empty()) kept_->pop_back();
 }
 

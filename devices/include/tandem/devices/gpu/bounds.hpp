@@ -59,8 +59,10 @@ struct ItemBounds {
 
 template <>
 struct ItemBounds<1> {
-    ItemBounds(const Launch& launch, const GpuCall& call)
-        : origin{call.items[0].first}, end{call.items[0].last}, length_on_device(launch.length_on_device) {}
+    ItemBounds(const Launch& launch, const GpuCall& call) : length_on_device(launch.length_on_device) {
+        origin[0] = call.items[0].first;
+        end[0] = call.items[0].last;
+    }
 
     Index origin[1];
     Index end[1];

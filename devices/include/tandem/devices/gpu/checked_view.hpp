@@ -89,7 +89,7 @@ struct Holder<Checked<AnyView>> : Passive {
         check.set_footprint(narrowed);
         if (bound.reach.dimension >= 0) {
             binding.window = check.layout.span(narrowed).intersection(binding.window);
-            using T = std::remove_cvref_t<decltype(*std::declval<AnyView>().data())>;
+            using T = std::remove_cvref_t<decltype(*AnyView{binding, Checking::in_line, &check}.data())>;
             binding.data = static_cast<T*>(binding.data) + (binding.window.first - bound.binding.window.first);
             binding.has_holes = !check.footprint.is_run();
         }
