@@ -7,8 +7,9 @@
 namespace tandem::test {
 
 template <int Dimensions, class Kernel, class... Accesses>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all but a list are as cheap to copy.
 Event run_with(const AnyOption& option, Queue& queue, Grid<Dimensions> grid, Kernel kernel, Accesses... accesses) {
-    return queue.dispatch(grid, kernel, std::move(accesses)..., option);
+    return queue.dispatch(grid, kernel, accesses..., option);
 }
 
 template <int Dimensions, class Kernel, class... Accesses>
