@@ -53,14 +53,17 @@ bool run_program(Runtime& runtime) {
     return total.read()[0] == 2 * size + 12 && list.size() == size / 2 && wrapped.read()[size - 1] == 7;
 }
 
-class OutOfMemory : public ::testing::TestWithParam<std::tuple<const char*, bool>> {};
+/// The allocations are dealt out to so many tests, since each takes a runtime and its threads.
+constexpr int parts = 5;
+
+class OutOfMemory : public ::testing::TestWithParam<std::tuple<const char*, bool, int>> {};
 
 TEST_P(OutOfMemory, FailsTheTaskOrTheCall) {
-    const auto [devices, lasts] = GetParam();
+    const auto [devices, lasts, part] = GetParam();
     const auto ignore = [](const std::string& /*message*/) {};
     const RuntimeOptions options{devices, fixed_ratio({1, 1}), ignore, ignore};
     int failures = 0;
-    for (int number = 0;; ++number) {
+    for (int number = part;; number += parts) {
         std::optional<Runtime> runtime{options};
         std::optional<bool> is_right;
         {
@@ -82,12 +85,12 @@ TEST_P(OutOfMemory, FailsTheTaskOrTheCall) {
             ASSERT_TRUE(run_program(*runtime)) << "after allocation " << number;
         }
     }
-    EXPECT_GT(failures, 30);
+    EXPECT_GT(failures * parts, 30);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, OutOfMemory,
                          ::testing::Combine(::testing::Values("cpu", "emulated", "cpu,emulated:capacity=10K"),
-                                            ::testing::Bool()));
+                                            ::testing::Bool(), ::testing::Range(0, parts)));
 
 TEST(OutOfMemoryAtTheStart, Throws) {
     int failures = 0;
