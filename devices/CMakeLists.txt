@@ -41,7 +41,8 @@ set(gpu_sources
   src/gpu/gpu_stream.cpp
   src/gpu/kernel_calls.cpp
   src/gpu/launch_batch.cpp
-  src/gpu/resident_stream.cpp)
+  src/gpu/resident_stream.cpp
+  src/gpu/staging_stream.cpp)
 target_sources(tandem_devices PRIVATE ${gpu_sources})
 tandem_join_sources(tandem_devices)
 list(JOIN TANDEM_KERNEL_ARCHS "," archs)

@@ -6,7 +6,9 @@ tandem_add_library(engine
   src/cutting.cpp
   src/dispatch.cpp
   src/engine.cpp
+  src/following.cpp
   src/fusion.cpp
+  src/gpu_starter.cpp
   src/host_tasks.cpp
   src/host_use.cpp
   src/lane.cpp
@@ -14,9 +16,11 @@ tandem_add_library(engine
   src/ledger.cpp
   src/learning.cpp
   src/locality.cpp
+  src/lookout.cpp
   src/planner.cpp
   src/reductions.cpp
   src/run.cpp
   src/specs.cpp
+  src/tiling.cpp
   src/work.cpp)
 target_link_libraries(tandem_engine PUBLIC tandem_tasks tandem_scheduler)

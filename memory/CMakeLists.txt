@@ -7,6 +7,7 @@ tandem_add_library(memory
   src/copying.cpp
   src/footprint_rule.cpp
   src/memory.cpp
+  src/passing.cpp
   src/pool.cpp
   src/storage.cpp
   src/transfer_log.cpp

@@ -6,6 +6,7 @@ tandem_add_library(runtime
   src/continuations.cpp
   src/ending.cpp
   src/event.cpp
+  src/explanation.cpp
   src/instance.cpp
   src/new_buffer.cpp
   src/new_task.cpp

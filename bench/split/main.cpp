@@ -1,5 +1,5 @@
 // Does the adaptive policy get what an expert gets by hand? For each sample, this times the CPU alone, the accelerator
-// alone, the best fixed split of a sweep, and the adaptive policy in a runtime of its own that has had five runs.
+// alone, the best fixed split of a sweep, and the adaptive policy in a runtime of its own from its second run on.
 //
 // Usage: split_bench [DEVICES [NAME-PART [SCALE]]]    (default: cpu,gpu0, every sample, 1)
 
@@ -15,8 +15,7 @@
 namespace tandem::bench {
 namespace {
 
-constexpr int learning_runs = 5;
-constexpr int runs_to_recover = 10;
+constexpr int early_runs = 4;
 constexpr int rounds = 5;
 /// A contestant's turn in a round lasts about this long, within the limits below.
 constexpr double turn_microseconds = 15'000;
@@ -53,13 +52,14 @@ public:
     }
 
     /// Prints one row.
-    void hold(int adaptive_runs_before, const char* note) {
+    void hold(const char* note) {
         const double share = sweep([&](double tried) {
             dial_->set(tried);
             return Way{&Program::run};
         });
-        time(*adaptive_, adaptive_runs_before, &Program::run);
+        const double first = time(*adaptive_, 1, &Program::run);
         std::vector<Contestant> all{{fixed_.get(), 0}, {fixed_.get(), 1}, {fixed_.get(), share}, {adaptive_.get()}};
+        time(*adaptive_, early_runs, &Program::run, &all[3].samples);
         const bool has_peers = fixed_->run_by_hand(1);
         const double hand_share = has_peers ? sweep(by_hand) : 0;
         for (const double peer_share : {0.0, 1.0, hand_share})
@@ -68,13 +68,13 @@ public:
             for (Contestant& contestant : all) take_turn(contestant);
         }
 
-        const auto median = [&](std::size_t which) {
-            return all[which].program != nullptr ? all[which].samples.quantile(0.5) : 0;
+        const auto mean = [&](std::size_t which) {
+            return all[which].program != nullptr ? all[which].samples.mean() : 0;
         };
-        const double single = std::min(median(0), median(1));
-        std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %6.0f%% %6.2fx %9.1f %9.1f %9.1f  %s\n",
-                    (name_ + note).c_str(), median(0), median(1), median(2), 100 * share, median(3),
-                    100 * std::min(single, median(2)) / median(3), single / median(3), median(4), median(5), median(6),
+        const double single = std::min(mean(0), mean(1));
+        std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %9.1f %6.0f%% %6.2fx %9.1f %9.1f %9.1f  %s\n",
+                    (name_ + note).c_str(), mean(0), mean(1), mean(2), 100 * share, first, mean(3),
+                    100 * std::min(single, mean(2)) / mean(3), single / mean(3), mean(4), mean(5), mean(6),
                     last_reason().c_str());
         std::fflush(stdout);
     }
@@ -156,14 +156,14 @@ private:
 };
 
 void run_all(const std::string& devices, const std::vector<Sample>& samples) {
-    std::printf("%-30s %9s %9s %9s %5s %9s %7s %7s %9s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed", "share",
-                "adaptive", "of best", "gain", "oneTBB", "CUDA", "both", "its share, and why");
+    std::printf("%-30s %9s %9s %9s %5s %9s %9s %7s %7s %9s %9s %9s  %s\n", "microseconds", "CPU", "GPU", "fixed",
+                "share", "its first", "adaptive", "of best", "gain", "oneTBB", "CUDA", "both", "its share, and why");
     for (const Sample& sample : samples) {
         Contest contest{devices, sample};
-        contest.hold(learning_runs, "");
+        contest.hold("");
         if (sample.name != "chain k=16 zero-copy") continue;
         const Neighbours neighbours;
-        contest.hold(runs_to_recover, ", busy");
+        contest.hold(", busy");
     }
 }
 

@@ -134,8 +134,10 @@ void set(EmulatedSettings& emulated, const Option& option) {
         emulated.integrated = option.flag();
     } else if (option.is("bus")) {
         emulated.bus = option.number(0, 9, "a digit");
+    } else if (option.is("start")) {
+        emulated.start_seconds = option.number(0.0, 60.0, "a number of seconds from 0 to 60");
     } else {
-        option.refuse_key("speed, link, capacity, warp, coherent, staged, integrated, bus and fault");
+        option.refuse_key("speed, link, capacity, warp, coherent, staged, integrated, bus, start and fault");
     }
 }
 
@@ -192,6 +194,10 @@ void add_emulated(DeviceList& list, const Entry& entry) {
 
 }  // namespace
 
+bool DeviceList::has_late_emulated() const {
+    return std::ranges::any_of(emulated, [](const EmulatedSettings& one) { return one.start_seconds.has_value(); });
+}
+
 DeviceList DeviceList::parse(std::string_view text) {
     DeviceList list;
     bool named_cpu = false;
@@ -216,6 +222,7 @@ DeviceList DeviceList::parse(std::string_view text) {
             throw UsageError("a device list can name at most 63 devices besides the CPU");
         }
     }
+    if (list.has_late_emulated() && !list.has_cpu) throw UsageError("a device that starts late needs 'cpu' beside it");
     return list;
 }
 

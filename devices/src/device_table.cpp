@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <string>
+#include <thread>
 
 namespace tandem::detail {
 namespace {
@@ -25,7 +26,9 @@ DeviceTable::DeviceTable(const DeviceList& list) : cpu_(list.cpu), has_cpu_(list
             throw Error("device '" + gpu_name(settings.number) + "' is not available: " + error.what());
         }
     }
-    for (const EmulatedSettings& settings : list.emulated) add(make_emulated_device(next_id(), settings));
+    for (const EmulatedSettings& settings : list.emulated) {
+        if (!settings.start_seconds) add(make_emulated_device(next_id(), settings));
+    }
 }
 
 void DeviceTable::add(std::unique_ptr<Accelerator> device) {
@@ -79,9 +82,9 @@ std::vector<MissingDevice> DeviceTable::describe_missing() const {
     return missing;
 }
 
-void start_other_gpus(const DeviceList& list, DeviceId first_id,
-                      const std::function<void(std::unique_ptr<Accelerator>)>& started,
-                      const std::function<void(MissingDevice)>& missing) {
+void start_late_devices(const DeviceList& list, DeviceId first_id, const std::function<bool()>& are_wanted,
+                        const std::function<void(std::unique_ptr<Accelerator>)>& started,
+                        const std::function<void(MissingDevice)>& missing) {
     const auto attempt = [&](std::optional<int> number, auto step) {
         try {
             step();
@@ -89,10 +92,15 @@ void start_other_gpus(const DeviceList& list, DeviceId first_id,
             missing({gpu_name(number), error.what()});
         }
     };
-    int count = 0;
-    attempt(std::nullopt, [&] { count = count_gpus(); });
     DeviceId id = first_id;
-    for (int number = 0; number < count && id < DeviceSet::capacity; ++number) {
+    for (const EmulatedSettings& settings : list.emulated) {
+        if (!settings.start_seconds) continue;
+        std::this_thread::sleep_for(std::chrono::duration<double>{*settings.start_seconds});
+        started(make_emulated_device(id++, settings));
+    }
+    int count = 0;
+    if (list.any_gpus) attempt(std::nullopt, [&] { count = count_gpus(); });
+    for (int number = 0; number < count && id < DeviceSet::capacity && are_wanted(); ++number) {
         const auto names_it = [&](const GpuSettings& named) { return named.number.value_or(number) == number; };
         if (std::ranges::any_of(list.gpus, names_it) || !NodeShare::of_this_process().has_gpu(number, count)) continue;
         attempt(number, [&] {

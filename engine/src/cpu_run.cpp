@@ -45,7 +45,7 @@ Index planes_together(const Run& run) {
     const Work& work = *run.work;
     const auto reaches_across = [](const Argument& argument) { return argument.footprint.halo(2) != Sides{}; };
     const bool suits = work.geometry.cut_dimension() == 2 && work.code->cpu_body == Body::item && run.is_whole() &&
-                       run.launch.check == nullptr && granule_of(work) == 1 && !work.is_weighed &&
+                       run.later.empty() && run.launch.check == nullptr && granule_of(work) == 1 && !work.is_weighed &&
                        std::ranges::any_of(work.arguments, reaches_across);
     return suits ? std::clamp<Index>(run.slices.size() / least_stacks, 1, most) : 1;
 }
@@ -62,6 +62,13 @@ bool CpuRun::issue() {
         if (launch.check != nullptr) poison_overwritten(launch);
         launch.planes_together = planes_together(*this);
         job.reset(launch, {cpu.instruction_set(), threads, timing.seconds * cpu.info().compute_units});
+        CpuJob* before = &job;
+        for (Run* run : later) {
+            run->job.reset(run->launch, {cpu.instruction_set(), threads, 0});
+            std::exchange(before, &run->job)
+                ->tile_with(run->job,
+                            std::max<Index>(static_cast<Index>(tile_share * static_cast<double>(job.units())), 1));
+        }
     } catch (...) {
         Memory::abandon(uses);
         throw;
@@ -80,7 +87,6 @@ bool CpuRun::issue() {
 void CpuRun::lead() {
     Workers& workers = services_.graph.workers();
     const int most_threads = static_cast<int>(std::clamp<Index>(job.units(), 1, threads));
-    started_cold = !launch.brief && most_threads - 1 - workers.looking() > most_threads / 8;
     if (timing.wants_start) timing.start = now_seconds();
     workers.lead(*this, *work->task, most_threads, launch.brief || most_threads == 1);
 }
@@ -128,7 +134,7 @@ Index CpuRun::cut_at(Index position) {
 
 void CpuRun::shrink() {
     if (!std::exchange(was_cut_, false)) return;
-    for (std::size_t position = 0; position < uses.size(); ++position) {
+    for (std::size_t position = 0; position < footprints.size(); ++position) {
         Memory::shrink(uses[position], work->footprint_of(work->arguments[position], slices));
     }
 }

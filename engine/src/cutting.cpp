@@ -1,6 +1,6 @@
 #include <tandem/engine/cutting.hpp>
 
-#include <tandem/scheduler/occupancy.hpp>
+#include <tandem/scheduler/hardware.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -82,11 +82,16 @@ bool shares_writes(const Work& work, Range slices) {
     return false;
 }
 
+bool can_take_turns(const Work& work) {
+    return !work.options.is_reproducible && !work.options.is_fused &&
+           std::ranges::none_of(work.arguments, [](const Argument& argument) { return argument.uncounted != nullptr; });
+}
+
 bool is_divisible(const Work& work) {
     const auto can_be_cut = [](const Argument& argument) {
-        return !argument.uncounted && (!sets_elements(argument) || argument.footprint.separates_chunks());
+        return !sets_elements(argument) || argument.footprint.separates_chunks();
     };
-    if (work.options.is_reproducible || !std::ranges::all_of(work.arguments, can_be_cut)) return false;
+    if (!can_take_turns(work) || !std::ranges::all_of(work.arguments, can_be_cut)) return false;
     // Chunks that share what they write take turns, so a split gains nothing. One granule shows whether that is usual.
     const Index granule = granule_of(work);
     const Index middle = work.geometry.slices() / granule / 2 * granule;
@@ -146,7 +151,7 @@ double occupancy(const Work& work, const DeviceInfo& device) {
     const Body body = device.kind == DeviceKind::gpu   ? Body::item
                       : device.kind == DeviceKind::cpu ? work.code->cpu_body
                                                        : work.code->portable_body;
-    return occupancy(device.kind, device.compute_units, all.units(body));
+    return hardware::occupancy(device.kind, device.compute_units, all.units(body));
 }
 
 }  // namespace tandem::detail

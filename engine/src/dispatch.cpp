@@ -11,8 +11,6 @@
 namespace tandem::detail {
 namespace {
 
-/// How often a split that is running may move work between its devices.
-constexpr double review_period_seconds = 20e-6;
 /// Enough for a chain that fills a lane. Only the first few keep the memory of their piles.
 constexpr std::size_t most_idle = 320;
 constexpr std::size_t most_idle_with_piles = 16;
@@ -59,31 +57,40 @@ void Dispatch::start(Task& kernel) noexcept {
     perform();
 }
 
-bool Dispatch::try_chain(Task& kernel, DeviceId device) noexcept {
-    try {
-        const NoWaiting no_waiting;
-        // What looks wrong now may be right once the predecessors have finished, so `start` is left to judge it.
-        if (look_at_buffers() || geometry.grid.size() == 0 || !find_misfit().empty() || !can_run_uncounted(*this))
-            return false;
-        check_record = find_check_record(*this, services_.check_records);
-        // A long chain would otherwise be checked all the way, before the verdict on its first task is in.
-        if (needs_check(*this, device) && !options.is_reproducible && check_record->under_way > 0) return false;
-        if (!services_.planner.plan(*this, device)) return false;
-        if (!split.sole_slot() || split.candidate(*split.sole_slot()).device != device) return false;
-    } catch (...) {
+bool Dispatch::try_chain(DeviceId device) noexcept {
+    // One whose data does not fit would only wait for room, where it might have led others.
+    if (!plans_for(device) || plan.split.candidate(plan.split.sole_slot().value_or(0)).fitting_share < 1) return false;
+    begin_chained();
+    perform();
+    return true;
+}
+
+/// Plans an open kernel ahead of its turn. True if all goes to `device`.
+bool Dispatch::plans_for(DeviceId device) noexcept try {
+    const NoWaiting no_waiting;
+    // What looks wrong now may be right once the predecessors have finished, so `start` is left to judge it.
+    if (look_at_buffers() || geometry.grid.size() == 0 || !find_misfit().empty() || !can_run_uncounted(*this))
         return false;
-    }
+    check_record = find_check_record(*this, services_.check_records);
+    // A long chain would otherwise be checked all the way, before the verdict on its first task is in.
+    if (needs_check(*this, device) && !options.is_reproducible && check_record->under_way > 0) return false;
+    services_.planner.plan(*this, device);
+    const std::optional<std::size_t> slot = plan.split.sole_slot();
+    return slot && plan.split.candidate(*slot).device == device;
+} catch (...) {
+    return false;
+}
+
+void Dispatch::begin_chained() noexcept {
     is_chained_ = true;
     begin();
     try {
         throw_if_misfit();
-        clear_appended_lists(kernel);
+        clear_appended_lists(*task);
         follow_plan();
     } catch (...) {
-        fail_for_exception(kernel);
+        fail_for_exception(*task);
     }
-    perform();
-    return true;
 }
 
 void Dispatch::begin() {
@@ -129,25 +136,27 @@ bool Dispatch::step() {
         case Phase::planning:
             if (task->has_failed() || geometry.grid.size() == 0) {
                 phase_ = Phase::concluding;
-            } else if (services_.planner.plan(*this)) {
-                follow_plan();
             } else {
-                wanted_retry_ = {progress};
+                services_.planner.plan(*this);
+                follow_plan();
+                gather_followers();
             }
-            return phase_ != Phase::planning;
+            return true;
         case Phase::running:
+            if (plan.foresight && plan.split.needs_reviews() && !task->has_failed()) review();
             hand_out_chunks();
             send_held_runs();
-            if (runs_out_ == 0 && held_runs_.empty() && (task->has_failed() || split.all_given())) {
-                end_round();
+            if (runs_out_ == 0 && held_runs_.empty() && (task->has_failed() || plan.split.all_given())) {
+                phase_ = Phase::ending;
                 return true;
             }
-            if (split.needs_reviews()) {
-                wanted_retry_ = {progress, now_seconds() + review_period_seconds};
+            if (plan.split.needs_reviews()) {
+                wanted_retry_ = {progress, plan.split.next_review(now_seconds())};
             } else if (!held_runs_.empty()) {
                 wanted_retry_ = {progress};
             }
             return false;
+        case Phase::ending: end_round(); return true;
         case Phase::concluding:
             if (is_released_ && !conclude()) wanted_retry_ = {progress};
             return phase_ != Phase::concluding;
@@ -158,14 +167,25 @@ bool Dispatch::step() {
 
 void Dispatch::follow_plan() {
     account = &services_.ledger.account_of(*code);
-    last_launches.assign(split.slots(), {});
+    last_launches.assign(plan.foresight ? DeviceSet::capacity : plan.split.slots(), {});
+    progress_ = {};
     services_.planner.note_start(*this);
     phase_ = Phase::running;
-    account->note_dispatch(split.reason());
+    account->note_dispatch(plan.choice.reason);
     if (std::exchange(is_queued_, false)) count_queued(*task, -1);
 }
 
+/// While devices are expected.
+void Dispatch::review() {
+    services_.planner.admit_new_devices(*this);
+    if (!cpu_run_.is_issued() || !cpu_run_.is_whole()) return;
+    const double share = static_cast<double>(cpu_run_.unclaimed().first) / static_cast<double>(geometry.slices());
+    if (const double seconds = progress_.note(now_seconds() - cpu_run_.issue_time, share); seconds > 0)
+        services_.lookout.note_progress(*this, seconds, share);
+}
+
 void Dispatch::hand_out_chunks() {
+    Split& split = plan.split;
     const double now = split.needs_reviews() ? now_seconds() : 0;
     // In rounds, so that every device has its first chunk before any has its second.
     for (bool gave_any = may_give_more_ || split.needs_reviews(); gave_any;) {
@@ -175,8 +195,15 @@ void Dispatch::hand_out_chunks() {
                 services_.planner.next_chunk(*this, slot, now, cpu_run_.is_issued() ? &cpu_run_ : nullptr);
             if (cpu_run_.is_issued()) cpu_run_.shrink();
             if (positions.empty()) continue;
-            open_run(slot, positions);
             gave_any = true;
+            Run* const run = open_run(slot, positions);
+            if (run == nullptr) continue;
+            count_unlaunched(1);
+            held_runs_.push_back(*run);
+            if (run->device != cpu_device && !run->is_whole())
+                split.passes(slot) ? run->let_data_pass()
+                                   : run->make_room_for(Scale{*this}.slices_at(split.kept_slices(slot)));
+            if (!followers_.empty()) open_later_runs(*run);
         }
         if (may_give_more_ && split.all_given() && !is_draining()) {
             may_give_more_ = false;
@@ -194,10 +221,14 @@ void Dispatch::count_unlaunched(int change) {
                    : static_cast<void>(unlaunched.fetch_add(change, std::memory_order_acq_rel));
 }
 
-void Dispatch::open_run(std::size_t slot, Range positions) {
-    const DeviceId device = split.candidate(slot).device;
+/// Null if there is nothing to run.
+Run* Dispatch::open_run(std::size_t slot, Range positions) {
+    const DeviceId device = plan.split.candidate(slot).device;
     const Range slices = is_weighed ? Scale{*this}.slices_at(positions) : positions;
-    if (slices.empty()) return split.finished(slot, positions.size(), std::nullopt, now_seconds());
+    if (slices.empty()) {
+        if (!positions.empty()) plan.split.finished(slot, positions.size(), std::nullopt, now_seconds());
+        return nullptr;
+    }
     if (device != cpu_device && spare_runs_.empty()) spare_runs_.push_front(accelerator_runs_.emplace_front());
     Run& run = device == cpu_device ? cpu_run_ : spare_runs_.front();
     if (!run.checks.empty() || run.reports) run.close();  // It was opened for a task that failed just then.
@@ -219,8 +250,7 @@ void Dispatch::open_run(std::size_t slot, Range positions) {
     services_.planner.note_start(run);
     if (device != cpu_device) spare_runs_.pop_front();
     owes_totals_ &= !run.fills_totals;
-    count_unlaunched(1);
-    held_runs_.push_back(run);
+    return &run;
 }
 
 void Dispatch::send_held_runs() {
@@ -228,7 +258,7 @@ void Dispatch::send_held_runs() {
         Run& run = pop(runs);
         try {
             if (!task->has_failed()) {
-                if ((run.shares_writes && runs_out_ > 0) || (run.device == cpu_device && !cpu_run_.issue())) {
+                if ((run.takes_turns && runs_out_ > 0) || (run.device == cpu_device && !cpu_run_.issue())) {
                     held_runs_.push_back(run);
                 } else {
                     ++runs_out_;
@@ -267,6 +297,8 @@ void Dispatch::close_run(Run& run) noexcept {
     try {
         services_.planner.note_end(run);
         if (!task->has_failed()) {
+            if (plan.foresight && run.device == cpu_device && run.is_whole())
+                services_.lookout.note_end(*this, run.timing.seconds);
             const Range slices =
                 uncounted_grid() != nullptr ? Range{0, uncounted_grid()->count()} : geometry.chunk(run.slices).slices;
             account->note_chunk(run.device, slices.size() * geometry.slice_size(), run.timing.seconds);
@@ -276,22 +308,23 @@ void Dispatch::close_run(Run& run) noexcept {
     } catch (...) {
         fail_for_exception(*task);
     }
+    close_later_runs(run);
     run.close();
     if (run.device != cpu_device) spare_runs_.push_front(run);
 }
 
 void Dispatch::end_round() {
     phase_ = Phase::concluding;
+    dismiss_followers();
     if (!checked_on_.empty()) --check_record->under_way;
     for (const DeviceId device : std::exchange(checked_on_, {})) {
         if (!task->has_failed()) check_record->note_pass(device);
     }
     services_.planner.note_end(*this);
-    // Other dispatches may be waiting for what it has measured.
-    if (split.slots() > 1) services_.note_progress();
     if (!is_draining() || task->has_failed()) return;
     turn_work_list(*this);
     look_at_buffers();
+    if (geometry.grid.size() > 0) services_.lookout.note_round();
     phase_ = Phase::planning;
 }
 
@@ -322,6 +355,7 @@ void Dispatch::finish() noexcept {
         KernelSpec::of(kernel).work = nullptr;
     }
     if (is_queued_) count_queued(kernel, -1);
+    services_.lookout.note_finished(kernel);
     if (kernel.has_failed()) mark_outputs_unwritten(kernel);
     pool_.give_back(*this);
     graph.finish(kernel);
@@ -335,6 +369,7 @@ void Dispatches::start(Task& task) noexcept {
         fail_for_exception(task);
     }
     count_queued(task, -1);
+    services_.lookout.note_finished(task);
     mark_outputs_unwritten(task);
     services_.graph.finish(task);
 }
@@ -352,8 +387,7 @@ void Dispatches::offer_for_chaining(Task& task) noexcept {
             has_one_device &=
                 !earlier->has_failed() && &fences.back().stream->device() == &fences.front().stream->device();
         });
-        if (has_one_device && !fences.empty() && dispatch->try_chain(task, fences.front().stream->device().id()))
-            return;
+        if (has_one_device && !fences.empty() && dispatch->try_chain(fences.front().stream->device().id())) return;
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it starts in its turn.
     }
     if (dispatch != nullptr) give_back(*dispatch);

@@ -44,8 +44,11 @@ Engine::Engine(DeviceTable& table, const DeviceList& list, Settings settings, Po
         table.add(std::move(device));
     };
     const auto note = [&table](MissingDevice device) { table.add(std::move(device)); };
-    if (list.any_gpus)
-        gpu_starter_.schedule([=, first_id = table.next_id()] { start_other_gpus(list, first_id, join, note); });
+    const auto start = [=, this, first_id = table.next_id()] {
+        start_late_devices(
+            list, first_id, [&] { return gpu_starter.is_wanted(); }, join, note);
+    };
+    if (list.any_gpus || list.has_late_emulated()) gpu_starter.prepare(start, list.has_late_emulated());
 }
 
 void Engine::enrol(Accelerator& device) {
@@ -73,8 +76,8 @@ void Engine::shut_down() {
         const auto is_held = [](const Task& task) { return task.is<HostUse>() && !task.is_abandoned(); };
         await_all(graph, std::not_fn(is_held), {is_held});
     };
-    gpu_starter_.stop();
     finish_work();
+    gpu_starter.stop();
     graph.refuse_work();
     finish_work();
     // Copies that no task waits for any more must end too, since their memory may be freed next.
@@ -89,14 +92,19 @@ void Engine::submit(Task& task, TaskQueue* queue, Packet& packet, std::span<cons
 }
 
 TaskRef Engine::submit_now(Task& task, TaskQueue* queue, Packet& packet, std::span<const Predecessor> given) {
-    const int kernels = task.is<Kernel>() ? 1 : 0;
-    if (kernels != 0) count_queued(task, kernels);
+    if (task.is<Kernel>()) {
+        count_queued(task, 1);
+        lookout.note_submitted(task);
+    }
     TaskRef overdue;
     try {
         overdue = queue != nullptr ? graph.submit(task, *queue, packet, given)
                                    : graph.submit(task, task.is<HostTask>() ? &graph.continuations() : nullptr, given);
     } catch (...) {
-        count_queued(task, -kernels);
+        if (task.is<Kernel>()) {
+            count_queued(task, -1);
+            lookout.note_finished(task);
+        }
         Agenda::run();
         throw;
     }

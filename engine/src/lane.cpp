@@ -62,7 +62,7 @@ bool Lane::has_room(bool is_urgent) const {
 
 bool Lane::has_uploaded_run() const {
     return !uploading_.empty() && has_room(false) &&
-           is_over({&stream(Accelerator::upload_stream), uploading_.begin()->first});
+           is_over({uploading_.begin()->second.first, uploading_.begin()->first});
 }
 
 bool Lane::is_retry_due() const {
@@ -74,7 +74,7 @@ void Lane::retry() {
     retry_ = {services_.progress()};
     services_.memory.allocator().collect();  // A block may have been retired just after the last completion.
     for (RunList again = std::move(parked_); !again.empty();) try_issue(pop(again));
-    while (has_uploaded_run()) try_issue(*uploading_.extract(uploading_.begin()).mapped());
+    while (has_uploaded_run()) try_issue(*uploading_.extract(uploading_.begin()).mapped().second);
     while (!backlog_.empty() && has_room(false)) try_issue(pop(backlog_));
 }
 
@@ -126,7 +126,8 @@ void Lane::poll_device() noexcept {
     }
     // A run that could not be launched may have a fence that was reached before.
     for (RunList& runs : std::span{in_flight_}.first(used_streams_)) {
-        for (; !runs.empty() && runs.front().fence.reached(); --in_flight_count_) end(pop(runs));
+        for (; !runs.empty() && runs.front().fence.reached() && runs.front().sent_out.reached(); --in_flight_count_)
+            end(pop(runs));
     }
     if (!has_news) return;
     try {

@@ -22,7 +22,7 @@ bool can_be_prefetched(const TaskAccess& access) {
 
 /// A list that was taken as full may have been counted since.
 void trim_to_counted_lists(Run& run) {
-    for (std::size_t position = 0; position < run.uses.size(); ++position) {
+    for (std::size_t position = 0; position < run.footprints.size(); ++position) {
         if (!run.work->arguments[position].uncounted) continue;
         Use& use = run.uses[position];
         const Memory::Lock lock{use.storage->lock};
@@ -53,23 +53,24 @@ std::size_t Lane::index_of(const Stream& wanted) const {
 /// Where there may be such others, it waits in the lane.
 bool Lane::awaits_uploads(Run& run) {
     if (!run.is_whole() || run.launch.urgent || (in_flight_count_ == 0 && uploading_.empty())) return false;
-    Stream& uploads = stream(Accelerator::upload_stream);
-    Fence last{&uploads, 0};
+    Fence last;
     for (const Use& use : run.uses) {
         Storage& storage = *use.storage;
         if (!needs_values(use.mode) || use.from_host ||
             storage.layout.count(use.region) * storage.element_bytes < least_awaited_bytes)
             continue;
         if (has_room_to_fetch_ahead())
-            services_.memory.prefetch(storage, use.region, {device_.id(), nullptr, &uploads, *run.work->account});
+            services_.memory.prefetch(storage, use.region,
+                                      {device_.id(), nullptr, &stream(Accelerator::upload_stream), *run.work->account});
         const Memory::Lock lock{storage.lock};
         storage.layout.visit(use.region, [&](const Box& box) {
-            last.ticket =
-                std::max(last.ticket, storage.activities.last_before({device_.id(), box, false}, uploads).ticket);
+            const Fence upload =
+                storage.activities.last_before({device_.id(), box, false}, stream(storage.copy_stream(false)));
+            if (!upload.reached() && (last.reached() || upload.ticket > last.ticket)) last = upload;
         });
     }
     if (last.reached()) return false;
-    uploading_.emplace(last.ticket, &run);
+    uploading_.emplace(last.ticket, std::pair{last.stream, &run});
     return true;
 }
 
@@ -94,18 +95,18 @@ bool Lane::issue(Run& run) {
     const std::size_t index = is_resident ? index_of(*work.queue_settings().resident_stream) : choose_stream(run);
     Stream& chosen = stream(index);
     Stream& uploads = stream_for_copies(run, chosen, Accelerator::upload_stream);
-    if (!is_resident && !services_.memory.acquire(run.uses, {device_.id(), &chosen, &uploads, *work.account}))
-        return false;
+    const Site site{device_.id(), &chosen, &uploads, *work.account};
+    if (!is_resident && !acquire(run, site)) return false;
     if (is_resident) work.account->note_resident_dispatch();
     run.is_undisturbed = run.is_whole() && !device_.is_busy();
     if (run.is_timed) run.issue_time = now_seconds();
     needs_flush_ = true;
     try {
-        launch(run, chosen);
+        launch(run, site);
         const bool needs_host = work.needs_host.load(std::memory_order_relaxed) || work.is_draining();
         if (!needs_host && !is_resident) send_results_ahead(run, chosen);
         const bool is_last = work.unlaunched.fetch_sub(1, std::memory_order_acq_rel) == 1;
-        if (is_last && !needs_host && work.split.sole_slot() == run.slot) {
+        if (is_last && !needs_host && work.plan.split.sole_slot() == run.slot) {
             KernelSpec::of(*work.task).issued = run.fence;
             services_.graph.note_issued(*work.task);
         }
@@ -114,11 +115,20 @@ bool Lane::issue(Run& run) {
         Memory::abandon(run.uses);
         const std::lock_guard lock{device_.lock()};
         run.fence = chosen.end();  // What did get into the stream still uses the chunk's memory.
+        if (run.passes) run.sent_out = stream(Accelerator::download_stream).end();
     }
     in_flight_[index].push_back(run);
     ++in_flight_count_;
     used_streams_ = std::max(used_streams_, index + 1);
     return true;
+}
+
+bool Lane::acquire(Run& run, const Site& site) {
+    Memory& memory = services_.memory;
+    if (run.passes && !memory.open_passage(run.uses, site, run.passage)) return false;
+    if (memory.acquire(run.uses, site)) return true;
+    run.passage.clear();
+    return false;
 }
 
 /// A lone chunk has nothing to overlap its copies with, and saves an event by making them in its own stream. But a copy
@@ -162,8 +172,10 @@ std::size_t Lane::choose_stream(const Run& run) {
     return idle != 0 ? idle : Accelerator::first_compute_stream + ++last_stream_ % compute_streams;
 }
 
-void Lane::launch(Run& run, Stream& chosen) {
+void Lane::launch(Run& run, const Site& site) {
     Work& work = *run.work;
+    Stream& chosen = *site.kernel_stream;
+    if (run.passes) services_.memory.send_in(run.uses, site, run.passage);
     run.bind();
     // The task's own last run is among them, so that the last fence stands for all.
     const auto follow = [&](Fence fence) {
@@ -181,16 +193,26 @@ void Lane::launch(Run& run, Stream& chosen) {
         const std::lock_guard lock{device_.lock()};
         run.fence = work.options.is_fused ? launch_steps(run, chosen, timing) : chosen.launch(run.launch, timing);
     }
-    services_.memory.commit(run.uses, run.fence);
+    launch_later_runs(run, chosen);
+    if (run.passes) run.sent_out = services_.memory.send_out(run.uses, site, run.passage, run.fence);
+    services_.memory.commit(run.uses, run.passes ? run.sent_out : run.fence);
     close_totals(run, chosen);
     if (!close_segments(run, chosen)) work.needs_host.store(true, std::memory_order_relaxed);
     work.last_launches[run.slot] = run.fence;
+    if (run.passes) work.needs_host.store(true, std::memory_order_relaxed);
+}
+
+void Lane::launch_later_runs(Run& run, Stream& chosen) {
+    for (Run* later : run.later) {
+        const std::lock_guard lock{device_.lock()};
+        run.fence = chosen.launch(later->launch, later->is_timed ? &later->timing : nullptr);
+    }
 }
 
 void Lane::send_results_ahead(Run& run, Stream& chosen) {
     const Work& work = *run.work;
     const bool is_last_writer = KernelSpec::of(*work.task).is_last_writer.load(std::memory_order_relaxed);
-    for (std::size_t position = 0; position < run.uses.size(); ++position) {
+    for (std::size_t position = 0; position < run.footprints.size(); ++position) {
         const Argument& argument = work.arguments[position];
         if (argument.mode == AccessMode::read || argument.mode == AccessMode::append) continue;
         const bool is_awaited = is_last_writer && argument.buffer().waiting_hosts > 0 && !argument.buffer().is_list;
@@ -202,7 +224,7 @@ void Lane::send_results_ahead(Run& run, Stream& chosen) {
         if (sent.stream == nullptr) continue;
         run.is_undisturbed = false;
         // A split counts the way back as part of the chunk, so that the CPU is not done long before the data is there.
-        if (!work.split.sole_slot()) run.fence = sent;
+        if (!work.plan.split.sole_slot()) run.fence = sent;
     }
 }
 

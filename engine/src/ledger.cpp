@@ -18,7 +18,18 @@ void Account::charge(DeviceId device, Direction direction, Index bytes) {
 void Account::note_dispatch(const char* reason) {
     const std::lock_guard lock{lock_};
     ++totals_.dispatches;
-    totals_.reason = reason;
+    auto& reasons = totals_.reasons;
+    const auto found = std::ranges::find(reasons, reason, &Reason::text);
+    const Index before = found != reasons.end() ? found->dispatches : 0;
+    if (found != reasons.end() || reasons.size() == reasons.capacity())
+        reasons.erase(before > 0 ? found : reasons.begin());
+    reasons.push_back({reason, before + 1});
+}
+
+void Account::note_trial(double lost_seconds) {
+    const std::lock_guard lock{lock_};
+    ++totals_.trials;
+    totals_.trial_seconds += lost_seconds;
 }
 
 void Account::note_resident_dispatch() {

@@ -15,17 +15,8 @@ Operand operand_of(const Argument& argument, Range footprint) {
             .reads = argument.fetches_values(),
             .writes = argument.mode != AccessMode::read,
             .follows_chunk = argument.footprint.follows_chunk(),
-            .separates_chunks = argument.footprint.separates_chunks()};
-}
-
-/// What running the task on `device` costs the next kernel that uses the data of `argument`.
-double harm_to_anchor(const Work& work, const Argument& argument, const Habits& habits, Index bytes,
-                      const DeviceCosts& link, DeviceId device) {
-    const bool stays_with_kernels =
-        argument.mode == AccessMode::read ? habits.reuse.is_kernel_output() : !habits.reuse.is_read_next();
-    if (!stays_with_kernels) return 0;
-    const double hand_over = link.overhead(DeviceKind::gpu) + link.transfer_seconds(bytes, device != cpu_device);
-    return std::min(hand_over, habits.anchor.most_harm(work.code, device));
+            .separates_chunks = argument.footprint.separates_chunks(),
+            .is_reduced = argument.mode == AccessMode::reduce};
 }
 
 bool suits_zero_copy(const TaskAccess& access, const Reuse& reuse) {
@@ -69,52 +60,26 @@ bool is_likely_zero_copy(const TaskAccess& access) {
     return suits_zero_copy(access, BufferState::of(access).habits.reuse);
 }
 
-Whereabouts::Whereabouts(const Work& work) : work_(work) {
-    if (work.candidates.back().device == cpu_device) return;
+Whereabouts::Whereabouts(const Work& work, Facts& facts) {
+    const DeviceId last = facts.devices.back().device;
+    if (last == cpu_device && !facts.work.expects_devices) return;
     for (const Argument& argument : work.parameters()) {
         BufferState& buffer = argument.buffer();
         const Region region = work.footprint_of(argument, work.all_slices());
-        footprints_.push_back(Range{0, argument.layout.count(region)}.shifted(argument.layout.span(region).first));
+        Operand& operand = operands.emplace_back(
+            operand_of(argument, Range{0, argument.layout.count(region)}.shifted(argument.layout.span(region).first)));
         const Memory::Lock lock = buffer.lock_storage();
-        habits_.push_back(buffer.habits);
-        for (const Candidate& candidate : work.candidates) {
-            const Space space = space_of(argument, candidate.device);
-            places_.push_back(
-                {space == host_space, argument.fetches_values() ? buffer.storage.missing_bytes(region, space) : 0});
+        operand.is_pinned = last != cpu_device && buffer.memory.is_pinned(buffer.storage, last);
+        for (const Eligible& eligible : facts.devices) {
+            const Space space = space_of(argument, eligible.device);
+            const auto& layout = buffer.habits.layout;
+            places.push_back({space == host_space,
+                              argument.fetches_values() ? buffer.storage.missing_bytes(region, space) : 0,
+                              eligible.device < std::ssize(layout) ? layout[eligible.device] : 0});
         }
     }
-}
-
-void Whereabouts::add_transfer_costs(std::size_t slot, const DeviceCosts& link, Index memory_bytes,
-                                     Candidate& candidate) const {
-    TransferCosts costs{candidate, link, work_.is_divisible};
-    for (std::size_t position = 0; position < footprints_.size(); ++position) {
-        const Argument& argument = work_.arguments[position];
-        const Operand operand = operand_of(argument, footprints_[position]);
-        const Place& place = places_[position * work_.candidates.size() + slot];
-        costs.add(operand, place.is_on_host, place.missing_bytes);
-
-        const bool by_chunk = work_.is_divisible && operand.follows_chunk;
-        const Habits& habits = habits_[position];
-        candidate.overhead_seconds +=
-            harm_to_anchor(work_, argument, habits, by_chunk ? 0 : operand.bytes(), link, candidate.device);
-        if (by_chunk && operand.reads && habits.reuse.is_kernel_output() &&
-            std::ssize(habits.layout) > candidate.device)
-            candidate.previous_share = habits.layout[candidate.device];
-    }
-    costs.conclude(memory_bytes);
-}
-
-double Whereabouts::exchange_seconds(const DeviceCosts& link) const {
-    ExchangeCosts costs{link};
-    for (std::size_t position = 0; position < footprints_.size(); ++position)
-        costs.add(operand_of(work_.arguments[position], footprints_[position]));
-    double seconds = costs.seconds();
-    for (const Argument& argument : work_.parameters()) {
-        if (argument.mode == AccessMode::reduce)
-            seconds += link.transfer_seconds(argument.span.size() * argument.buffer().element_bytes, true);
-    }
-    return seconds;
+    facts.operands = {operands.data(), operands.size()};
+    facts.places = {places.data(), places.size()};
 }
 
 bool works_in_host_memory(const Work& work, DeviceId device) {
@@ -124,29 +89,17 @@ bool works_in_host_memory(const Work& work, DeviceId device) {
     });
 }
 
-void note_kernel_uses(Work& work) {
-    constexpr double unknown = std::numeric_limits<double>::infinity();
-    DeviceId fastest = cpu_device;
-    double seconds[2] = {unknown, unknown};  // On the fastest device, and on the next.
-    for (std::size_t slot = 0; slot < work.split.slots(); ++slot) {
-        const Candidate& candidate = work.split.candidate(slot);
-        const double own = candidate.alone_seconds.value_or(candidate.shared_seconds.value_or(unknown));
-        if (own < seconds[0]) fastest = candidate.device;
-        seconds[1] = std::min(seconds[1], std::max(seconds[0], own));
-        seconds[0] = std::min(seconds[0], own);
-    }
-    // A kernel that is split has its data on several devices.
-    const bool has_home = seconds[1] != unknown && work.split.sole_slot();
+void note_kernel_uses(Work& work, double advantage_seconds) {
     for (Argument& argument : work.arguments) {
         const Memory::Lock lock{argument.buffer().storage.lock};
         Habits& habits = argument.buffer().habits;
         const bool writes = argument.mode != AccessMode::read;
         argument.host_reads_next = writes && habits.reuse.is_read_next() ? habits.reuse.host_reads() : Range{};
-        habits.reuse.kernel_used(writes);
+        habits.reuse.kernel_used(
+            writes, pull_of(advantage_seconds, argument.span.intersection({0, argument.layout.shape.size()}).size() *
+                                                   argument.buffer().element_bytes));
         if (work.options.grid_from_list && &argument == &work.arguments.back()) return;
-        if (writes) note_layout(work.split, false, habits);
-        has_home ? habits.anchor.note_plan(work.code, fastest, seconds[1] - seconds[0])
-                 : habits.anchor.note_use(work.code);
+        if (writes) note_layout(work.plan.split, false, habits);
     }
 }
 
@@ -160,7 +113,7 @@ void note_host_use(const TaskAccess& access, const Region& elements) {
 void note_final_layout(const Work& work) {
     for (const Argument& argument : work.parameters()) {
         const Memory::Lock lock{argument.buffer().storage.lock};
-        if (argument.mode != AccessMode::read) note_layout(work.split, true, argument.buffer().habits);
+        if (argument.mode != AccessMode::read) note_layout(work.plan.split, true, argument.buffer().habits);
     }
 }
 

@@ -10,8 +10,6 @@
 namespace tandem::detail {
 namespace {
 
-/// A shorter dispatch finds out about a new clock sooner than a sensor does.
-constexpr double least_watched_seconds = 1e-3;
 /// Checked mode cuts a dispatch into this many chunks, since a wrong footprint shows only at a chunk's edge.
 constexpr double checked_chunks = 64;
 
@@ -33,87 +31,118 @@ const char* objection_of(const Device& device, const Task& task) {
     return nullptr;
 }
 
-/// What a policy has answered, for the governor to repeat under the lock.
-class Answer final : public Policy {
-public:
-    Answer(const Policy& policy, const Situation& situation, Split::Work slices, double now)
-        : rebalances_(policy.rebalances()) {
-        if (!rebalances_) split_.begin(slices, situation, policy, now);
-    }
-
-    const char* share(const Situation& /*situation*/, std::span<double> weights) const override {
-        for (std::size_t slot = 0; slot < weights.size(); ++slot) weights[slot] = split_.planned_share(slot);
-        return split_.reason();
-    }
-    bool rebalances() const override { return rebalances_; }
-
-private:
-    bool rebalances_;
-    Split split_;
-};
-
 }  // namespace
 
 void Planner::add_device(const DeviceInfo& info) {
     const std::lock_guard lock{lock_};
-    costs_.add_device(info);
-    governor_.add_device(info);
+    scheduler_.add_device(info);
     if (const auto given = settings_.power.assumed.find(info.name); given != settings_.power.assumed.end())
-        governor_.assume(info.id, given->second, true);
+        scheduler_.governor.assume(info.id, given->second, true);
     watch_.add_device(info);
 }
 
 void Planner::with_models(const std::function<void(CostModel&, Governor&)>& function) {
     const std::lock_guard lock{lock_};
-    function(costs_, governor_);
+    function(scheduler_.costs, scheduler_.governor);
 }
 
-bool Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
+void Planner::with_trials(const std::function<void(TrialBudget&)>& function) {
+    const std::lock_guard lock{lock_};
+    function(scheduler_.trials);
+}
+
+void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
     complete(work.geometry, work.code->portable_body);
-    work.is_governed = weighs_power(work.queue_settings().objective);
-    work.is_resident = !work.is_governed && suits_resident_stream(work);
+    const bool is_governed = weighs_power(work.queue_settings().objective);
+    work.is_resident = !is_governed && suits_resident_stream(work);
     const bool zero_copy = choose_serving(work);
-    work.may_keep_plan =
-        !work.is_governed && !zero_copy && work.options.policy == nullptr && !work.options.is_reproducible;
+    work.may_keep_plan = !is_governed && !zero_copy && work.options.policy == nullptr && !work.options.is_reproducible;
     work.renews_plan = false;
-    if (work.is_resident) {
-        give_all_to(work, work.queue_settings().resident_stream->device().id(), "its queue is resident");
-        return true;
-    }
-    if (work.options.is_fused && !work.is_governed) {
-        give_all_to(work, *work.options.devices.value_or(DeviceSet{cpu_device}).begin(), "only one device can run it");
-        return true;
-    }
-    if (work.may_keep_plan && reuse_plan(work, chained_on)) return true;
-    find_candidates(*work.task, work.candidates);
-    if (work.candidates.empty()) refuse(*work.task);
+    if (work.is_resident)
+        return give_all_to(work, work.queue_settings().resident_stream->device().id(), "its queue is resident");
+    if (work.options.is_fused && !is_governed)
+        return give_all_to(work, *work.options.devices.value_or(DeviceSet{cpu_device}).begin(),
+                           "only one device can run it");
+    if (work.may_keep_plan && reuse_plan(work, chained_on)) return;
 
-    const bool has_choice = work.candidates.size() > 1;
+    work.known_devices = devices_.next_id();
+    work.is_divisible = is_divisible(work);
+    Eligibles eligibles;
+    Facts facts = describe(work, eligibles);
+    const Whereabouts whereabouts{work, facts};
+    facts.has_zero_copy = zero_copy;
+    facts.chained_on = chained_on;
+    if (eligibles.back().device != cpu_device && !chained_on)
+        work.task->visit_successors([&](const Edge& edge) { facts.has_followers |= edge.successor().is<Kernel>(); });
+    if (is_governed) {
+        watch_.watch_energy();
+        facts.sharing_memory = sharing_memory(work);
+    }
+
+    Plan& plan = work.plan;
+    const bool has_choice = eligibles.size() > 1;
     const double now = now_seconds();
-    work.is_divisible = !work.options.is_fused && is_divisible(work);
-    Situation situation{work.candidates, work.is_divisible};
-    if (!estimate(work, zero_copy, chained_on, now, situation)) return false;
-
-    const Policy& policy = **(work.options.policy != nullptr ? work.options.policy : &settings_.policy);
-    // A governed split runs under the lock, where a footprint function cannot.
-    work.is_weighed =
-        has_choice && work.is_divisible && !work.is_governed && policy.rebalances() && can_be_weighed(work);
-    // A policy that does not rebalance has its own mind, and is asked each time.
-    work.may_keep_plan &= !has_choice || policy.rebalances();
-    if (work.is_governed) {
-        govern(work, situation, policy, now);
-    } else {
-        work.split.begin({work.geometry.slices(), granule_of(work)}, situation, policy, now);
-        if (has_choice && work.split.planned_seconds() >= least_watched_seconds) watch_.watch_clocks();
+    {
+        const std::lock_guard lock{lock_};
+        // A kernel gets the threads that host tasks leave, and the one that waits for it.
+        const int threads = devices_.cpu().info().compute_units;
+        const int taken = has_choice ? std::clamp(workers_.occupied(runs_on_cpu_) - 1, 0, threads - 1) : 0;
+        facts.free_cpu = static_cast<double>(threads - taken) / threads;
+        scheduler_.assess(facts, now, plan);
     }
-    return true;
+    Scheduler::ask(facts, **(work.options.policy != nullptr ? work.options.policy : &settings_.policy), plan);
+    {
+        const std::lock_guard lock{lock_};
+        scheduler_.decide(facts, now, plan);
+    }
+    // A governed split runs under the lock, where a footprint function cannot.
+    work.is_weighed = has_choice && work.is_divisible && !is_governed && plan.rebalances && can_be_weighed(work);
+    // A policy that does not rebalance has its own mind, and is asked each time.
+    work.may_keep_plan &= !has_choice || plan.rebalances;
+    // A shorter dispatch finds out about a new clock sooner than a sensor does.
+    if (has_choice && plan.split.planned_seconds() >= tuning::patience * tuning::short_seconds) watch_.watch_clocks();
 }
 
-void Planner::give_all_to(Work& work, DeviceId device, const char* reason, double seconds) const {
-    work.subject = {};
+void Planner::admit_new_devices(Work& work) {
+    if (work.plan.is_governed || work.known_devices == devices_.next_id()) return;
+    work.known_devices = devices_.next_id();
+    Eligibles eligibles;
+    Facts facts = describe(work, eligibles);
+    const Whereabouts whereabouts{work, facts};
+    const std::lock_guard lock{lock_};
+    scheduler_.admit(facts, now_seconds(), work.plan);
+}
+
+/// All but what depends on its data, on other tasks and on the moment. Throws Error if no device can run it.
+Facts Planner::describe(const Work& work, Eligibles& eligibles) const {
+    for (const DeviceId id : eligible_devices(*work.task))
+        eligibles.push_back({id, occupancy(work, devices_[id].info()), settings_.is_checked ? 1 / checked_chunks : 1});
+    if (eligibles.empty()) refuse(*work.task);
+    const bool can_hand_over = !work.is_divisible && !settings_.is_checked && can_take_turns(work);
+    return {.kernel = work.code,
+            .name = work.code->name,
+            .items = work.geometry.grid.size(),
+            .work_per_item = work.options.work_per_item,
+            .work = {work.geometry.slices(), granule_of(work), can_hand_over, expects_devices(work)},
+            .is_divisible = work.is_divisible,
+            .is_native = work.code->native != nullptr,
+            .is_urgent = is_urgent(*work.task),
+            .devices = {eligibles.data(), eligibles.size()},
+            .objective = work.queue_settings().objective,
+            .counted = devices_.listed()};
+}
+
+/// Whether a device that has not started might run it.
+bool Planner::expects_devices(const Work& work) const {
+    return starter_.could_run(*work.code) && !settings_.is_checked && work.options.devices != DeviceSet{cpu_device};
+}
+
+void Planner::give_all_to(Work& work, DeviceId device, const char* reason, double seconds,
+                          double advantage_seconds) const {
     work.is_weighed = false;
-    work.split.begin_whole(work.geometry.slices(),
-                           {.device = device, .kind = devices_[device].info().kind, .alone_seconds = seconds}, reason);
+    work.plan.give_all(work.geometry.slices(),
+                       {.device = device, .kind = devices_[device].info().kind, .alone_seconds = seconds}, reason,
+                       advantage_seconds);
 }
 
 Planner::KeptPlan::Kind Planner::kind_of(const Work& work) const {
@@ -134,77 +163,8 @@ bool Planner::reuse_plan(Work& work, std::optional<DeviceId> chained_on) {
     work.renews_plan = plan.uses_left == 0;
     if (work.renews_plan) return false;
     --plan.uses_left;
-    give_all_to(work, plan.device, plan.reason, plan.seconds);
+    give_all_to(work, plan.device, plan.reason, plan.seconds, plan.advantage_seconds);
     return true;
-}
-
-bool Planner::estimate(Work& work, bool zero_copy, std::optional<DeviceId> chained_on, double now,
-                       Situation& situation) {
-    std::vector<Candidate>& candidates = work.candidates;
-    const Whereabouts whereabouts{work};
-    bool has_followers = false;
-    if (candidates.back().device != cpu_device && !chained_on)
-        work.task->visit_successors([&](const Edge& edge) { has_followers |= edge.successor().is<Kernel>(); });
-
-    const std::lock_guard lock{lock_};
-    find_subject(work, zero_copy);
-    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
-        Candidate& candidate = candidates[slot];
-        const DeviceInfo& info = devices_[candidate.device].info();
-        const Load& load = loads_[info.id];
-        candidate.wait_seconds =
-            load.dispatches > 0 && !is_urgent(*work.task) ? std::max(load.busy_until - now, 0.0) : 0;
-        candidate.overhead_seconds = costs_.device(info.id).overhead(info.kind);
-        candidate.saturating_share = std::min(1 / occupancy(work, info), 1.0);
-        costs_.describe(work.subject, candidate);
-        // The CPU's data comes over an accelerator's link. Without one among the candidates, there is nothing to weigh.
-        if (const DeviceId link = info.id != cpu_device ? info.id : candidates.back().device; link != cpu_device)
-            whereabouts.add_transfer_costs(slot, costs_.device(link), info.id != cpu_device ? info.memory_bytes : 0,
-                                           candidate);
-        if (settings_.is_checked)
-            candidate.largest_chunk_share = std::min(candidate.largest_chunk_share, 1 / checked_chunks);
-    }
-    if (candidates.size() > 1) {
-        if (std::ranges::all_of(candidates, &Candidate::on_trial)) return false;
-        if (candidates.front().device == cpu_device) account_for_host_tasks(work, candidates.front());
-        CostModel::describe(work.subject, situation);
-        situation.exchange_seconds = whereabouts.exchange_seconds(costs_.device(candidates.back().device));
-    }
-    costs_.account_for_chains(candidates, chained_on, has_followers);
-    return true;
-}
-
-void Planner::find_subject(Work& work, bool zero_copy) {
-    KernelCosts& kernel = costs_.kernel(work.code, work.code->name);
-    const SizeClass size = SizeClass::of(work.geometry.grid.size(), work.options.work_per_item, zero_copy);
-    work.subject = {&kernel, &kernel.experiences[size], work.amount_of(work.geometry.slices())};
-}
-
-/// Host tasks are never interrupted, so a kernel gets the threads that they leave, and the one that waits for it.
-void Planner::account_for_host_tasks(const Work& work, Candidate& cpu) {
-    const int taken = workers_.occupied(runs_on_cpu_) - 1;
-    if (taken <= 0) return;
-    const std::optional<double> on_all = costs_.curve(*work.subject.kernel, cpu_device).seconds_for(work.subject.work);
-    if (!on_all) return;
-    const int threads = devices_.cpu().info().compute_units;
-    const double on_the_rest = *on_all / costs_.device(cpu_device).clock * threads / std::max(threads - taken, 1);
-    for (std::optional<double>* seconds : {&cpu.alone_seconds, &cpu.shared_seconds}) {
-        if (*seconds) *seconds = std::max(**seconds, on_the_rest);
-    }
-}
-
-void Planner::govern(Work& work, const Situation& situation, const Policy& policy, double now) {
-    watch_.watch_energy();
-    const Governor::Dispatch dispatch{.objective = work.queue_settings().objective,
-                                      .counted = devices_.listed(),
-                                      .subject = work.subject,
-                                      .work = {work.geometry.slices(), granule_of(work)},
-                                      .candidates = work.candidates,
-                                      .situation = situation,
-                                      .sharing_memory = sharing_memory(work)};
-    const Answer answer{policy, situation, dispatch.work, now};
-    const std::lock_guard lock{lock_};
-    governor_.plan(dispatch, answer, now, work.split);
 }
 
 bool Planner::suits_resident_stream(const Work& work) const {
@@ -232,14 +192,15 @@ DeviceSet Planner::allowed_devices(const Task& task) const {
     return allowed;
 }
 
-void Planner::find_candidates(const Task& task, std::vector<Candidate>& found) const {
+DeviceSet Planner::eligible_devices(const Task& task) const {
     const KernelOptions& options = options_of(task);
-    found.clear();
-    for (const DeviceId id : options.is_fused ? *options.devices : allowed_devices(task)) {
-        if (options.is_fused || objection_of(devices_[id], task) == nullptr)
-            found.push_back({id, devices_[id].info().kind});
+    if (options.is_fused) return options.devices.value_or(DeviceSet{});
+    DeviceSet found;
+    for (const DeviceId id : allowed_devices(task)) {
+        if (objection_of(devices_[id], task) == nullptr) found.insert(id);
     }
-    if (options.is_reproducible && found.size() > 1) found = {found[found.front().device == cpu_device ? 1 : 0]};
+    const DeviceSet accelerators = found.without(cpu_device);
+    return options.is_reproducible && !accelerators.empty() ? DeviceSet{*accelerators.begin()} : found;
 }
 
 void Planner::refuse(const Task& task) const {
@@ -261,25 +222,24 @@ void Planner::refuse(const Task& task) const {
 }
 
 std::optional<DeviceId> Planner::only_accelerator(const Task& task) const {
-    std::vector<Candidate> candidates;
-    find_candidates(task, candidates);
-    if (candidates.size() != 1 || candidates.front().device == cpu_device) return std::nullopt;
-    return candidates.front().device;
+    const DeviceSet eligible = eligible_devices(task);
+    const DeviceId first = eligible.empty() ? cpu_device : *eligible.begin();
+    return first != cpu_device && eligible == DeviceSet{first} ? std::optional{first} : std::nullopt;
 }
 
 Range Planner::likely_slices(Task& task, DeviceId device) {
-    Work work;
-    work.open(task);
-    find_candidates(task, work.candidates);
-    if (std::ranges::count(work.candidates, device, &Candidate::device) == 0) return {};
-    if (work.candidates.size() == 1) return work.all_slices();
+    const DeviceSet eligible = eligible_devices(task);
+    if (!eligible.contains(device)) return {};
+    const Geometry geometry = KernelSpec::of(task).geometry();
+    const Range all{0, geometry.slices()};
+    if (eligible == DeviceSet{device}) return all;
     const std::lock_guard lock{lock_};
-    find_subject(work, false);
-    const Experience::OnDevice& last = costs_.experience(work.subject, device);
-    const auto slice_at = [&](double share) {
-        return static_cast<Index>(share * static_cast<double>(work.all_slices().last));
-    };
-    return work.all_slices().intersection({slice_at(last.first_share), slice_at(last.last_share)});
+    KernelCosts& kernel = scheduler_.costs.kernel(task.code(), task.code()->name);
+    Experience& experience =
+        kernel.experiences[SizeClass::of(geometry.grid.size(), options_of(task).work_per_item, false)];
+    const Experience::OnDevice& last = scheduler_.costs.experience({&kernel, &experience}, device);
+    const auto slice_at = [&](double share) { return static_cast<Index>(share * static_cast<double>(all.last)); };
+    return all.intersection({slice_at(last.first_share), slice_at(last.last_share)});
 }
 
 }  // namespace tandem::detail

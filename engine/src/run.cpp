@@ -16,7 +16,7 @@ bool overwrites_all(const Run& run, const Argument& argument) {
         return &other != &argument && other.history == argument.history && other.span.overlaps(argument.span) &&
                argument.layout.overlap(other.ordered(), argument.ordered());
     };
-    return !run.shares_writes && !work.is_draining() && work.uncounted_grid() == nullptr &&
+    return !run.takes_turns && !work.is_draining() && work.uncounted_grid() == nullptr &&
            argument.footprint.is_exact(run.launch.chunk(), argument.layout) &&
            (!argument.has_twin || std::ranges::none_of(work.arguments, meets));
 }
@@ -35,9 +35,9 @@ bool has_all_totals(const Run& run) {
     const Work& work = *run.work;
     if (work.task->is<HostTask>()) return true;
     if (!work.code->reduces || work.is_draining()) return false;
-    if (run.device == cpu_device) return work.split.sole_slot() == run.slot && !work.split.needs_reviews();
+    if (run.device == cpu_device) return work.plan.split.sole_slot() == run.slot && !work.plan.split.needs_reviews();
     // A native body stores its totals, and a chunk that appends may be repeated.
-    return run.is_whole() || (work.split.sole_slot() == run.slot && work.code->native == nullptr &&
+    return run.is_whole() || (work.plan.split.sole_slot() == run.slot && work.code->native == nullptr &&
                               std::ranges::count(work.arguments, AccessMode::append, &Argument::mode) == 0);
 }
 
@@ -59,7 +59,9 @@ void Run::open(Work& of, DeviceId on, Range chunk) {
               .name = of.task->label()};
     if (const Segment* grid = of.uncounted_grid()) launch.length_on_device = grid->count_on_device();
     fills_totals = has_all_totals(*this);
-    shares_writes = detail::shares_writes(of, chunk);
+    takes_turns = shares_writes(of, chunk);
+    passes = false;
+    sent_out = {};
     uses.clear();
     footprints.clear();
     for (const Argument& argument : of.parameters()) {
@@ -76,7 +78,41 @@ void Run::open(Work& of, DeviceId on, Range chunk) {
     }
 }
 
+void Run::let_data_pass() {
+    passes = true;
+    for (std::size_t position = 0; position < footprints.size(); ++position) {
+        const Argument& argument = work->arguments[position];
+        // All accesses of one buffer must see the same memory.
+        const auto can_pass = [&](const Argument& other) {
+            return other.history != argument.history ||
+                   (other.footprint.follows_chunk() && !other.footprint.is_periodic() &&
+                    other.mode != AccessMode::reduce && !other.from_host);
+        };
+        const Memory::Lock lock{argument.buffer().storage.lock};
+        uses[position].passes =
+            !argument.buffer().is_list && memory->home_of(argument.buffer().storage, device) == device &&
+            (argument.has_twin ? std::ranges::all_of(work->arguments, can_pass) : can_pass(argument));
+    }
+}
+
+void Run::make_room_for(Range kept) {
+    for (std::size_t position = 0; position < footprints.size(); ++position) {
+        const Argument& argument = work->arguments[position];
+        uses[position].room = argument.layout.span(work->footprint_of(argument, kept));
+    }
+}
+
+void Run::take_along(Run& run) {
+    later.push_back(&run);
+    uses.insert(uses.end(), run.uses.begin(), run.uses.end());
+}
+
 void Run::bind() {
+    const Use* served = uses.data() + footprints.size();
+    for (Run* run : later) {
+        for (Use& use : run->uses) use.address = served++->address;
+        run->bind();
+    }
     bindings.clear();
     const Chunk chunk = launch.chunk();
     for (const Argument& argument : work->parameters()) {
@@ -113,6 +149,8 @@ void Run::close() {
     backups.clear();
     totals.clear();
     temporaries.clear();
+    passage.clear();
+    later.clear();
     job.piles().close();
 }
 

@@ -36,7 +36,8 @@ void Activities::note(const Touch& touch, Fence fence) {
 
 bool Activities::can_order(const Touch& touch, DeviceId device) const {
     return std::ranges::none_of(entries_, [&](const Entry& entry) {
-        return entry.touch.conflicts_with(touch) && !entry.fence.reached() && device_of(entry.fence) != device;
+        return entry.touch.conflicts_with(touch) && !entry.fence.reached() &&
+               (device_of(entry.fence) != device || entry.fence.stream->is_staging());
     });
 }
 

@@ -126,6 +126,14 @@ void Allocator::pin(Slab& slab, DeviceId device) {
     devices_[device]->unpin(slab.data);  // Another thread was faster.
 }
 
+void Allocator::share_pins(Slab& slab) try {
+    std::unique_lock lock{lock_};
+    const DeviceSet gpus = gpus_;
+    lock.unlock();
+    if (!gpus.empty() && device(*gpus.begin()).is_pinned(slab.data, slab.bytes)) pin(slab, *gpus.begin());
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): only its ends are pinned, so it will be staged.
+}
+
 Block Allocator::pinned(Index bytes, DeviceId device) {
     Block block = on_host(bytes);
     pin(block.slab(), device);

@@ -1,116 +1,80 @@
-// The part of Memory that copies between the host's pages and a window: directly, or staged through pinned blocks.
+// The part of Memory that copies between the host's pages and a window.
 
 #include <tandem/memory/memory.hpp>
 #include <tandem/queues/error.hpp>
 
-#include <algorithm>
-#include <cstring>
-
 namespace tandem::detail {
 namespace {
 
-/// A staged copy goes in pieces, so that the link carries one while the CPU fills the next.
-constexpr Index staged_piece_bytes = Index{8} << 20;
-
-/// Calls `function(Rows)` for pieces of about `most` elements.
-template <class Function>
-void visit_in_pieces(Rows all, Index most, Function function) {
-    const Index rows_at_once = std::max<Index>(most / all.length, 1);
-    for (Index row = 0; row < all.count; row += rows_at_once) {
-        for (Index skipped = 0; skipped < all.length; skipped += most) {
-            function(Rows{all.first + row * all.pitch + skipped, std::min(most, all.length - skipped),
-                          std::min(rows_at_once, all.count - row), all.pitch});
-        }
-    }
-}
-
-void copy_rows(std::byte* to, const std::byte* from, ByteRows rows) {
-    for (Index row = 0; row < rows.count; ++row)
-        std::memcpy(to + row * rows.to_pitch, from + row * rows.from_pitch, rows.bytes);
-}
-
-ByteRows packing(ByteRows rows) {
-    return {rows.bytes, rows.count, rows.bytes, rows.from_pitch};
-}
-
-ByteRows unpacking(ByteRows rows) {
-    return {rows.bytes, rows.count, rows.to_pitch, rows.bytes};
-}
+/// Pinning the caller's memory, and unpinning it, costs what staging loses in about so many copies of all of it.
+constexpr Index copies_worth_pinning = 3;
 
 }  // namespace
 
-/// Lets `device` reach the storage's host pages, or else stages it. True if it had to unlock for that.
-bool Memory::pin(Storage& storage, DeviceId device, Lock& lock) {
+/// Lets `device` reach the storage's host pages, or for mere copies perhaps stages them. True if it had to unlock.
+bool Memory::pin(Storage& storage, DeviceId device, Need need, Lock& lock) {
     host_pages(storage);
     Slab& slab = storage.host.slab();
-    if (storage.is_staged || allocator_.is_pinned(slab, device)) return false;
-    // A driver refuses a file that is mapped for reading, for example, and memory that is partly pinned already.
+    if (storage.refuses_pinning || allocator_.is_pinned(slab, device)) return false;
     const bool can_stage = storage.host.is_borrowed() &&
                            (storage.placement == Placement::automatic || storage.placement == Placement::mirrored);
+    const bool prefers_staging = can_stage && need == Need::copies && slab.pinned_by.empty() &&
+                                 storage.staged_bytes / copies_worth_pinning < storage.bytes();
+    if (prefers_staging && storage.is_staged) return false;
     bool is_refused = false;
     lock.unlock();
+    const bool stages = prefers_staging && !allocator_.device(device).is_pinned(slab.data, slab.bytes);
     try {
-        allocator_.pin(slab, device);
+        if (!stages) allocator_.pin(slab, device);
     } catch (const Error&) {
+        // A driver refuses a file that is mapped for reading, for example, and memory that is partly pinned already.
         if (!can_stage) throw;
         is_refused = true;
     }
     lock = this->lock(storage);
-    storage.is_staged |= is_refused;
+    storage.refuses_pinning |= is_refused;
+    storage.is_staged = storage.refuses_pinning || !allocator_.is_pinned(slab, device);
     return true;
 }
 
 /// Nothing if it cannot be issued yet.
 std::optional<Fence> Memory::download(Storage& storage, const Box& box, Stream& stream, TrafficAccount& account) {
     const DeviceId from = stream.device().id();
-    if (!storage.can_copy(box, true, from)) return std::nullopt;
+    if (!storage.can_copy(box, true, from) || !storage.can_order({from, box, false}, from)) return std::nullopt;
     Fence fence;
     storage.visit_pieces(from, box, [&](const Box& piece, const Window& window) {
-        fence = copy(storage, piece, window, Direction::to_host, stream);
+        fence = copy(storage, piece, window, Direction::to_host, stream, account);
     });
     storage.add_holder(box, host_space);
-    account.charge(from, Direction::to_host, box.size() * storage.element_bytes);
     return fence;
 }
 
-/// `storage.can_copy` must hold for the box.
-Fence Memory::copy(Storage& storage, const Box& box, const Window& window, Direction direction, Stream& stream) {
+/// `storage.can_copy` must hold for the box. The stream is for pinned pages.
+Fence Memory::copy(Storage& storage, const Box& box, const Window& window, Direction direction, Stream& given,
+                   TrafficAccount& account) {
     const bool to_host = direction == Direction::to_host;
-    const DeviceId device = stream.device().id();
+    const DeviceId device = given.device().id();
     std::byte* const host = host_pages(storage);
-    const Index element_bytes = storage.element_bytes;
+    // Only an eviction has not asked for that before it locked.
+    if (!storage.is_staged && !allocator_.is_pinned(storage.host.slab(), device)) {
+        storage.is_staged = storage.host.is_borrowed();
+        if (!storage.is_staged) allocator_.pin(storage.host.slab(), device);
+    }
+    Stream& stream = storage.is_staged ? stream_of(device, storage.copy_stream(to_host)) : given;
+    if (storage.is_staged) storage.staged_bytes += box.size() * storage.element_bytes;
+    account.charge(device, direction, box.size() * storage.element_bytes);
+    // No other chunk knows the window of a passage.
+    const Touch on_window{device, window.is_passage ? Box{} : box, !to_host};
     Fence fence;
-    const auto issue = [&](Index first, std::byte* on_host, ByteRows rows) {
-        std::byte* const on_device = window.address_of(first, element_bytes);
-        fence = storage.issue(stream, {{host_space, box, to_host}, {device, box, !to_host}}, [&] {
-            return transfers(device).copy(stream, direction, to_host ? on_host : on_device,
-                                          to_host ? on_device : on_host, rows);
-        });
-    };
-    const auto stage = [&](Rows piece) {
-        const ByteRows rows = storage.bytes_of(piece);
-        std::list<StagedDownload> staged;
-        Block& block =
-            staged.emplace_back(StagedDownload{allocator_.pinned(rows.bytes * rows.count, device), box, piece, {}})
-                .block;
-        if (!to_host) copy_rows(block.data(), host + piece.first * element_bytes, packing(rows));
-        issue(piece.first, block.data(), to_host ? packing(rows) : unpacking(rows));
-        staged.front().fence = fence;
-        to_host ? storage.staged_downloads.splice(storage.staged_downloads.end(), staged)
-                : allocator_.retire(std::move(block), host_space, {fence});
-    };
-    // Only an eviction has not pinned the pages before it locked.
-    if (!storage.is_staged) allocator_.pin(storage.host.slab(), device);
     storage.layout.visit_rows(box, [&](Rows rows) {
-        storage.is_staged ? visit_in_pieces(rows, divide_up(staged_piece_bytes, element_bytes), stage)
-                          : issue(rows.first, host + rows.first * element_bytes, storage.bytes_of(rows));
+        std::byte* const on_host = host + rows.first * storage.element_bytes;
+        std::byte* const on_device = window.address_of(rows.first, storage.element_bytes);
+        fence = storage.issue(stream, {{host_space, box, to_host}, on_window}, [&] {
+            return transfers(device).copy(stream, direction, to_host ? on_host : on_device,
+                                          to_host ? on_device : on_host, storage.bytes_of(rows));
+        });
     });
     return fence;
-}
-
-void Memory::unpack(const StagedDownload& download, Storage& storage) {
-    copy_rows(storage.host.data() + download.rows.first * storage.element_bytes, download.block.data(),
-              unpacking(storage.bytes_of(download.rows)));
 }
 
 }  // namespace tandem::detail

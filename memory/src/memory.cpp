@@ -28,13 +28,7 @@ Memory::Lock Memory::lock(Storage& storage) {
 
 void Memory::bring_up_to_date(Storage& storage) {
     storage.withhold_plain_pages();
-    // A download that arrived before its device was lost counts.
     const DeviceSet lost = lost_.load(std::memory_order_acquire);
-    storage.staged_downloads.remove_if([&](const StagedDownload& download) {
-        if (!download.fence.reached()) return lost.contains(download.fence.stream->device().id());
-        unpack(download, storage);
-        return true;
-    });
     if (lost == storage.known_losses) return;
     for (const DeviceId device : lost) {
         if (!storage.known_losses.contains(device)) apply_loss(storage, device);
@@ -67,13 +61,13 @@ void Memory::apply_loss(Storage& storage, DeviceId device) {
 Space Memory::home_of(const Storage& storage, DeviceId device) const {
     if (device == cpu_device || storage.placement == Placement::mirrored) return device;
     if (storage.placement != Placement::automatic) return host_space;
-    return allocator_.device(device).info().integrated && !storage.is_staged ? host_space : device;
+    return allocator_.device(device).info().integrated && !storage.refuses_pinning ? host_space : device;
 }
 
 void Memory::borrow(Storage& storage, void* memory, Space space) {
     if (storage.size == 0) return;
     storage.borrowed = {static_cast<std::byte*>(memory), storage.bytes(), storage.bytes()};
-    if (space != host_space) allocator_.pin(storage.borrowed, space);
+    space != host_space ? allocator_.pin(storage.borrowed, space) : allocator_.share_pins(storage.borrowed);
     const Lock locked = lock(storage);
     storage.copies.assign(storage.all(), {{space}, true});
     if (space == host_space) {
@@ -148,12 +142,11 @@ void Memory::release(Storage& storage) noexcept {
         {
             const Lock locked{storage.lock};
             finish(storage);
-            storage.staged_downloads.clear();
         }
         clear(storage);
     };
     try {
-        storage.is_staged ? wait_and_clear() : clear(storage);
+        storage.staged_bytes > 0 ? wait_and_clear() : clear(storage);
     } catch (const std::bad_alloc&) {
         wait_and_clear();  // With nothing in flight there is nothing to note.
     }

@@ -30,7 +30,7 @@ void Failures::clear(const Region& region, const Region& all) {
 }
 
 void Storage::offer_plain_pages(AccessMode mode) {
-    if (!windows.empty() || !failures.is_empty() || !staged_downloads.empty() || !activities.is_idle()) return;
+    if (!windows.empty() || !failures.is_empty() || !activities.is_idle()) return;
     const Copies* const of_all = copies.sole(layout.shape.box());
     if (of_all == nullptr || of_all->holders != DeviceSet{host_space}) return;
     // Release: a thread that finds the pages sees what was written there before.
@@ -60,10 +60,7 @@ bool Storage::meets_unbooked(const Touch& touch) const {
 }
 
 bool Storage::can_order(const Touch& touch, DeviceId device) const {
-    const auto is_in_the_way = [&](const StagedDownload& download) {
-        return touch.conflicts_with({host_space, download.box, true});
-    };
-    return activities.can_order(touch, device) && std::ranges::none_of(staged_downloads, is_in_the_way);
+    return activities.can_order(touch, device);
 }
 
 bool Storage::can_order(const Use& use, DeviceId device) const {
@@ -73,10 +70,8 @@ bool Storage::can_order(const Use& use, DeviceId device) const {
 }
 
 bool Storage::can_copy(const Box& box, bool writes, DeviceId device) const {
-    // It is the CPU that touches the pages of a staged storage.
     const Touch touch{host_space, box, writes};
-    return !meets_unbooked(touch) && !(writes && meets_unbooked({device, box, false})) &&
-           can_order(touch, is_staged ? cpu_device : device);
+    return !meets_unbooked(touch) && !(writes && meets_unbooked({device, box, false})) && can_order(touch, device);
 }
 
 void Storage::add_holder(const Region& region, Space space) {

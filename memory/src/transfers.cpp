@@ -87,7 +87,7 @@ bool Memory::try_acquire(std::span<Use> uses, const Site& site) {
     // All windows come before any address, since making room can also move one.
     for (const Use& use : uses) {
         if (use.space == host_space || use.region.empty()) continue;
-        const Room room = reserve_window(*use.storage, use.region, site, true);
+        const Room room = reserve_window(use, site, true);
         if (room == Room::soon) return false;
         // Two accesses of one buffer must see the same memory.
         for (Use& other : room == Room::none ? uses : std::span<Use>{})
@@ -112,9 +112,11 @@ bool Memory::claim_if_valid(Use& use, const Site& site) {
     Storage& storage = *use.storage;
     Lock locked = lock(storage);
     // Whether the caller's memory can be pinned decides where it is served from.
-    if (storage.host.is_borrowed() && storage.placement != Placement::system && storage.placement != Placement::managed)
-        pin(storage, site.device, locked);
-    use.space = use.from_host && !storage.is_staged ? host_space : home_of(storage, site.device);
+    const bool wants_host = use.from_host || use.passes;
+    const bool is_coherent = storage.placement == Placement::managed || storage.placement == Placement::system;
+    if (storage.host.is_borrowed() && !is_coherent && (wants_host || home_of(storage, site.device) == host_space))
+        pin(storage, site.device, Need::reach, locked);
+    use.space = wants_host && !storage.refuses_pinning ? host_space : home_of(storage, site.device);
     use.address = nullptr;
     if (use.region.empty()) return true;
     const Range span = span_of(use);
@@ -122,6 +124,7 @@ bool Memory::claim_if_valid(Use& use, const Site& site) {
     if (window == nullptr) return false;
     note_use(*window, site.device);
     if (needs_values(use.mode) && !storage.is_valid(use.region, use.space)) return false;
+    if (storage.staged_bytes > 0 && !storage.can_order(use, site.device)) return false;
     use.address = window->address_of(span.first, storage.element_bytes);
     storage.unbooked_uses.push_back(use);
     order_kernel(use, site);
@@ -133,6 +136,7 @@ bool Memory::serve(Use& use, const Site& site, Lock& lock) {
     if (use.region.empty()) return true;
     if (!bring_to_host(use, site, lock)) return false;
     use.space == host_space ? serve_from_host(use) : serve_from_device(use, site);
+    if (use.storage->staged_bytes > 0 && !use.storage->can_order(use, site.device)) return false;
     order_kernel(use, site);
     return true;
 }
@@ -141,14 +145,15 @@ bool Memory::serve(Use& use, const Site& site, Lock& lock) {
 bool Memory::bring_to_host(const Use& use, const Site& site, Lock& lock) {
     Storage& storage = *use.storage;
     const bool is_coherent = storage.placement == Placement::managed || storage.placement == Placement::system;
-    if (use.space == host_space && site.device != cpu_device && !is_coherent) pin(storage, site.device, lock);
+    if (use.space == host_space && site.device != cpu_device && !is_coherent)
+        pin(storage, site.device, Need::reach, lock);
     bool is_ready = true;
     for (const auto& [box, sources] : missing_boxes(use)) {
         if (sources.empty()) continue;
         const DeviceId holder = sources.contains(host_space) ? host_space : *sources.begin();
         // All may have changed while it was unlocked.
-        if ((holder != host_space && pin(storage, holder, lock)) ||
-            (use.space != host_space && pin(storage, use.space, lock)))
+        if ((holder != host_space && pin(storage, holder, Need::copies, lock)) ||
+            (use.space != host_space && pin(storage, use.space, Need::copies, lock)))
             return bring_to_host(use, site, lock);
         if (holder != host_space)
             is_ready &=
@@ -185,8 +190,7 @@ void Memory::serve_from_device(Use& use, const Site& site) {
         if (sources.empty()) {
             storage.fill(box, *window, {}, *site.upload_stream);
         } else {
-            copy(storage, box, *window, Direction::to_device, *site.upload_stream);
-            site.account.charge(use.space, Direction::to_device, box.size() * storage.element_bytes);
+            copy(storage, box, *window, Direction::to_device, *site.upload_stream, site.account);
         }
         storage.add_holder(box, use.space);
     }
@@ -239,7 +243,7 @@ void Memory::poison_stale_copies(const Use& use) {
         for (const DeviceId device : copies.holders.without(host_space).without(use.space)) {
             if (!devices_[device]->is_emulated) continue;
             storage.visit_pieces(device, box, [&](const Box& piece, const Window& window) {
-                if (!storage.meets_unbooked({device, piece, true}))
+                if (!storage.meets_unbooked({device, piece, true}) && storage.can_order({device, piece, true}, device))
                     storage.fill(piece, window, poison, stream_of(device, Accelerator::upload_stream));
             });
         }
@@ -251,7 +255,7 @@ Fence Memory::write_back(const Use& use, Range wanted, Stream& stream, TrafficAc
     if (use.space == host_space || wanted.empty()) return {};
     Storage& storage = *use.storage;
     Lock locked = lock(storage);
-    pin(storage, use.space, locked);
+    pin(storage, use.space, Need::copies, locked);
     Fence last;
     use.visit_touches([&](const Touch& touch) {
         storage.layout.visit(
@@ -264,13 +268,13 @@ Fence Memory::write_back(const Use& use, Range wanted, Stream& stream, TrafficAc
 }
 
 void Memory::prefetch(Storage& storage, const Region& region, const Site& site) {
-    Use use{&storage, region, AccessMode::read, false, site.device};
+    Use use{.storage = &storage, .region = region, .mode = AccessMode::read, .space = site.device};
     const auto is_worth_it = [&] {
         return home_of(storage, site.device) == site.device && storage.missing_bytes(region, site.device) > 0 &&
                storage.missing_bytes(region, host_space) == 0;
     };
     if (const Lock locked = lock(storage); !is_worth_it()) return;
-    if (reserve_window(storage, region, site, false) != Room::made) return;
+    if (reserve_window(use, site, false) != Room::made) return;
     if (Lock locked = lock(storage); is_worth_it()) serve(use, site, locked);
 }
 
@@ -300,7 +304,7 @@ bool Memory::restore_in(Space space, Storage& storage, const Site& site, Lock& l
     });
     bool is_there = true;
     for (const Box& box : lacking) {
-        Use use{&storage, box, AccessMode::read, false, space};
+        Use use{.storage = &storage, .region = box, .mode = AccessMode::read, .space = space};
         is_there &= serve(use, site, lock);
     }
     return is_there && storage.can_order(Touch{space, storage.layout.hull(storage.all()), true}, cpu_device);

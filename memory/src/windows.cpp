@@ -32,15 +32,17 @@ Range whole_rows_of(const Region& region, const Storage& storage) {
 
 }  // namespace
 
-Memory::Room Memory::reserve_window(Storage& storage, const Region& region, const Site& site, bool may_evict) {
+Memory::Room Memory::reserve_window(const Use& use, const Site& site, bool may_evict) {
+    Storage& storage = *use.storage;
     const DeviceId device = site.device;
     const auto bytes_of = [&](Range offsets) { return offsets.size() * storage.element_bytes; };
-    const Range needed = whole_rows_of(region, storage);
+    const Range needed = whole_rows_of(use.region, storage).hull(use.room);
     for (const bool can_fit = bytes_of(needed) <= allocator_.device(device).info().memory_bytes;;) {
         Lock locked = lock(storage);
-        if (storage.window_for(device, storage.layout.span(region)) != nullptr) return Room::made;
+        if (storage.window_for(device, storage.layout.span(use.region)) != nullptr) return Room::made;
         const Range range = window_range_for(storage, needed, device);
-        const bool is_staged = storage.is_staged;
+        const bool refuses_pinning = storage.refuses_pinning;
+        const std::uint64_t evicted_use = storage.evicted_use;
         // Chunks whose halos overlap would otherwise grow one window until it fills the device.
         const bool crowds = range != needed && bytes_of(range) > allocator_.free_bytes(device) / 2;
         if (can_fit && may_evict && crowds && evict_within(storage, needed, site)) continue;
@@ -49,17 +51,24 @@ Memory::Room Memory::reserve_window(Storage& storage, const Region& region, cons
         Block block = can_fit ? allocator_.on_device(device, bytes_of(range)) : Block{};
         if (!block && !may_evict) return Room::none;
         if (!block && can_fit) {
-            if (allocator_.retired_bytes(device) >= bytes_of(range)) return Room::soon;
-            const Room room = evict_oldest(site);
+            // An eviction may change the range.
+            const Room room = make_room(bytes_of(range), site, evicted_use);
             if (room == Room::made) continue;
-            if (room == Room::soon || allocator_.retired_bytes(device) > 0) return Room::soon;
+            if (room == Room::soon) return room;
         }
         // The device cannot reach the storage's own pages, but it can reach others of the host's.
-        if (!block && is_staged) block = allocator_.pinned(bytes_of(range), device);
+        if (!block && refuses_pinning) block = allocator_.pinned(bytes_of(range), device);
         if (!block) return Room::none;
         replace_windows(storage, range, std::move(block), site);
         return Room::made;
     }
+}
+
+/// Takes one step towards room for so many bytes.
+Memory::Room Memory::make_room(Index bytes, const Site& site, std::uint64_t evicted_use) {
+    if (allocator_.retired_bytes(site.device) >= bytes) return Room::soon;
+    const Room room = evict_one(site, evicted_use);
+    return room == Room::none && allocator_.retired_bytes(site.device) > 0 ? Room::soon : room;
 }
 
 Range Memory::window_range_for(Storage& storage, Range offsets, DeviceId device) {
@@ -104,7 +113,7 @@ void Memory::replace_windows(Storage& storage, Range offsets, Block block, const
 
 Window& Memory::add_window(Storage& storage, DeviceId device, Range offsets, Block&& block) {
     Window& window = storage.windows[{device, offsets.last}];
-    window = {offsets, std::move(block), &storage};
+    window = {offsets, std::move(block), false, &storage};
     const std::lock_guard list_lock{devices_[device]->windows_lock};
     devices_[device]->windows.push_back(window);
     return window;
@@ -128,16 +137,21 @@ void Memory::remove_window(Storage& storage, DeviceId device, Window& window) {
     storage.windows.erase({device, window.offsets.last});
 }
 
-/// `soon` if a window might have gone, but its storage was locked.
-Memory::Room Memory::evict_oldest(const Site& site) {
+/// Evicts the window that was used longest ago. But if all have been used since the data that now comes back, which was
+/// at `evicted_use`, the program goes round more than fits; then the newest goes, so that the others stay. `soon` if a
+/// window might have gone, but its storage was locked.
+Memory::Room Memory::evict_one(const Site& site, std::uint64_t evicted_use) {
     DeviceMemory& memory = *devices_[site.device];
     Room room = Room::none;
     std::unique_lock list_lock{memory.windows_lock};
-    for (auto left = memory.windows.size(); left > 0 && !memory.windows.empty(); --left) {
-        Window& window = memory.windows.front();
+    const bool goes_round =
+        evicted_use != 0 && !memory.windows.empty() && memory.windows.front().last_used > evicted_use;
+    for (std::size_t asked = 0; asked < memory.windows.size(); ++asked) {
+        Window& window = goes_round ? *std::next(memory.windows.rbegin(), static_cast<std::ptrdiff_t>(asked))
+                                    : memory.windows.front();
         Storage& storage = *window.storage;
         // One that cannot go now is not asked again at once.
-        memory.windows.splice(memory.windows.end(), memory.windows, memory.windows.begin());
+        if (!goes_round) memory.windows.splice(memory.windows.end(), memory.windows, memory.windows.begin());
         if (window.last_used == memory.acquisitions) continue;
         const Lock locked{storage.lock, std::try_to_lock};
         if (!locked) room = Room::soon;
@@ -163,9 +177,12 @@ bool Memory::evict_within(Storage& storage, Range offsets, const Site& site) {
 bool Memory::evict(Storage& storage, Window& window, const Site& site) {
     const DeviceId device = site.device;
     const std::vector<Box> boxes = only_in(storage, window, device);
-    const auto can_go = [&](const Box& box) { return storage.can_copy(box, true, device); };
+    const auto can_go = [&](const Box& box) {
+        return storage.can_copy(box, true, device) && storage.can_order({device, box, false}, device);
+    };
     if (storage.keeps_windows || window.block.is_borrowed() || !std::ranges::all_of(boxes, can_go)) return false;
     for (const Box& box : boxes) download(storage, box, stream_of(device, Accelerator::download_stream), site.account);
+    storage.evicted_use = window.last_used;
     storage.remove_holder(window.offsets, device);
     remove_window(storage, device, window);
     return true;
@@ -173,7 +190,7 @@ bool Memory::evict(Storage& storage, Window& window, const Site& site) {
 
 void Memory::evict_all(const Site& site) {
     ++devices_[site.device]->acquisitions;
-    while (evict_oldest(site) != Room::none) continue;
+    while (evict_one(site, 0) != Room::none) continue;
 }
 
 }  // namespace tandem::detail

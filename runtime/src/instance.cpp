@@ -3,6 +3,7 @@
 #include <tandem/runtime/files.hpp>
 #include <tandem/scheduler/cost_model_text.hpp>
 
+#include "explanation.hpp"
 #include "files/cost_model_file.hpp"
 
 #include <ostream>
@@ -11,12 +12,12 @@ namespace tandem::detail {
 namespace {
 
 /// It clears the name of a cost model that must not be replaced.
-Engine::Settings settle(RuntimeOptions& options, const DeviceInfo& cpu, void (*on_gpu)()) {
+Engine::Settings settle(RuntimeOptions& options, void (*on_gpu)()) {
     for (const std::string& failure : restore_power_settings(options.power)) options.on_warning(failure);
     if (!options.record_file.empty()) check_replaceable(options.record_file);
     if (!options.trace_file.empty()) check_replaceable(options.trace_file);
     LoadedCostModel loaded;
-    if (!options.cost_model_file.empty()) loaded = load_cost_model(options.cost_model_file, cpu, options.on_warning);
+    if (!options.cost_model_file.empty()) loaded = load_cost_model(options.cost_model_file, options.on_warning);
     if (!loaded.may_replace) options.cost_model_file.clear();
     return {.plans = {options.policy, options.checked, options.power, std::move(loaded.model)},
             .unobserved = options.on_unobserved_failure,
@@ -25,13 +26,31 @@ Engine::Settings settle(RuntimeOptions& options, const DeviceInfo& cpu, void (*o
             .on_gpu = on_gpu};
 }
 
+KernelStats stats_of(std::string_view name, const Account::Totals& totals) {
+    KernelStats stats{.name = std::string{name},
+                      .dispatches = totals.dispatches,
+                      .reason = totals.reasons.empty() ? "" : totals.reasons.back().text,
+                      .devices = {},
+                      .resident_dispatches = totals.resident_dispatches,
+                      .trials = totals.trials,
+                      .trial_seconds = totals.trial_seconds};
+    for (const auto& [text, dispatches] : totals.reasons) stats.reasons[text] += dispatches;
+    Index all_items = 0;
+    for (const Account::OnDevice& device : totals.devices) all_items += device.items;
+    for (DeviceId id = 0; id < totals.device_count; ++id) {
+        const auto& [items, seconds, bytes] = totals.devices[id];
+        const double share = static_cast<double>(items) / static_cast<double>(std::max<Index>(all_items, 1));
+        stats.devices.push_back({id, items, share, seconds, bytes[0], bytes[1]});
+    }
+    return stats;
+}
+
 }  // namespace
 
 Instance::Instance(const DeviceList& list, RuntimeOptions given, void (*on_gpu)())
     : options(std::move(given)),
       devices(list),
-      engine(devices, list, settle(options, devices.cpu().info(), on_gpu), power_monitor,
-             records.is_wanted() ? &records : nullptr) {}
+      engine(devices, list, settle(options, on_gpu), power_monitor, records.is_wanted() ? &records : nullptr) {}
 
 std::vector<std::string> Instance::shut_down() {
     std::vector<std::string> complaints;
@@ -39,6 +58,7 @@ std::vector<std::string> Instance::shut_down() {
         engine.shut_down();
         power_monitor.stop();
         complaints = write_files();
+        if (options.explains) std::fputs(explain(*this).c_str(), stderr);
     });
     return complaints;
 }
@@ -47,6 +67,16 @@ void Instance::save_cost_model(const std::filesystem::path& path) {
     std::string text;
     engine.planner.with_models([&](const CostModel& costs, Governor&) { text = to_text(costs); });
     replace_file(path, [&](std::ostream& out) { out << text; });
+}
+
+std::vector<KernelStats> Instance::stats() {
+    std::vector<KernelStats> all;
+    engine.ledger.visit([&](std::string_view name, Account& account) {
+        const Account::Totals totals = account.totals();
+        if (totals.dispatches > 0 || totals.device_count > 0) all.push_back(stats_of(name, totals));
+    });
+    std::ranges::sort(all, {}, &KernelStats::name);
+    return all;
 }
 
 Workload Instance::take_workload() {

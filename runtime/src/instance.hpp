@@ -2,6 +2,7 @@
 
 #include <tandem/engine/engine.hpp>
 #include <tandem/runtime/runtime_options.hpp>
+#include <tandem/runtime/stats.hpp>
 
 #include "power/monitor.hpp"
 #include "records/records.hpp"
@@ -20,6 +21,7 @@ public:
     /// only waits for the first.
     std::vector<std::string> shut_down();
 
+    std::vector<KernelStats> stats();
     /// Throws UsageError.
     Workload take_workload();
     /// Throws Error.
@@ -27,7 +29,10 @@ public:
 
     // In the order in which they depend on each other.
     RuntimeOptions options;
+    const double start_time = now_seconds();
     DeviceTable devices;
+    /// When the devices that the list names had started.
+    const double ready_time = now_seconds();
     Records records{devices, options};
     PowerMonitor power_monitor{engine, options.power, options.on_warning};
     Engine engine;

@@ -42,18 +42,6 @@ void validate(const RuntimeOptions& options) {
     }
 }
 
-KernelStats stats_of(std::string_view name, const detail::Account::Totals& totals) {
-    KernelStats stats{std::string{name}, totals.dispatches, totals.reason, {}, totals.resident_dispatches};
-    Index all_items = 0;
-    for (const detail::Account::OnDevice& device : totals.devices) all_items += device.items;
-    for (DeviceId id = 0; id < totals.device_count; ++id) {
-        const auto& [items, seconds, bytes] = totals.devices[id];
-        const double share = static_cast<double>(items) / static_cast<double>(std::max<Index>(all_items, 1));
-        stats.devices.push_back({id, items, share, seconds, bytes[0], bytes[1]});
-    }
-    return stats;
-}
-
 RuntimeOptions with_defaults(RuntimeOptions options) {
     if (!options.policy) options.policy = adaptive();
     if (!options.on_unobserved_failure) options.on_unobserved_failure = printer("nobody waited for this failure: ");
@@ -67,6 +55,7 @@ RuntimeOptions with_defaults(RuntimeOptions options) {
     settle(options.record_file, "TANDEM_RECORD");
     options.records |= !options.record_file.empty();
     options.checked |= variable("TANDEM_CHECKED") == "1";
+    options.explains |= variable("TANDEM_EXPLAIN") == "1";
     return options;
 }
 
@@ -127,13 +116,7 @@ const Objective& Runtime::objective() const {
 }
 
 std::vector<KernelStats> Runtime::stats() const {
-    std::vector<KernelStats> all;
-    instance().engine.ledger.visit([&](std::string_view name, detail::Account& account) {
-        const detail::Account::Totals totals = account.totals();
-        if (totals.dispatches > 0 || totals.device_count > 0) all.push_back(stats_of(name, totals));
-    });
-    std::ranges::sort(all, {}, &KernelStats::name);
-    return all;
+    return instance().stats();
 }
 
 std::vector<DevicePower> Runtime::power() const {

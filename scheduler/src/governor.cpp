@@ -8,51 +8,16 @@
 #include <utility>
 
 namespace tandem::detail {
-namespace {
-
-/// What a pause saves up is spent afterwards, but no more than this part of a horizon's energy.
-constexpr double most_credit = 0.1;
-constexpr double least_duty = 0.01;
-/// A clock under this part of the one that was set has been lowered by the hardware.
-constexpr double throttled_part = 0.96;
-/// A paced run tells of its mix only if it took this much longer than its pauses explain.
-constexpr double beyond_pauses = 1.1;
-
-/// Hands the governor's weights to a split.
-class Weights final : public Policy {
-public:
-    Weights(std::span<const double> weights, const char* reason, bool rebalances)
-        : weights_(weights), reason_(reason), rebalances_(rebalances) {}
-
-    const char* share(const Situation& /*situation*/, std::span<double> weights) const override {
-        std::ranges::copy(weights_, weights.begin());
-        return reason_;
-    }
-    bool rebalances() const override { return rebalances_; }
-
-private:
-    std::span<const double> weights_;
-    const char* reason_;
-    bool rebalances_;
-};
-
-}  // namespace
 
 void validate(const Objective& objective) {
     const double watts = objective.budget_watts.value_or(1);
     if (!(watts > 0 && std::isfinite(watts))) throw UsageError("a power budget must be a number of watts above 0");
 }
 
-PowerDraw Governor::guess_draw(const DeviceInfo& device) {
-    const double units = device.compute_units;
-    return device.kind == DeviceKind::cpu ? PowerDraw{5 + 1.5 * units, 5 + 7.5 * units}
-                                          : PowerDraw{5 + 0.6 * units, 10 + 3 * units};
-}
-
 void Governor::add_device(const DeviceInfo& device) {
     devices_.resize(device.id + 1);
     devices_[device.id].units = device.compute_units;
-    model_.assume(device.id, guess_draw(device), false);
+    model_.assume(device.id, hardware::draw_of(device), false);
 }
 
 void Governor::note_clock(DeviceId device, double clock, double now) {
@@ -85,9 +50,9 @@ double Governor::spare_watts(Budget& budget, double now) {
     const double joules = model_.joules(budget.devices, now);
     const double saved =
         budget.watts * (now - std::exchange(budget.time, now)) - (joules - std::exchange(budget.joules, joules));
-    const double horizon_joules = budget.watts * horizon_seconds;
-    budget.credit_joules = std::clamp(budget.credit_joules + saved, -horizon_joules, most_credit * horizon_joules);
-    return budget.watts + budget.credit_joules / horizon_seconds - model_.idle_watts(budget.devices);
+    const double horizon_joules = budget.watts * tuning::memory_seconds;
+    budget.credit_joules = std::clamp(budget.credit_joules + saved, -horizon_joules, horizon_joules / tuning::patience);
+    return budget.watts + budget.credit_joules / tuning::memory_seconds - model_.idle_watts(budget.devices);
 }
 
 void Governor::set_paces(Budget& budget, double now) {
@@ -98,18 +63,17 @@ void Governor::set_paces(Budget& budget, double now) {
     }
     const double scale = spare_watts(budget, now) / std::max(watts, 1e-9);
     for (Budget::Use& use : budget.uses) {
-        if (use.duty > 0) use.pace.set_duty(std::clamp(use.duty * scale, least_duty, 1.0), now);
+        if (use.duty > 0) use.pace.set_duty(std::clamp(use.duty * scale, tuning::least_share, 1.0), now);
     }
 }
 
-void Governor::plan(const Dispatch& dispatch, const Policy& policy, double now, Split& split) {
+Choice Governor::plan(const Dispatch& dispatch, std::vector<double>& weights, double now, Split& split) {
     const Objective& objective = dispatch.objective;
     const std::size_t slots = dispatch.candidates.size();
-    std::vector<double> weights;
-    if (!policy.rebalances()) {
-        split.begin(dispatch.work, dispatch.situation, policy, now);
-        for (std::size_t slot = 0; slot < slots; ++slot) weights.push_back(split.planned_share(slot));
-    }
+    if (!dispatch.terms.rebalances) split.begin(dispatch.terms, dispatch.candidates, weights, now);
+    weights.clear();
+    for (std::size_t slot = 0; slot < slots && !dispatch.terms.rebalances; ++slot)
+        weights.push_back(split.planned_share(slot));
     Budget* budget = objective.budget_watts
                          ? &budget_for(*objective.budget_watts, objective.budget_devices & dispatch.counted, now)
                          : nullptr;
@@ -141,12 +105,13 @@ void Governor::plan(const Dispatch& dispatch, const Policy& policy, double now, 
             operation.duty = part.use < 1 ? use.duty : 1;
             operation.pace = &use.pace;
         }
-        const bool is_known = part.compute_seconds && part.use > 0;
-        candidate.shared_seconds = candidate.alone_seconds =
-            is_known ? std::optional{*part.compute_seconds / operation.duty} : std::nullopt;
+        candidate.measurements = part.compute_seconds && part.use > 0 ? 1 : 0;
+        if (candidate.measurements > 0)
+            candidate.shared_seconds = candidate.alone_seconds = *part.compute_seconds / operation.duty;
     }
     if (budget != nullptr) set_paces(*budget, now);
-    split.begin(dispatch.work, dispatch.situation, Weights{weights, plan.reason, policy.rebalances()}, now, operations);
+    split.begin(dispatch.terms, dispatch.candidates, weights, now, operations);
+    return {plan.reason, plan.seconds, plan.price_seconds};
 }
 
 double Governor::mean_clock(const Split& split, std::size_t slot, double now) const {
@@ -158,7 +123,7 @@ double Governor::mean_clock(const Split& split, std::size_t slot, double now) co
 
 // Hardware lowers a clock no further than it must, so one of the lowered clocks was too high a level further up.
 void Governor::note_throttling(Experience& experience, const Split& split, double now) const {
-    if (now - split.start_time() < reading_seconds) return;  // A knob may not have been turned yet.
+    if (now - split.start_time() < tuning::reading_seconds) return;  // A knob may not have been turned yet.
     std::vector<std::pair<DeviceId, Setting>> settings;
     std::pair<std::size_t, Setting> raised;
     double most_added_watts = 0;
@@ -168,8 +133,8 @@ void Governor::note_throttling(Experience& experience, const Split& split, doubl
         const Setting got{mean_clock(split, slot, now), asked.units};
         if (split.result(slot).share == 0) continue;
         settings.emplace_back(device, got);
-        if (devices_[device].levels.empty() || got.clock > throttled_part * asked.clock) continue;
-        const auto level = std::ranges::lower_bound(devices_[device].levels, got.clock / throttled_part);
+        if (devices_[device].levels.empty() || got.clock * tuning::tie_factor > asked.clock) continue;
+        const auto level = std::ranges::lower_bound(devices_[device].levels, got.clock * tuning::tie_factor);
         const Setting next{level != devices_[device].levels.end() ? *level : asked.clock, asked.units};
         const double added_watts = model_.working_watts(device, next) - model_.working_watts(device, got);
         if (added_watts > most_added_watts) raised = {settings.size() - 1, next};
@@ -191,7 +156,7 @@ void Governor::note_mix(const CostModel::Subject& subject, const Split& split, d
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
         if (split.planned_share(slot) == 0) continue;
-        if (!candidate.shared_seconds || roofline.measurements(candidate.device) == 0) return;
+        if (candidate.measurements == 0 || roofline.measurements(candidate.device) == 0) return;
         const Operation& operation = split.operation(slot);
         const Setting setting{mean_clock(split, slot, now), operation.setting.units};
         const double compute_seconds = subject.work / roofline.rate(candidate.device, setting);
@@ -203,7 +168,7 @@ void Governor::note_mix(const CostModel::Subject& subject, const Split& split, d
         work += own * (candidate.wait_seconds + candidate.overhead_seconds);
     }
     const double seconds = now - split.start_time();
-    if (is_paced && seconds < beyond_pauses * work / paced_rate) return;
+    if (is_paced && seconds < tuning::promise_factor * work / paced_rate) return;
     subject.experience->mixes.observe(mix, work / rate / subject.work, seconds / subject.work);
 }
 

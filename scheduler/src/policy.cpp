@@ -1,18 +1,14 @@
 #include <tandem/queues/error.hpp>
-#include <tandem/scheduler/operation.hpp>
+#include <tandem/scheduler/hardware.hpp>
 #include <tandem/scheduler/policy.hpp>
+#include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 namespace tandem {
 namespace {
-
-/// The calls and events that one more chunk with its copies takes.
-constexpr double seconds_per_chunk = 10e-6;
-/// There may be more than the first only if each is still long.
-constexpr double max_chunks = 16;
-constexpr double max_long_chunks = 1024;
 
 /// Fetching, computing and returning a share: the longest of the three, and the sum of the others.
 struct Steps {
@@ -21,10 +17,12 @@ struct Steps {
 };
 
 Steps steps_of(const Candidate& candidate, double share, double compute_seconds) {
-    const double fetch =
-        candidate.stream_seconds * share + candidate.fetch_seconds * std::max(share - candidate.resident_share, 0.0);
+    const double kept = std::min(share, candidate.fitting_share);
+    const double fetch = candidate.stream_seconds * kept +
+                         candidate.fetch_seconds * std::max(kept - candidate.resident_share, 0.0) +
+                         candidate.passing_fetch_seconds * (share - kept);
     const double compute = compute_seconds * std::max(share, candidate.saturating_share);
-    const double back = candidate.return_seconds * share;
+    const double back = candidate.return_seconds * kept + candidate.passing_return_seconds * (share - kept);
     const double longest = std::max({fetch, compute, back});
     return {longest, std::max(fetch + compute + back - longest, 0.0)};
 }
@@ -70,10 +68,10 @@ int Candidate::chunks_for(double share, double compute_seconds) const {
     if (kind == DeviceKind::cpu) return 1;
     // With n chunks, all but 1/n of the shorter steps hides behind the longest.
     const Steps steps = steps_of(*this, share, compute_seconds);
-    const double best = std::sqrt(steps.others / seconds_per_chunk);
-    const double most = std::clamp(steps.longest / detail::Pace::chunk_seconds, max_chunks, max_long_chunks);
-    return static_cast<int>(
-        std::clamp(saturating_share > 0 ? std::min(best, share / saturating_share) : best, 1.0, most));
+    const double best = std::sqrt(steps.others / detail::hardware::launch_seconds);
+    const double most = std::max<double>(steps.longest / detail::tuning::chunk_seconds, detail::tuning::most_chunks);
+    return static_cast<int>(std::clamp(saturating_share > 0 ? std::min(best, share / saturating_share) : best, 1.0,
+                                       std::min<double>(most, INT_MAX)));
 }
 
 double Candidate::seconds_for(double share, double compute_seconds) const {

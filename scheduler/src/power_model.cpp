@@ -1,4 +1,6 @@
+#include <tandem/scheduler/hardware.hpp>
 #include <tandem/scheduler/power_model.hpp>
+#include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -6,19 +8,6 @@
 
 namespace tandem::detail {
 namespace {
-
-/// The part of the working power that is first put down to the clock alone, and not to the voltage.
-constexpr double linear_part = 0.3;
-/// Standard deviations, as parts of the first guess: of a guess, of an idle power that was read, and of how far the
-/// truth wanders in a second.
-constexpr double prior_deviation = 0.6;
-constexpr double known_deviation = 0.05;
-constexpr double idle_drift = 0.02;
-constexpr double working_drift = 0.1;
-/// A reading is off by about this part, mostly since the moment of its update is not known.
-constexpr double reading_deviation = 0.04;
-/// Few readings can leave a coefficient below 0. No estimate falls under this part of the first guess.
-constexpr double least_part = 0.05;
 
 constexpr double square(double value) {
     return value * value;
@@ -46,7 +35,8 @@ double PowerModel::Device::modelled_joules() const {
 
 double PowerModel::prior_variance(std::size_t index) const {
     const Terms& prior = devices_[index / terms].prior;
-    return square(prior_deviation * (index % terms == 0 ? std::max(prior[0], 1.0) : prior[1] + prior[2]));
+    return square(tuning::guessed_power_deviation *
+                  (index % terms == 0 ? std::max(prior[0], 1.0) : prior[1] + prior[2]));
 }
 
 void PowerModel::assume(DeviceId device, PowerDraw draw, bool knows_idle) {
@@ -56,14 +46,16 @@ void PowerModel::assume(DeviceId device, PowerDraw draw, bool knows_idle) {
     one.exposure = {};
     one.knows_idle = knows_idle;
     const double working = draw.busy_watts - draw.idle_watts;
-    one.prior = one.coefficients = {draw.idle_watts, linear_part * working, (1 - linear_part) * working};
+    one.prior =
+        one.coefficients = {draw.idle_watts, hardware::linear_power * working, (1 - hardware::linear_power) * working};
     for (Device& other : devices_) other.counter_joules.reset();
 
     const std::size_t count = terms * devices_.size();
     covariance_.assign(count * count, 0);
     for (std::size_t index = 0; index < count; ++index) {
         const bool is_known = index % terms == 0 && devices_[index / terms].knows_idle;
-        covariance(index, index) = prior_variance(index) * (is_known ? square(known_deviation / prior_deviation) : 1);
+        covariance(index, index) = prior_variance(index) *
+                                   (is_known ? square(tuning::reading_deviation / tuning::guessed_power_deviation) : 1);
     }
 }
 
@@ -78,7 +70,9 @@ double PowerModel::idle_watts(DeviceSet devices) const {
 
 double PowerModel::working_watts(DeviceId device, Setting setting) const {
     const auto at_setting = [&](const Terms& by) { return setting.speed() * (by[1] + by[2] * square(setting.clock)); };
-    return std::max(at_setting(devices_[device].coefficients), least_part * at_setting(devices_[device].prior));
+    // Few readings can leave a coefficient below 0.
+    return std::max(at_setting(devices_[device].coefficients),
+                    tuning::reading_deviation * at_setting(devices_[device].prior));
 }
 
 void PowerModel::begin_chunk(DeviceId device, Setting setting, double working_part, double now) {
@@ -126,14 +120,17 @@ void PowerModel::learn(const std::vector<std::size_t>& indices, double modelled_
                        double seconds) {
     const auto exposure = [&](std::size_t index) { return devices_[index / terms].exposure[index % terms]; };
     for (const std::size_t index : indices) {
-        const double drift = square((index % terms == 0 ? idle_drift : working_drift) / prior_deviation) * seconds;
+        const double drift =
+            square((index % terms == 0 ? tuning::power_drift / tuning::patience : tuning::power_drift) /
+                   tuning::guessed_power_deviation) *
+            seconds;
         // What no reading has shown for long is no less certain than the first guess.
         const double room = std::max(prior_variance(index) - covariance(index, index), 0.0);
         covariance(index, index) += std::min(drift * prior_variance(index), room);
     }
     std::vector<double> gains(indices.size());
     // Going by the reading would trust the low ones more.
-    double variance = square(reading_deviation * modelled_joules) + 1e-12;
+    double variance = square(tuning::reading_deviation * modelled_joules) + 1e-12;
     for (std::size_t row = 0; row < indices.size(); ++row) {
         for (const std::size_t column : indices) gains[row] += covariance(indices[row], column) * exposure(column);
         variance += gains[row] * exposure(indices[row]);

@@ -11,34 +11,10 @@
 namespace tandem::detail {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
-constexpr int most_core_counts = 16;
-/// Work goes on at this rate even under a budget that idle devices exceed.
-constexpr double least_use = 0.02;
-/// A device that adds less than this to the others' rate is likelier to keep them waiting for its one chunk.
-constexpr double least_help = 0.01;
-/// Of two plans that are as good, this prefers the one that draws less.
-constexpr double tie_breaker = 1e-3;
-/// What settings are taken to lose if the hardware will not keep to them.
-constexpr double throttling_penalty = 1.25;
-/// A probe at low speed shows what limits a kernel, and what the voltage costs. The sensors need this long for it.
-constexpr double probe_seconds = 3 * Governor::reading_seconds;
-constexpr double probe_height = 0.35;
-/// Copies may overlap better than they are reckoned to, which only a run on that device alone can show.
-constexpr double hoped_overlap = 0.9;
-/// Any other mix that has not run must promise to be this much faster, or ties would have each tried in turn.
-constexpr double least_promise = 1.01;
-/// A device that is planned to be this much faster than it has ever been may meet a limit first. Alone it has no other
-/// to make up for that, so after the first runs such a gamble must promise far more.
-constexpr double unproven_speed = 1.1;
-constexpr int runs_to_gamble = 4;
-constexpr double least_late_promise = 1.5;
-/// A paced device seldom ends together with the others, so a mix of steady ones wins a tie.
-constexpr double pacing_penalty = 1.005;
-/// Once in so many runs, the devices that plans leave out and the settings that were refused get another chance.
-/// A trial costs milliseconds however brief the dispatch is, so those runs must also have lasted a while.
-constexpr int runs_between_trials = 200;
-constexpr double seconds_between_trials = 1;
+/// Of two plans that are as good, this much prefers the one that draws less, and steady devices to a paced one.
+constexpr double tie_breaker = tuning::least_share / tuning::patience;
+/// The sensors need a whole period between two readings for a probe.
+constexpr double probe_seconds = 3 * tuning::reading_seconds;
 
 }  // namespace
 
@@ -77,7 +53,7 @@ double Governor::Search::start_seconds(std::size_t slot) const {
 std::vector<Setting> Governor::Search::cpu_settings() const {
     if (candidate(0).device != cpu_device) return {accelerator_setting(0, 1)};
     const Device& cpu = governor_.devices_[cpu_device];
-    const int counts = std::min(cpu.units, most_core_counts);
+    const int counts = std::min(cpu.units, tuning::most_chunks);
     std::vector<Setting> settings;
     for (int count = 1; count <= counts; ++count) {
         const double units = static_cast<double>(divide_up(count * cpu.units, counts)) / cpu.units;
@@ -124,7 +100,8 @@ Governor::Search::Plan Governor::Search::use_all(const char* reason) {
         watts += is_used && is_in_budget(slot) ? parts_[slot].watts : 0;
     }
     for (std::size_t slot = 0; slot < parts_.size(); ++slot) {
-        if (is_in_budget(slot) && watts > 0) parts_[slot].use *= std::clamp(spare_watts_ / watts, least_use, 1.0);
+        if (is_in_budget(slot) && watts > 0)
+            parts_[slot].use *= std::clamp(spare_watts_ / watts, tuning::least_share, 1.0);
     }
     return {parts_, never, reason};
 }
@@ -148,28 +125,30 @@ Governor::Search::Plan Governor::Search::best() {
     const bool is_split = dispatch_.situation.divisible;
     if (is_split && could_gain && experience.probed_seconds < probe_seconds &&
         std::ranges::any_of(order_, has_settings)) {
-        set_all(governor_.devices_[cpu_device].levels.empty() ? probe_height : 2 * probe_height, probe_height);
+        set_all(governor_.devices_[cpu_device].levels.empty() ? tuning::probe_height : 2 * tuning::probe_height,
+                tuning::probe_height);
         Plan probe = use_all("trying lower speeds");
         double rate = 0;
         for (const Part& part : probe.parts) rate += part.rate * part.use;
         // Brief dispatches get few runs all the same, since each is worse than it could be.
-        experience.probed_seconds += std::max(1 / rate, probe_seconds / 16);
+        experience.probed_seconds += std::max(1 / rate, probe_seconds / tuning::most_chunks);
         return probe;
     }
     const bool leaves_some_out = std::ranges::any_of(best_.parts, [](const Part& part) { return part.use == 0; });
-    experience.runs_since_trial = std::min(experience.runs_since_trial + 1, runs_between_trials);
+    // A trial may double the time of its run, and costs a chunk however brief that is.
     experience.seconds_since_trial += best_.seconds;
+    const double price_seconds = best_.seconds + tuning::chunk_seconds;
     const bool is_trial_due =
-        experience.runs_since_trial == runs_between_trials && experience.seconds_since_trial >= seconds_between_trials;
+        experience.seconds_since_trial >= tuning::memory_seconds && price_seconds <= dispatch_.budget_seconds;
     if (is_trial_due) {
-        experience.runs_since_trial = 0;
         experience.seconds_since_trial = 0;
         experience.refused_settings.clear();
         experience.mixes.clear();
+        best_.price_seconds = price_seconds;
     }
     if (is_trial_due && is_split && shares_.empty() && leaves_some_out) {
         set_all(1, 1);
-        return use_all("trying every device again");
+        return {use_all("").parts, never, "a trial of every device", best_.seconds, price_seconds};
     }
     // A device that is left out keeps its clock.
     for (std::size_t slot = 0; slot < parts_.size(); ++slot) {
@@ -217,7 +196,7 @@ void Governor::Search::try_mixes() {
     for (const std::size_t alone : order_) {
         for (Part& part : parts_) part.use = 0;
         double spare_watts = spare_watts_;
-        fill(alone, spare_watts, least_use);
+        fill(alone, spare_watts, tuning::least_share);
         try_uses();
     }
     if (!dispatch_.situation.divisible) return;
@@ -233,8 +212,8 @@ void Governor::Search::try_mixes() {
     for (const std::size_t slot : order_) {
         Part& part = parts_[slot];
         double left_watts = spare_watts;
-        fill(slot, left_watts, slot == order_.front() ? least_use : 0);
-        if (part.use < least_use || part.use * part.rate < least_help * rate) {
+        fill(slot, left_watts, slot == order_.front() ? tuning::least_share : 0);
+        if (part.use < tuning::least_share || part.use * part.rate < tuning::least_share * rate) {
             part.use = 0;
             continue;
         }
@@ -272,13 +251,13 @@ void Governor::Search::try_uses() {
     }
     const bool is_alone = used == DeviceSet{*used.begin()};
     if (!is_alone && latest_start >= work / rate) return;
-    const double untried = is_alone ? untried_factor_alone(last_used) : least_promise;
+    const double untried = is_alone ? untried_factor_alone(last_used) : 1 + tuning::least_share;
     const double size = dispatch_.subject.work;
     const double modelled = work / unpaced_rate / size;
     const double unpaced =
         size * dispatch_.subject.experience->mixes.least_seconds(used, modelled).value_or(untried * modelled);
     // Pauses hide what a mix loses, but do not make it faster than it is without them.
-    const double paced = std::max(unpaced, work / rate) * (is_alone ? 1 : pacing_penalty);
+    const double paced = std::max(unpaced, work / rate) * (is_alone ? 1 : 1 + tie_breaker);
     const double seconds = rate < unpaced_rate ? paced : unpaced;
     keep_if_best(seconds + (is_alone ? 0 : dispatch_.situation.exchange_seconds), watts);
 }
@@ -286,11 +265,9 @@ void Governor::Search::try_uses() {
 /// What the modelled time of the only device in use is multiplied with until it has run alone.
 double Governor::Search::untried_factor_alone(std::size_t slot) const {
     const Part& part = parts_[slot];
-    const double proven_seconds = dispatch_.subject.work / roofline_.best_rate(candidate(slot).device);
-    const bool is_gamble = part.compute_seconds < proven_seconds / unproven_speed;
-    if (is_gamble && dispatch_.subject.experience->runs_since_trial >= runs_to_gamble) return least_late_promise;
+    // Copies may overlap better than they are reckoned to, which only a run on that device alone can show.
     const bool awaits_copies = part.compute_seconds < 0.5 / part.rate;
-    return awaits_copies ? hoped_overlap : least_promise;
+    return awaits_copies ? 1 / tuning::promise_factor : 1 + tuning::least_share;
 }
 
 void Governor::Search::try_fixed_shares() {
@@ -302,7 +279,8 @@ void Governor::Search::try_fixed_shares() {
         seconds = std::max(seconds, start_seconds(slot) + own_seconds);
         joules[is_in_budget(slot) ? 1 : 0] += own_seconds * parts_[slot].watts;
     }
-    if (joules[1] > 0) seconds = std::clamp(joules[1] / std::max(spare_watts_, 1e-9), seconds, seconds / least_use);
+    if (joules[1] > 0)
+        seconds = std::clamp(joules[1] / std::max(spare_watts_, 1e-9), seconds, seconds / tuning::least_share);
     for (std::size_t slot = 0; slot < parts_.size(); ++slot)
         parts_[slot].use = shares_[slot] > 0 ? std::min(shares_[slot] / parts_[slot].rate / seconds, 1.0) : 0;
     keep_if_best(seconds, (joules[0] + joules[1]) / seconds);
@@ -317,7 +295,7 @@ void Governor::Search::keep_if_best(double seconds, double working_watts) {
     for (std::size_t slot = 0; slot < parts_.size() && peak_watts_ > 0; ++slot)
         peak_watts +=
             parts_[slot].use > 0 ? governor_.model_.working_watts(candidate(slot).device, parts_[slot].setting) : 0;
-    if (peak_watts > peak_watts_ * (1 - tie_breaker)) cost *= throttling_penalty;
+    if (peak_watts > peak_watts_ * (1 - tie_breaker)) cost *= tuning::change_factor;
     if (!(cost < best_.cost) && !best_.parts.empty()) return;
     best_.parts = parts_;
     best_.cost = cost;

@@ -30,6 +30,7 @@ public:
         const char* reason = "";
         /// Only of a plan that the search has found.
         double seconds = 0;
+        std::optional<double> price_seconds = {};
     };
 
     /// `spare_watts` is what the budget leaves above idle. `shares` is empty unless they are fixed.

@@ -1,4 +1,5 @@
 #include <tandem/scheduler/roofline.hpp>
+#include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -7,17 +8,8 @@
 namespace tandem::detail {
 namespace {
 
-constexpr std::size_t max_runs = 8;
-/// Speeds within this factor are the same.
-constexpr double speed_tolerance = 1.03;
 /// A rate under this part of the expected one has met a limit.
-constexpr double shortfall = 0.96;
-/// A rate that changes by this factor at the same speeds is a spike or, the second time, a change of the machine.
-constexpr double contradiction_factor = 1.25;
-/// A device that was at its limit at every speed so far may still be at one that is lower by this factor.
-constexpr double optimism = 2;
-/// One that the others have always held up may be this much faster once they leave it more of the memory.
-constexpr double uncrowded_gain = 1.2;
+constexpr double shortfall = 1 / tuning::tie_factor;
 
 bool are_within(double factor, double one, double other) {
     return one <= other * factor && other <= one * factor;
@@ -38,11 +30,11 @@ void Roofline::observe(std::vector<Sample> samples) {
     const auto earlier = std::ranges::find_if(runs_, [&](const Run& other) {
         return std::ranges::equal(run.samples, other.samples, [](const Sample& one, const Sample& two) {
             return one.device == two.device && one.setting.units == two.setting.units &&
-                   are_within(speed_tolerance, one.setting.clock, two.setting.clock);
+                   are_within(tuning::tie_factor, one.setting.clock, two.setting.clock);
         });
     });
     if (earlier == runs_.end()) {
-        if (runs_.size() == max_runs) runs_.erase(runs_.begin());
+        if (runs_.size() == tuning::patience) runs_.erase(runs_.begin());
     } else if (merge(run, *earlier)) {
         runs_.erase(earlier);
     } else if (std::exchange(earlier->was_contradicted, true)) {
@@ -63,7 +55,7 @@ bool Roofline::merge(Run& run, Run& earlier) const {
     const auto is_new = [&](const Sample& sample) { return measurements(sample.device) < 2; };
     if (std::ranges::any_of(run.samples, is_new)) return true;  // A first run is often slow.
     const auto agree = [](const Sample& one, const Sample& other) {
-        return are_within(contradiction_factor, one.rate, other.rate);
+        return are_within(tuning::change_factor, one.rate, other.rate);
     };
     if (!std::ranges::equal(run.samples, earlier.samples, agree)) return false;
     for (std::size_t index = 0; index < run.samples.size(); ++index)
@@ -142,9 +134,9 @@ void Roofline::find_limits() {
 double Roofline::rate(DeviceId device, Setting setting) const {
     const Fit& fit = fits_[device];
     const double shown = fit.rate_per_speed * setting.speed();
-    const double by_units = fit.rate_per_units * setting.units * (fit.may_need_fewer ? optimism : 1);
-    const double hoped = fit.may_need_less ? std::min({optimism * shown, fit.best_rate, by_units}) : 0;
-    return std::min(std::max(shown, hoped) * (fit.was_always_crowded ? uncrowded_gain : 1), fit.limit);
+    const double by_units = fit.rate_per_units * setting.units * (fit.may_need_fewer ? tuning::cold_factor : 1);
+    const double hoped = fit.may_need_less ? std::min({tuning::cold_factor * shown, fit.best_rate, by_units}) : 0;
+    return std::min(std::max(shown, hoped) * (fit.was_always_crowded ? tuning::change_factor : 1), fit.limit);
 }
 
 }  // namespace tandem::detail

@@ -1,15 +1,10 @@
 #include <tandem/scheduler/transfer_costs.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tandem::detail {
 namespace {
-
-/// A device that holds less of a footprint than this holds nothing to speak of.
-constexpr double least_resident_share = 0.01;
-/// The part of a device's memory that one dispatch may count on, and the chunks that must fit in it together.
-constexpr double usable_memory = 0.8;
-constexpr double chunks_in_memory = 5;
 
 /// The bytes of an output that the host is expected to fetch in the end.
 Index bytes_to_return(const Operand& operand) {
@@ -18,64 +13,98 @@ Index bytes_to_return(const Operand& operand) {
     return operand.queued_kernels > 1 ? 0 : operand.bytes();
 }
 
+/// For a copy that so many dispatches share. Pinning lasts, so later copies share that too.
+double pinning_seconds(const Operand& operand, Index bytes, double uses) {
+    const double part = std::min(uses / operand.reuse.all_uses_ahead(operand.queued_kernels), 1.0);
+    return operand.is_pinned ? 0 : static_cast<double>(bytes) * hardware::link_seconds_per_byte * part;
+}
+
 }  // namespace
 
-void TransferCosts::add(const Operand& operand, bool is_on_host, Index missing_bytes) {
-    const bool by_chunk = divisible_ && operand.follows_chunk;
-    if (operand.reads && missing_bytes > 0)
-        add_fetch(operand.bytes(), missing_bytes, is_on_host, operand.reuse.uses_ahead(operand.queued_kernels),
-                  by_chunk);
-    if (is_on_host) return;
-    (by_chunk ? following_bytes_ : fixed_bytes_) += operand.bytes();
-    if (const Index returned = operand.writes ? bytes_to_return(operand) : 0; returned > 0) {
-        const double writes = operand.reuse.writes_ahead();
-        (by_chunk ? candidate_.return_seconds : candidate_.overhead_seconds) +=
-            link_.transfer_seconds(returned, true) / writes;
-        candidate_.overhead_seconds += link_.overhead(DeviceKind::gpu) / 2 / writes;
-    }
+double pull_of(double advantage_seconds, Index bytes) {
+    const double round_trip =
+        2 * (hardware::launch_seconds + static_cast<double>(bytes) * hardware::link_seconds_per_byte);
+    return std::clamp(advantage_seconds, -round_trip, round_trip);
 }
 
-void TransferCosts::add_fetch(Index bytes, Index missing_bytes, bool to_host, double uses, bool by_chunk) {
+/// What it costs the other kernels on a buffer if this one takes the data away from the side that suits them.
+double TransferCosts::harm_to_later_kernels(const Operand& operand) const {
+    const double own = pull_of(advantage_seconds_, operand.bytes());
+    const double pull = operand.reuse.pull_with(own);
+    const bool goes_against = candidate_.kind == DeviceKind::cpu ? own < 0 && pull > 0 : own > 0 && pull < 0;
+    const bool stays_with_kernels = operand.writes ? !operand.reuse.is_read_next() : operand.reuse.is_kernel_output();
+    if (!goes_against || !stays_with_kernels) return 0;
+    const Index bytes = operand.writes ? operand.bytes() : 0;
+    return std::min(link_.overhead() + link_.transfer_seconds(bytes, candidate_.kind != DeviceKind::cpu),
+                    std::abs(pull - own));
+}
+
+void TransferCosts::add(const Operand& operand, const Place& place) {
+    const double harm = harm_to_later_kernels(operand);
+    candidate_.overhead_seconds += harm;
+    if (operand.reads && place.missing_bytes > 0)
+        add_fetch(operand, place, harm > 0 ? 1 : operand.reuse.uses_ahead(operand.queued_kernels));
+    if (is_by_chunk(operand) && operand.reads && operand.reuse.is_kernel_output())
+        candidate_.previous_share = place.written_share;
+    if (place.is_on_host) return;
+    (is_by_chunk(operand) ? following_bytes_ : fixed_bytes_) += operand.bytes();
+    if (operand.writes) add_return(operand);
+    if (!is_by_chunk(operand)) return;
+    candidate_.passing_fetch_seconds += operand.reads ? link_.transfer_seconds(operand.bytes(), false) : 0;
+    candidate_.passing_return_seconds += operand.writes ? link_.transfer_seconds(operand.bytes(), true) : 0;
+}
+
+void TransferCosts::add_fetch(const Operand& operand, const Place& place, double uses) {
+    const auto seconds_for = [&](Index bytes) {
+        return link_.transfer_seconds(bytes, place.is_on_host) + pinning_seconds(operand, bytes, uses);
+    };
     // A download is a round trip. An upload only goes ahead of the kernel.
-    const double latency = link_.overhead(DeviceKind::gpu) / (to_host ? 1 : 2);
-    const double missing_seconds = link_.transfer_seconds(missing_bytes, to_host);
-    const double resident = 1 - static_cast<double>(missing_bytes) / static_cast<double>(bytes);
+    const double latency = link_.overhead() / (place.is_on_host ? 1 : 2);
+    const double missing_seconds = seconds_for(place.missing_bytes);
     real_seconds_ += missing_seconds;
     divided_seconds_ += missing_seconds / uses;
-    candidate_.overhead_seconds += (latency + (by_chunk ? 0 : missing_seconds)) / uses;
-    if (!by_chunk) return;
-    const double seconds = link_.transfer_seconds(bytes, to_host) / uses;
-    if (resident < least_resident_share) {
-        candidate_.stream_seconds += seconds;
-    } else {
-        candidate_.fetch_seconds += seconds;
-        resident_seconds_ += seconds * resident;
-    }
+    candidate_.overhead_seconds += (latency + (is_by_chunk(operand) ? 0 : missing_seconds)) / uses;
+    if (!is_by_chunk(operand)) return;
+    const double resident = 1 - static_cast<double>(place.missing_bytes) / static_cast<double>(operand.bytes());
+    const double seconds = seconds_for(operand.bytes()) / uses;
+    (resident < tuning::least_share ? candidate_.stream_seconds : candidate_.fetch_seconds) += seconds;
+    resident_seconds_ += resident < tuning::least_share ? 0 : seconds * resident;
 }
 
-void TransferCosts::conclude(Index memory_bytes) {
+void TransferCosts::add_return(const Operand& operand) {
+    const Index bytes = bytes_to_return(operand);
+    if (bytes == 0) return;
+    const double writes = operand.reuse.writes_ahead();
+    const double seconds = link_.transfer_seconds(bytes, true) + pinning_seconds(operand, bytes, writes);
+    (is_by_chunk(operand) ? candidate_.return_seconds : candidate_.overhead_seconds) += seconds / writes;
+    candidate_.overhead_seconds += link_.overhead() / 2 / writes;
+}
+
+void TransferCosts::conclude() {
     if (candidate_.fetch_seconds > 0) candidate_.resident_share = resident_seconds_ / candidate_.fetch_seconds;
     if (divided_seconds_ > 0) candidate_.reuse = real_seconds_ / divided_seconds_;
-
-    const double usable = usable_memory * static_cast<double>(memory_bytes);
-    if (following_bytes_ == 0 || static_cast<double>(fixed_bytes_ + following_bytes_) <= usable) return;
+    const auto memory = static_cast<double>(link_.memory_bytes);
+    const auto following = static_cast<double>(following_bytes_);
     // What every chunk needs runs zero-copy if it is too large itself.
-    const double left = std::max(usable - static_cast<double>(fixed_bytes_), usable / 2);
-    candidate_.largest_chunk_share =
-        std::min(left / chunks_in_memory / static_cast<double>(following_bytes_), candidate_.largest_chunk_share);
+    const double fixed = fixed_bytes_ <= link_.memory_bytes ? static_cast<double>(fixed_bytes_) : 0;
+    const double room = std::max(tuning::usable_memory * memory - fixed, 0.0);
+    if (following <= room) return;
+    candidate_.fitting_share = room / following;
+    candidate_.passing_share = (1 - tuning::usable_memory) / 2 * memory / tuning::chunks_in_flight / following;
 }
 
-void ExchangeCosts::add(const Operand& operand) {
-    if (!operand.reads || !operand.reuse.is_kernel_output()) return;
-    breaks_chain_ = true;
-    if (operand.separates_chunks) return;
-    seconds_ += 2 * link_.overhead(DeviceKind::gpu);
-    if (!operand.follows_chunk) seconds_ += link_.transfer_seconds(operand.bytes(), true);
-}
-
-double ExchangeCosts::seconds() const {
+double exchange_seconds(std::span<const Operand> operands, const DeviceCosts& link) {
+    double seconds = 0;
+    bool breaks_chain = false;
+    for (const Operand& operand : operands) {
+        if (operand.is_reduced) seconds += link.transfer_seconds(operand.bytes(), true);
+        if (!operand.reads || !operand.reuse.is_kernel_output()) continue;
+        breaks_chain = true;
+        if (!operand.separates_chunks) seconds += 2 * link.overhead();
+        if (!operand.follows_chunk) seconds += link.transfer_seconds(operand.bytes(), true);
+    }
     // In any split, the thread that launches for the accelerator is late for its part of the CPU's.
-    return seconds_ + link_.overhead(DeviceKind::gpu) * (breaks_chain_ ? 2 : 1);
+    return seconds + link.overhead() * (breaks_chain ? 2 : 1);
 }
 
 }  // namespace tandem::detail

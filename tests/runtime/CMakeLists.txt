@@ -17,6 +17,7 @@ tandem_add_test(contract_test
   graph_test.cpp
   group_test.cpp
   library_test.cpp
+  long_chain_test.cpp
   memory_test.cpp
   random_box_test.cpp
   random_program_test.cpp
@@ -34,6 +35,7 @@ tandem_add_test(runtime_test
   ending_test.cpp
   host_access_test.cpp
   host_task_test.cpp
+  late_start_test.cpp
   lifetime_test.cpp
   limits_test.cpp
   many_tasks_test.cpp
@@ -41,6 +43,7 @@ tandem_add_test(runtime_test
   records_test.cpp
   split_test.cpp
   steering_test.cpp
+  tiling_test.cpp
   usage_test.cpp
   waiting_test.cpp)
 find_package(nlohmann_json REQUIRED)

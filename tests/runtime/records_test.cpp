@@ -58,9 +58,11 @@ TEST_F(Records, StatsGiveEachKernelsShareTimeBytesAndReason) {
     EXPECT_THAT(
         runtime.stats(),
         ElementsAre(
-            FieldsAre("host", 0, "", ElementsAre(FieldsAre(0, 0, 0, 0, 0, 0), FieldsAre(1, 0, 0, 0, 0, 3000)), 0),
+            FieldsAre("host", 0, "", ElementsAre(FieldsAre(0, 0, 0, 0, 0, 0), FieldsAre(1, 0, 0, 0, 0, 3000)), 0,
+                      IsEmpty(), 0, 0),
             FieldsAre("tandem::test::Mix", 2, "a fixed ratio was asked for",
-                      ElementsAre(FieldsAre(0, 500, 0.25, Gt(0), 0, 0), FieldsAre(1, 1500, 0.75, Gt(0), 3000, 0)), 0)));
+                      ElementsAre(FieldsAre(0, 500, 0.25, Gt(0), 0, 0), FieldsAre(1, 1500, 0.75, Gt(0), 3000, 0)), 0,
+                      ElementsAre(FieldsAre("a fixed ratio was asked for", 2)), 0, 0)));
 }
 
 TEST_F(Records, ATraceHasLanesCopiesAndDependenciesAndKeepsNamesAsText) {
@@ -92,9 +94,11 @@ TEST_F(Records, ATraceThatCouldNotBeWrittenIsRefusedAtTheStart) {
     EXPECT_THROW_SAYING(Runtime({.devices = "cpu", .trace_file = file / "below"}), Error, "cannot write");
 }
 
+const std::string guessed = "the hardware's rates say that it ends first there";
+
 TEST_F(Records, AStoredCostModelSparesTheNextRuntimeItsMeasuring) {
-    EXPECT_EQ(first_reason(), "measuring the devices");
-    EXPECT_NE(first_reason(), "measuring the devices");
+    EXPECT_EQ(first_reason(), guessed);
+    EXPECT_NE(first_reason(), guessed);
     EXPECT_THAT(warnings, IsEmpty());
 
     const Runtime without_the_accelerator{{.devices = "cpu", .cost_model_file = file}};
@@ -102,7 +106,21 @@ TEST_F(Records, AStoredCostModelSparesTheNextRuntimeItsMeasuring) {
     EXPECT_THAT(test::content_of(folder / "copy.json"), ::testing::ContainsRegex("emulated0.*Iota"));
 }
 
-TEST_F(Records, AStaleDamagedOrForeignFileIsIgnoredWithAWarning) {
+TEST_F(Records, WhatWasLearntOnAnotherCpuStaysInTheFile) {
+    first_reason();
+    std::string text = test::content_of(file);
+    text.replace(text.find("\"cpu, "), 6, "\"cpu, Other ");
+    std::ofstream{file} << text;
+    first_reason();
+    EXPECT_THAT(warnings, IsEmpty());
+    const nlohmann::json before = nlohmann::json::parse(text);
+    const nlohmann::json after = nlohmann::json::parse(test::content_of(file));
+    EXPECT_EQ(after.at("devices").size(), 3U);
+    EXPECT_EQ(after.at("devices").at(0), before.at("devices").at(0));
+    EXPECT_EQ(after.at("kernels").at(0).at("curves").at(0), before.at("kernels").at(0).at("curves").at(0));
+}
+
+TEST_F(Records, ADamagedOrForeignFileIsIgnoredWithAWarning) {
     first_reason();
     const std::string good = test::content_of(file);
     const auto changed = [&](const std::string& from, const std::string& to) {
@@ -113,14 +131,13 @@ TEST_F(Records, AStaleDamagedOrForeignFileIsIgnoredWithAWarning) {
         const char* warning;
         bool is_kept;
     } cases[] = {{good.substr(0, good.size() / 2), "it is damaged", false},
-                 {changed("\"cpu, ", "\"cpu, Other "), "learnt on another CPU", false},
                  {changed("\"overhead_seconds\":[]", "\"overhead_seconds\":[-1]"), "impossible figure -1", false},
                  {changed("\"version\":1", "\"version\":2"), "left as it is: its format version is 2", true},
                  {"Dear diary", "left as it is", true}};
     for (const auto& [text, warning, is_kept] : cases) {
         std::ofstream{file} << text;
         warnings.clear();
-        EXPECT_EQ(first_reason(), "measuring the devices");
+        EXPECT_EQ(first_reason(), guessed);
         EXPECT_THAT(warnings, ElementsAre(HasSubstr(warning)));
         EXPECT_EQ(test::content_of(file) == text, is_kept) << warning;
     }

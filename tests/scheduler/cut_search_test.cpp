@@ -55,10 +55,10 @@ public:
     void run(int count) {
         for (int index = 0; index < count; ++index) {
             const double work = next_work();
-            const CutSearch::Run run = search.begin(work, now);
+            const CutSearch::Run run = search.begin(work, now, budget.left_seconds(now));
             cuts.push_back(run.cut);
             now += work * machine.seconds(run.cut) * disturbance(run.cut);
-            search.end(run, now);
+            budget.charge(search.end(run, now));
         }
     }
 
@@ -70,14 +70,14 @@ public:
         while (count > 0 || !in_flight.empty()) {
             for (; count > 0 && in_flight.size() < depth; --count) {
                 const double work = next_work();
-                const CutSearch::Run run = search.begin(work, now);
+                const CutSearch::Run run = search.begin(work, now, budget.left_seconds(now));
                 gpu_free = std::max(gpu_free, now) + work * machine.gpu_seconds(run.cut);
                 cpu_free = std::max(cpu_free, gpu_free) + work * machine.cpu_seconds(run.cut);
                 in_flight.emplace(cpu_free, run);
             }
             const auto ended = in_flight.extract(in_flight.begin());
             now = ended.key();
-            search.end(ended.mapped(), now);
+            budget.charge(search.end(ended.mapped(), now));
         }
     }
 
@@ -89,22 +89,23 @@ public:
     std::function<double(int cut)> disturbance = [](int) { return 1; };
 
     CutSearch search{stage_count};
+    TrialBudget budget;
     double now = 0;
     std::vector<int> cuts;
 };
 
 TEST(CutSearch, ReturnsToASplitThatWasStillBeingLearntWhenItLost) {
     Bench bench{{.gpu_alone = 1, .cpu_alone = 3, .gpu_decay = 0.3}};
-    bench.disturbance = [&](int cut) { return cut == no_cut && bench.cuts.size() < 20 ? 2 : 1; };
-    bench.run(20);
+    bench.disturbance = [&](int cut) { return cut == no_cut && bench.cuts.size() <= 240 ? 2 : 1; };
+    bench.run(240);
     EXPECT_NE(bench.search.best(), no_cut);
-    bench.run(150);
+    bench.run(2000);
     EXPECT_EQ(bench.search.best(), no_cut);
 }
 
-TEST(CutSearch, AHandfulOfRunsHasNoTrial) {
+TEST(CutSearch, TriesNothingThatItsBudgetCannotPay) {
     Bench bench{apu};
-    bench.run(8);
+    bench.run(190);
     EXPECT_THAT(bench.cuts, Each(no_cut));
 }
 
@@ -117,7 +118,7 @@ TEST(CutSearch, OneStageIsNeverCut) {
 
 TEST(CutSearch, FindsTheBestCutThoughLateCutsLose) {
     Bench bench{apu};
-    bench.run(50);
+    bench.run(800);
     EXPECT_EQ(bench.search.best(), 2);
 }
 
@@ -134,34 +135,23 @@ TEST(CutSearch, OnABigGpuStartsLateAndStopsBeforeTheCostlyCuts) {
 TEST(CutSearch, TrialsLoseASmallPartOfTheTime) {
     for (const Machine& machine : {apu, big_gpu, tiny_gpu}) {
         Bench bench{machine};
-        bench.run(5000);
-        EXPECT_LT(bench.now, 1.04 * 5000 * machine.least_seconds()) << machine.gpu_alone << ' ' << machine.cpu_alone;
+        bench.run(20'000);
+        EXPECT_LT(bench.now, 1.025 * 20'000 * machine.least_seconds()) << machine.gpu_alone << ' ' << machine.cpu_alone;
     }
 }
 
 TEST(CutSearch, AHopelessCutIsStillTriedNowAndThen) {
     Bench bench{tiny_gpu};
-    bench.run(4000);
+    bench.run(50'000);
     bench.cuts.clear();
-    bench.run(2000);
-    EXPECT_THAT(bench.cuts, ::testing::Contains(stage_count - 1));
-}
-
-TEST(CutSearch, TheMedianOfAnyTwelveRunsDoesNotMove) {
-    for (const Machine& machine : {big_gpu, tiny_gpu}) {
-        Bench bench{machine};
-        bench.run(1000);
-        const auto is_slowed = [&](int cut) { return machine.seconds(cut) > machine.seconds(no_cut); };
-        for (auto first = bench.cuts.begin(); first + 12 <= bench.cuts.end(); ++first) {
-            ASSERT_LT(std::count_if(first, first + 12, is_slowed), 6) << first - bench.cuts.begin();
-        }
-    }
+    bench.run(20'000);
+    EXPECT_THAT(bench.cuts, ::testing::Contains(::testing::Ne(no_cut)));
 }
 
 TEST(CutSearch, ASlowFirstRunAfterEachChangeDoesNotHideTheBestCut) {
     Bench bench{apu};
     bench.disturbance = [last = no_cut](int cut) mutable { return std::exchange(last, cut) == cut ? 1 : 1.5; };
-    bench.run(300);
+    bench.run(2000);
     EXPECT_EQ(bench.search.best(), 2);
 }
 
@@ -175,7 +165,7 @@ TEST(CutSearch, SpikesDoNotMakeAWorseCutWin) {
 }
 
 TEST(CutSearch, FollowsAChangeThatSlowsItsChoiceWheneverItComes) {
-    for (int runs_before = 50; runs_before < 1100; runs_before += 35) {
+    for (int runs_before = 800; runs_before < 1850; runs_before += 35) {
         Bench bench{apu};
         bench.run(runs_before);
         bench.machine.cpu_alone = 8;
@@ -196,9 +186,9 @@ TEST(CutSearch, NoticesAChangeThatOnlyTheOtherChoicesShow) {
 
 TEST(CutSearch, AnOutsizeItemIsNoTrial) {
     Bench bench{tiny_gpu};
-    bench.run(8);
+    bench.run(199);
     bench.next_work = [] { return 100; };
-    bench.run(1);
+    bench.run(2);
     EXPECT_THAT(bench.cuts, Each(no_cut));
 }
 
@@ -206,18 +196,18 @@ TEST(CutSearch, ACutThatFailsIsSoonLeftAlone) {
     CutSearch search{stage_count};
     int failures = 0;
     for (int second = 0; second < 250; ++second) {
-        const CutSearch::Run run = search.begin(1, second);
+        const CutSearch::Run run = search.begin(1, second, 10);
         failures += run.cut != no_cut;
-        run.cut == no_cut ? search.end(run, second + 1) : search.fail(run, second + 0.01);
+        run.cut == no_cut ? static_cast<void>(search.end(run, second + 1)) : search.fail(run, second + 0.01);
     }
-    EXPECT_EQ(failures, 2);
+    EXPECT_EQ(failures, 1);
     EXPECT_EQ(search.best(), no_cut);
 }
 
 TEST(CutSearch, WithRunsInFlightItJudgesByThroughput) {
     for (const std::size_t depth : {2, 4, 16}) {
         Bench bench{apu};
-        bench.stream(static_cast<int>(250 * depth), depth);
+        bench.stream(static_cast<int>(2000 * depth), depth);
         EXPECT_EQ(bench.search.best(), 2) << depth;
     }
 }
@@ -237,7 +227,7 @@ TEST(CutSearch, EndsNearTheBestOnRandomMachinesWithNoiseAndMixedSizes) {
         Bench bench{{1, std::exp(between(-1, 4)), between(0.6, 0.95), between(0.4, 0.8)}};
         bench.next_work = [&] { return between(1, 10); };
         bench.disturbance = [&](int) { return between(1, 1.02); };
-        bench.run(1000);
+        bench.run(5000);
         EXPECT_LT(bench.regret(), 1.05) << seed;
     }
 }

@@ -64,15 +64,14 @@ TEST(Adaptive, CopesWithItemsOfVeryUnevenCost) {
     }
 }
 
-TEST(Adaptive, StaysWithTheCpuWhileItsThreadsWakeButNotIfTheyAlwaysMust) {
-    VirtualMachine machine{{20e-6, 30e-6}};
-    machine.divisible = false;
-    machine.seconds_after(10);
-    machine.starts_cold = true;
-    machine.seconds[0] = 200e-6;
-    for (int run = 0; run < 5; ++run) EXPECT_EQ(machine.run().slices_by_device[1], 0) << run;
-    machine.seconds_after(5);
-    EXPECT_EQ(machine.run().slices_by_device[0], 0);
+TEST(Adaptive, ReturnsToTheCpuOnceItsThreadsAreAwakeButNotIfTheyNeverAre) {
+    for (const bool wakes : {true, false}) {
+        VirtualMachine machine{{200e-6, 30e-6}};
+        machine.divisible = false;
+        machine.seconds_after(10);
+        machine.seconds[0] = wakes ? 20e-6 : 200e-6;
+        EXPECT_LE(machine.seconds_after(1000), wakes ? 21e-6 : 41e-6);
+    }
 }
 
 TEST(Adaptive, IsNotThrownByASpikeOrASlowFirstLaunch) {

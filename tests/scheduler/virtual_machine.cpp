@@ -28,7 +28,7 @@ public:
             if (now() < flight.end) continue;
             const auto slot = static_cast<std::size_t>(first - running_.begin());
             first->pop_front();
-            split_.finished(slot, flight.slices.size(), flight.end - flight.start, now());
+            split_.finished(slot, flight.slices.size(), flight.end - flight.start, split_.start_time() + now());
             outcome_.slices_by_device[slot] += flight.slices.size();
             outcome_.chunks.push_back(flight.slices);
         }
@@ -76,7 +76,9 @@ private:
 
     void hand_out() {
         for (std::size_t slot = 0; slot < running_.size(); ++slot) {
-            for (Range slices; !(slices = split_.next(slot, now(), running_[0].empty() ? nullptr : this)).empty();) {
+            for (Range slices;
+                 !(slices = split_.next(slot, split_.start_time() + now(), running_[0].empty() ? nullptr : this))
+                      .empty();) {
                 const double ready = now() + (slot == 0 ? 0 : accelerator_overhead_seconds);
                 const double start = running_[slot].empty() ? ready : std::max(ready, running_[slot].back().end);
                 running_[slot].push_back({slices, start, start + chunk_seconds(slot, slices)});
@@ -95,29 +97,27 @@ VirtualMachine::VirtualMachine(std::vector<double> whole_seconds) : seconds(std:
         DeviceInfo info;
         info.id = id;
         info.name = std::to_string(id);
-        model_.add_device(info);
+        info.kind = id == 0 ? DeviceKind::cpu : DeviceKind::gpu;
+        scheduler_.add_device(info);
+        // By their make, all are alike.
+        scheduler_.costs.device(id).peaks = {1e9, 1e9};
+        if (id > 0) scheduler_.costs.device(id).overhead_seconds.add(accelerator_overhead_seconds);
     }
 }
 
 VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
-    detail::KernelCosts& kernel = model_.kernel(this, "kernel");
-    const detail::CostModel::Subject subject{&kernel, &kernel.experiences[{}], static_cast<double>(work.slices)};
-    std::vector<Candidate> candidates;
-    for (DeviceId id = 0; id < std::ssize(seconds); ++id) {
-        Candidate& candidate = candidates.emplace_back(Candidate{id, id == 0 ? DeviceKind::cpu : DeviceKind::gpu});
-        candidate.overhead_seconds = id == 0 ? 0 : accelerator_overhead_seconds;
-        model_.describe(subject, candidate);
-        adjust(candidate);
-    }
-    Situation situation{candidates, divisible};
-    detail::CostModel::describe(subject, situation);
-
-    detail::Split split;
-    split.begin(work, situation, policy, 0);
-    model_.note_start(subject, split);
-    if (starts_cold) split.note_cold_start();
-    Outcome outcome = Run{*this, split}.finish();
-    model_.note_end(subject, split, outcome.seconds);
+    std::vector<detail::Eligible> devices;
+    for (DeviceId id = 0; id < std::ssize(seconds); ++id) devices.push_back({id, 1e9});
+    const detail::Facts facts{
+        .kernel = this, .items = work.slices, .work = work, .is_divisible = divisible, .devices = devices};
+    detail::Plan plan;
+    scheduler_.assess(facts, now_, plan);
+    std::ranges::for_each(plan.candidates, adjust);
+    detail::Scheduler::ask(facts, policy, plan);
+    scheduler_.decide(facts, now_, plan);
+    scheduler_.note_start(plan);
+    Outcome outcome = Run{*this, plan.split}.finish();
+    scheduler_.note_end(plan, false, {}, now_ += outcome.seconds);
     return outcome;
 }
 

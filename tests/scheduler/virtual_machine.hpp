@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tandem/scheduler/cost_model.hpp>
+#include <tandem/scheduler/scheduler.hpp>
 
 #include <functional>
 #include <vector>
@@ -30,7 +30,6 @@ public:
     std::vector<double> seconds;
     detail::Split::Work work{.slices = 1'000'000, .granule = 100};
     bool divisible = true;
-    bool starts_cold = false;
     /// No chunk of the CPU is briefer, as when one slice keeps one thread that long.
     double least_cpu_seconds = 0;
     /// The part of the whole cost that lies below a point of the grid, both from 0 to 1.
@@ -41,7 +40,8 @@ public:
 private:
     class Run;
 
-    detail::CostModel model_;
+    detail::Scheduler scheduler_;
+    double now_ = 0;
 };
 
 }  // namespace tandem::test

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
 namespace tandem::detail {
 namespace {
@@ -53,10 +54,12 @@ public:
     bool run_piece();
 
     Clock::duration busy_time() const { return busy_time_; }
+    void hand_in_times();
 
 private:
     Index first_piece_units() const;
     void run_checked(Range piece, bool is_last);
+    void run_tiled(Range piece);
     void resize_piece(Index units, Clock::duration took);
 
     CpuJob& job_;
@@ -71,6 +74,8 @@ private:
     /// The unchecked units that it must run before it has earned another check.
     Index units_owed_ = 0;
     Clock::duration busy_time_{};
+    /// The parts of that which went to the later jobs.
+    std::vector<Clock::duration> later_times_;
 };
 
 void CpuJob::reset(const Launch& launch, const Terms& terms) {
@@ -78,6 +83,8 @@ void CpuJob::reset(const Launch& launch, const Terms& terms) {
     launch_ = &launch;
     units_ = launch.units(launch.code->cpu_body);
     failure_ = nullptr;
+    has_failed_.store(false, std::memory_order_relaxed);
+    later_ = nullptr;
     piles_.open(launch.all_bindings(), terms.threads);
     busy_nanoseconds_.store(0, std::memory_order_relaxed);
     cursor_.store(0, std::memory_order_relaxed);
@@ -90,15 +97,24 @@ bool CpuJob::work(Pacer& pacer) noexcept {
         PieceRunner runner{*this};
         bool has_more = true;
         while ((has_more = runner.run_piece()) && pacer.carry_on(runner.busy_time())) continue;
-        if (const std::chrono::nanoseconds busy = runner.busy_time(); busy.count() != 0)
-            busy_nanoseconds_.fetch_add(busy.count(), std::memory_order_relaxed);
+        runner.hand_in_times();
         return !has_more;
     } catch (...) {
         cursor_.store(units_);
-        const std::lock_guard lock{failure_lock_};
-        if (!failure_) failure_ = std::current_exception();
+        note_failure();
         return true;
     }
+}
+
+void CpuJob::note_failure() noexcept {
+    has_failed_.store(true, std::memory_order_relaxed);
+    const std::lock_guard lock{failure_lock_};
+    if (!failure_) failure_ = std::current_exception();
+}
+
+void CpuJob::tile_with(CpuJob& later, Index tile_units) {
+    later_ = &later;
+    tile_units_ = tile_units;
 }
 
 Range CpuJob::unclaimed_units() const {
@@ -150,6 +166,38 @@ void CpuJob::PieceRunner::run_checked(Range piece, bool is_last) {
     runner.run(piece, runner.edge_units(), runner.edge_units());
 }
 
+void CpuJob::PieceRunner::run_tiled(Range piece) {
+    for (Index first = piece.first; first < piece.last; first += job_.tile_units_) {
+        const Range tile = Range{first, first + job_.tile_units_}.intersection(piece);
+        entry_(launch_, tile, thread_);
+        Clock::time_point start = Clock::now();
+        std::size_t number = 0;
+        for (CpuJob* later = job_.later_; later != nullptr && !later->has_failed_.load(std::memory_order_relaxed);
+             later = later->later_) {
+            const Launch& launch = *later->launch_;
+            try {
+                launch.code->cpu[static_cast<int>(job_.terms_.instruction_set)](
+                    launch, tile, {launch.all_bindings(), nullptr, cpu_warp_size});
+            } catch (...) {
+                later->note_failure();
+                break;
+            }
+            if (number == later_times_.size()) later_times_.emplace_back();
+            const Clock::time_point before = std::exchange(start, Clock::now());
+            later_times_[number++] += start - before;
+        }
+    }
+}
+
+void CpuJob::PieceRunner::hand_in_times() {
+    const auto add = [](CpuJob& job, std::chrono::nanoseconds time) {
+        if (time.count() != 0) job.busy_nanoseconds_.fetch_add(time.count(), std::memory_order_relaxed);
+    };
+    CpuJob* later = &job_;
+    for (const Clock::duration time : later_times_) add(*(later = later->later_), time);
+    add(job_, busy_time_ - std::reduce(later_times_.begin(), later_times_.end()));
+}
+
 bool CpuJob::PieceRunner::run_piece() {
     const Index first = job_.cursor_.fetch_add(piece_units_);
     const Index end = job_.settled_end();
@@ -157,7 +205,11 @@ bool CpuJob::PieceRunner::run_piece() {
     const Range piece{first, std::min(first + piece_units_, end)};
 
     const Clock::time_point start = Clock::now();
-    launch_.check == nullptr ? entry_(launch_, piece, thread_) : run_checked(piece, piece.last == end);
+    if (job_.later_ != nullptr) {
+        run_tiled(piece);
+    } else {
+        launch_.check == nullptr ? entry_(launch_, piece, thread_) : run_checked(piece, piece.last == end);
+    }
     const Clock::duration took = Clock::now() - start;
 
     scratch_.check();

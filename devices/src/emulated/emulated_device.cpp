@@ -109,6 +109,8 @@ public:
         reachable_.add(pages, bytes);
     }
 
+    bool is_pinned(const void* pages, Index bytes) const override { return can_reach(pages, bytes); }
+
     void unpin(void* pages) override {
         const std::lock_guard lock{memory_mutex_};
         if (!settings_.coherent) reachable_.leave(pages);
@@ -245,7 +247,8 @@ private:
 
 class EmulatedStream final : public Stream {
 public:
-    explicit EmulatedStream(EmulatedDevice& device) : Stream(device), device_(device), line_(device, *this) {}
+    EmulatedStream(EmulatedDevice& device, bool is_staging)
+        : Stream(device, is_staging), device_(device), line_(device, *this) {}
 
     Fence launch(const Launch& launch, Timing* timing) override {
         line_.launch(launch, timing);
@@ -260,8 +263,9 @@ public:
             }
         };
         const double link = device_.settings_.link_bytes_per_second;
-        line_.enqueue(device_.can_reach(to, span_of(rows, rows.to_pitch)) &&
-                          device_.can_reach(from, span_of(rows, rows.from_pitch)),
+        const int sides_reached = int{device_.can_reach(to, span_of(rows, rows.to_pitch))} +
+                                  int{device_.can_reach(from, span_of(rows, rows.from_pitch))};
+        line_.enqueue(sides_reached >= (is_staging() ? 1 : 2),
                       {.run = run,
                        .least_time = Seconds{link > 0 ? static_cast<double>(rows.bytes * rows.count) / link : 0},
                        .timing = timing});
@@ -319,7 +323,8 @@ EmulatedDevice::EmulatedDevice(DeviceId id, const EmulatedSettings& settings)
                    .pci_address = settings.bus ? "0000:0" + std::to_string(*settings.bus) + ":00.0" : ""}),
       settings_(settings) {
     while (streams().size() < first_resident_stream) {
-        own_streams().push_back(std::make_unique<EmulatedStream>(*this));
+        const bool is_staging = streams().size() == staged_upload_stream || streams().size() == staged_download_stream;
+        own_streams().push_back(std::make_unique<EmulatedStream>(*this, is_staging));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "gpu/gpu_stream.hpp"
 #include "gpu/resident_stream.hpp"
+#include "gpu/staging_stream.hpp"
 #include "pins.hpp"
 
 #include <algorithm>
@@ -116,7 +117,9 @@ public:
         : Accelerator(std::move(description)),
           partition_(std::move(partition)),
           card_{info(), number, partition_.get()} {
-        while (streams().size() < first_resident_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
+        while (streams().size() < staged_upload_stream) add_stream<GpuStream>(streams().size() == urgent_stream);
+        staging_ = {add_stream<StagingStream>(false), add_stream<StagingStream>(true)};
+        while (streams().size() < first_resident_stream) add_stream<GpuStream>(false);
         // Some of AMD's drivers map pinned pages elsewhere. Such a GPU is refused now, and not by every dispatch.
         const auto page = std::make_unique<Page>();
         pin(page.get(), sizeof(Page));
@@ -124,6 +127,7 @@ public:
     }
 
     ~GpuDevice() override {
+        std::ranges::for_each(staging_, &StagingStream::stop);
         const CurrentDevice current{card_.number};
         own_streams().clear();
         card_.epoch.reset();
@@ -160,8 +164,7 @@ public:
         ProcessPins& pins = process_pins();
         const std::lock_guard lock{pins.mutex};
         if (pins.share(pages, bytes) || !current) return;
-        // The application has pinned it, or it is a device's memory.
-        if (is_known_to_driver(pages) && is_known_to_driver(static_cast<std::byte*>(pages) + bytes - 1)) return;
+        if (is_pinned(pages, bytes)) return;
         const unsigned flags = TANDEM_GPU_API(HostRegisterPortable) | TANDEM_GPU_API(HostRegisterMapped);
         check(TANDEM_GPU_API(HostRegister)(pages, bytes, flags), "pin host memory");
         void* seen_by_device = nullptr;
@@ -169,6 +172,13 @@ public:
         if (seen_by_device == pages) return pins.add(pages, bytes);
         ignore(TANDEM_GPU_API(HostUnregister)(pages));
         throw Error(info().name + " cannot reach pinned host memory at its host address");
+    }
+
+    // The application may have pinned it, or it may be a device's memory.
+    bool is_pinned(const void* pages, Index bytes) const override {
+        const CurrentDevice current{card_.number};
+        return current && is_known_to_driver(pages) &&
+               is_known_to_driver(static_cast<const std::byte*>(pages) + bytes - 1);
     }
 
     void unpin(void* pages) override {
@@ -207,6 +217,7 @@ public:
         if (const CurrentDevice current{card_.number}; current) {
             for (StreamHandle stream : card_.streams) ignore(TANDEM_GPU_API(StreamSynchronize)(stream));
         }
+        std::ranges::for_each(staging_, &StagingStream::stop);
         set_fault(*card_.fault);
     }
 
@@ -219,6 +230,7 @@ private:
 
     OwnedPartition partition_;
     Card card_;
+    std::array<StagingStream*, 2> staging_{};
     std::atomic<Index> used_bytes_{0};
 };
 

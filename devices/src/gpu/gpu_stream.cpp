@@ -30,6 +30,20 @@ bool is_pitched(ByteRows rows) {
 
 }  // namespace
 
+Status enqueue_copy(void* to, const void* from, ByteRows rows, StreamHandle stream) {
+    constexpr auto any_way = TANDEM_GPU_API(MemcpyDefault);
+    if (is_pitched(rows))
+        return TANDEM_GPU_API(Memcpy2DAsync)(to, rows.to_pitch, from, rows.from_pitch, rows.bytes, rows.count, any_way,
+                                             stream);
+    Status status = success;
+    for (Index row = 0; row < rows.count && status == success; ++row) {
+        status = TANDEM_GPU_API(MemcpyAsync)(static_cast<std::byte*>(to) + row * rows.to_pitch,
+                                             static_cast<const std::byte*>(from) + row * rows.from_pitch, rows.bytes,
+                                             any_way, stream);
+    }
+    return status;
+}
+
 GpuStream::GpuStream(Accelerator& device, Card& card, bool urgent)
     : Stream(device), card_(card), stream_(card.make_stream(urgent)) {
     card.streams.push_back(stream_.get());
@@ -174,18 +188,8 @@ Fence GpuStream::replay(Recording& recording, const Recording::Launches& launche
 }
 
 Fence GpuStream::copy(void* to, const void* from, ByteRows rows, Timing* timing) {
-    return issue(rows.bytes * rows.count <= max_brief_bytes, timing, [&] {
-        constexpr auto any_way = TANDEM_GPU_API(MemcpyDefault);
-        if (is_pitched(rows)) {
-            succeeded(TANDEM_GPU_API(Memcpy2DAsync)(to, rows.to_pitch, from, rows.from_pitch, rows.bytes, rows.count,
-                                                    any_way, stream_.get()));
-        }
-        for (Index row = 0; row < rows.count && !is_pitched(rows); ++row) {
-            succeeded(TANDEM_GPU_API(MemcpyAsync)(static_cast<std::byte*>(to) + row * rows.to_pitch,
-                                                  static_cast<const std::byte*>(from) + row * rows.from_pitch,
-                                                  rows.bytes, any_way, stream_.get()));
-        }
-    });
+    return issue(rows.bytes * rows.count <= max_brief_bytes, timing,
+                 [&] { succeeded(enqueue_copy(to, from, rows, stream_.get())); });
 }
 
 Fence GpuStream::fill(void* to, std::byte value, ByteRows rows) {
@@ -202,7 +206,7 @@ Fence GpuStream::fill(void* to, std::byte value, ByteRows rows) {
 
 void GpuStream::wait_for_other(Fence fence) {
     if (card_.fault) return;
-    if (fence.stream->native() == nullptr) {  // A resident stream, which runs only small kernels that wait for nothing.
+    if (fence.stream->native() == nullptr) {  // A resident or a staging stream, which the engine seldom waits for so.
         for (Backoff backoff; !fence.reached() && !card_.fault; backoff.pause()) fence.stream->poll();
         return;
     }

@@ -10,6 +10,8 @@
 
 namespace tandem::detail::gpu {
 
+Status enqueue_copy(void* to, const void* from, ByteRows rows, StreamHandle stream);
+
 /// Recording an event costs about a third of a launch, so a stream sets such a *mark* only where it is of use: for
 /// another stream to wait on, around an operation that is timed, and ahead of a long operation, which would otherwise
 /// hide the completion of those before it. Beyond the last mark, the stream itself is queried.

@@ -14,7 +14,7 @@ namespace {
 using Step = Workload::Step;
 
 /// A search's first round, in which every third frame tries another cut, is over by then.
-constexpr int cut_search_runs = 100;
+constexpr int cut_search_runs = 1000;
 /// As the detector has them for a frame of 1920 x 1080.
 constexpr int slabs_of_a_cut = 4;
 constexpr Index bands = 240;
@@ -76,13 +76,14 @@ Workload frame_workload(const StageCosts& costs, std::optional<int> cut) {
 Times simulate_choice(const Session& session, const StageCosts& costs, CutLog& cuts) {
     Simulator simulator{session.testbed.platform()};
     detail::CutSearch search{costs.seconds.rbegin()->first};
+    detail::TrialBudget budget;
     Times times;
     double now = 0;
     for (int run = -cut_search_runs; run < session.options.repeat; ++run) {
-        const detail::CutSearch::Run begun = search.begin(1, now);
+        const detail::CutSearch::Run begun = search.begin(1, now, budget.left_seconds(now));
         cuts.push_back(begun.cut != detail::CutSearch::no_cut ? std::optional{begun.cut} : std::nullopt);
         const SimulatedRun frame = simulator.run(frame_workload(costs, cuts.back()));
-        search.end(begun, now += frame.seconds);
+        budget.charge(search.end(begun, now += frame.seconds));
         if (run < 0) continue;
         times.seconds.push_back(frame.seconds);
         times.gpu_share += (1 - frame.devices.front().share) / session.options.repeat;

@@ -17,7 +17,7 @@ using Step = Workload::Step;
 
 constexpr double never = std::numeric_limits<double>::infinity();
 /// Long enough for several readings of the energy.
-constexpr double run_seconds = 6 * detail::Governor::reading_seconds;
+constexpr double run_seconds = 6 * detail::tuning::reading_seconds;
 constexpr int runs = 10;
 constexpr int reported_run = 8;
 constexpr int most_core_counts = 8;

@@ -9,20 +9,16 @@ namespace {
 
 using namespace detail;
 
-/// A split is looked at as often as the runtime does at first, and then at this part of its time.
-constexpr double review_seconds = 20e-6;
-constexpr double review_part = 0.005;
-constexpr double longest_paced_review_seconds = 1e-3;
 /// The part of a launch that a kernel takes which follows another in its stream, as a node of a long graph does.
 constexpr double chained_part = 0.1;
-constexpr double first_idle_seconds = 2.5 * Governor::reading_seconds;
+constexpr double first_idle_seconds = 2.5 * tuning::reading_seconds;
 
 DeviceKind kind_of(DeviceId device) {
     return device == cpu_device ? DeviceKind::cpu : DeviceKind::gpu;
 }
 
 CostModel::Subject subject_of(World& world, const Workload::Step& step) {
-    KernelCosts& kernel = world.kernels[step.kernel];
+    KernelCosts& kernel = world.scheduler.costs.kernel(&world.kernels[step.kernel], {});
     return {&kernel, &kernel.experiences[SizeClass::of(step.items, step.work / static_cast<double>(step.items), false)],
             step.work};
 }
@@ -43,10 +39,7 @@ std::vector<DeviceId> devices_for(const World& world, const Workload::Step& step
 }  // namespace
 
 World::World(const Platform& platform, SimulatorOptions given)
-    : options(std::move(given)),
-      hardware(platform),
-      busy_until(hardware.device_count()),
-      cores(static_cast<int>(platform.cpu.units.number)) {
+    : options(std::move(given)), hardware(platform), cores(static_cast<int>(platform.cpu.units.number)) {
     if (!options.policy) options.policy = adaptive();
     for (DeviceId id = 0; id < hardware.device_count(); ++id) {
         const DeviceInfo info{.id = id,
@@ -55,15 +48,18 @@ World::World(const Platform& platform, SimulatorOptions given)
                               .model = {},
                               .architecture = {},
                               .compute_units = static_cast<int>(hardware.processor(id).units.number)};
-        costs.add_device(info);
-        governor.add_device(info);
-        if (options.may_set_clocks) governor.set_clock_levels(id, hardware.clock_levels(id));
+        scheduler.add_device(info);
+        DeviceCosts& costs = scheduler.costs.device(id);
+        costs.peaks = {hardware.processor(id).gflops.number * 1e9 / 2,
+                       hardware.processor(id).memory_gb_per_second.number * 1e9};
+        costs.memory_bytes = std::numeric_limits<Index>::max();
+        if (options.may_set_clocks) scheduler.governor.set_clock_levels(id, hardware.clock_levels(id));
         if (id == cpu_device) continue;
         // A runtime learns these in its first dispatches.
         const Gpu& gpu = hardware.gpu(id);
-        costs.device(id).overhead_seconds.add(gpu.launch_us.number * 1e-6);
-        costs.device(id).upload_seconds_per_byte.add(1e-9 / gpu.link_gb_per_second.number);
-        costs.device(id).download_seconds_per_byte = costs.device(id).upload_seconds_per_byte;
+        costs.overhead_seconds.add(gpu.launch_us.number * 1e-6);
+        costs.upload_seconds_per_byte.add(1e-9 / gpu.link_gb_per_second.number);
+        costs.download_seconds_per_byte = costs.upload_seconds_per_byte;
     }
     // As in a program, which does not start its work at once. The governor learns the idle power from this.
     while (weighs_power(options.objective) && hardware.now() < first_idle_seconds) {
@@ -75,12 +71,12 @@ World::World(const Platform& platform, SimulatorOptions given)
 void World::read_sensors() {
     const double now = hardware.now();
     for (DeviceId id = 0; id < hardware.device_count(); ++id) {
-        costs.device(id).clock = hardware.clock(id);
-        governor.note_clock(id, hardware.clock(id), now);
+        scheduler.costs.device(id).clock = hardware.clock(id);
+        scheduler.governor.note_clock(id, hardware.clock(id), now);
     }
     if (now < next_reading_time) return;
     next_reading_time =
-        weighs_power(options.objective) ? now + Governor::reading_seconds : std::numeric_limits<double>::infinity();
+        weighs_power(options.objective) ? now + tuning::reading_seconds : std::numeric_limits<double>::infinity();
     DeviceSet chip{cpu_device};
     double chip_joules = hardware.joules(cpu_device);
     for (DeviceId id = cpu_device + 1; id < hardware.device_count(); ++id) {
@@ -88,10 +84,10 @@ void World::read_sensors() {
             chip.insert(id);
             chip_joules += hardware.joules(id);
         } else {
-            governor.note_energy({id}, hardware.joules(id), now);
+            scheduler.governor.note_energy({id}, hardware.joules(id), now);
         }
     }
-    governor.note_energy(chip, chip_joules, now);
+    scheduler.governor.note_energy(chip, chip_joules, now);
 }
 
 Dispatch::Dispatch(World& world, const Workload& workload, const Workload::Step& step,
@@ -101,9 +97,7 @@ Dispatch::Dispatch(World& world, const Workload& workload, const Workload::Step&
       cpu_cost_{infer_cost(workload, step, world.hardware.platform(), DeviceKind::cpu)},
       gpu_cost_{infer_cost(workload, step, world.hardware.platform(), DeviceKind::gpu)},
       chained_on_(chained_on),
-      is_governed_(weighs_power(world.options.objective)),
-      sharing_memory_(DeviceSet::all()),
-      subject_(subject_of(world, step)) {
+      sharing_memory_(DeviceSet::all()) {
     if (const auto& relief = world.options.relief; relief && relief->kernel == workload.kernels[step.kernel].name)
         relief_ = relief->bound;
     for (const Workload::Access& access : step.accesses) {
@@ -119,63 +113,46 @@ Dispatch::Dispatch(World& world, const Workload& workload, const Workload::Step&
         Whereabouts& buffer = world.buffers[access.buffer];
         const bool writes = access.mode != AccessMode::read;
         read_next_.push_back(writes && buffer.reuse.is_read_next() ? buffer.reuse.host_reads() : Range{});
-        buffer.reuse.kernel_used(writes);
+        buffer.reuse.kernel_used(writes, pull_of(plan_.advantage_seconds, access.bytes.size()));
         --buffer.queued_kernels;
     }
 }
 
-Candidate Dispatch::describe(DeviceId device, DeviceId link) const {
-    Candidate candidate{device, kind_of(device)};
-    candidate.wait_seconds = std::max(world_.busy_until[device] - world_.hardware.now(), 0.0);
-    candidate.overhead_seconds = world_.costs.device(device).overhead(candidate.kind);
-    candidate.saturating_share =
-        std::min(saturating_share(step_, candidate.kind, world_.hardware.processor(device).units.number), 1.0);
-    world_.costs.describe(subject_, candidate);
-    if (link == cpu_device) return candidate;
-    TransferCosts transfers{candidate, world_.costs.device(link), step_.divisible};
+void Dispatch::plan(std::optional<DeviceId> chained_on, bool has_followers) {
+    std::vector<Eligible> devices;
+    for (const DeviceId device : devices_for(world_, step_))
+        devices.push_back(
+            {device, 1 / saturating_share(step_, kind_of(device), world_.hardware.processor(device).units.number)});
+    std::vector<Operand> operands;
+    std::vector<Place> places;
     for (std::size_t index = 0; index < step_.accesses.size(); ++index) {
         const Workload::Access& access = step_.accesses[index];
         const Whereabouts& buffer = world_.buffers[access.buffer];
-        transfers.add(buffer.operand(access), home(index, device) == cpu_device,
-                      buffer.missing_bytes(access.bytes, home(index, device)));
-        if (step_.divisible && access.follows_chunk && fetches_values(access) && buffer.reuse.is_kernel_output() &&
-            std::ssize(buffer.layout) > device)
-            candidate.previous_share = buffer.layout[device];
+        operands.push_back(buffer.operand(access));
+        for (const Eligible& eligible : devices) {
+            const DeviceId memory = home(index, eligible.device);
+            places.push_back({memory == cpu_device, buffer.missing_bytes(access.bytes, memory),
+                              eligible.device < std::ssize(buffer.layout) ? buffer.layout[eligible.device] : 0});
+        }
     }
-    transfers.conclude(std::numeric_limits<Index>::max());
-    return candidate;
-}
-
-void Dispatch::plan(std::optional<DeviceId> chained_on, bool has_followers) {
-    const double now = world_.hardware.now();
-    const std::vector<DeviceId> devices = devices_for(world_, step_);
-    std::vector<Candidate> candidates;
-    candidates.reserve(devices.size());
-    for (const DeviceId device : devices)
-        candidates.push_back(describe(device, device != cpu_device ? device : devices.back()));
-    Situation situation{candidates, step_.divisible};
-    CostModel::describe(subject_, situation);
-    ExchangeCosts exchange{world_.costs.device(devices.back())};
-    for (const Workload::Access& access : step_.accesses) exchange.add(world_.buffers[access.buffer].operand(access));
-    situation.exchange_seconds = exchange.seconds();
-    world_.costs.account_for_chains(candidates, chained_on, has_followers);
-
-    const Split::Work work{step_.slices, step_.granule};
-    if (is_governed_) {
-        world_.governor.plan(
-            {world_.options.objective, world_.options.devices, subject_, work, candidates, situation, sharing_memory_},
-            *world_.options.policy, now, split_);
-    } else {
-        split_.begin(work, situation, *world_.options.policy, now);
-        world_.costs.note_start(subject_, split_);
-    }
+    const Facts facts{.kernel = &world_.kernels[step_.kernel],
+                      .items = step_.items,
+                      .work_per_item = step_.work / static_cast<double>(step_.items),
+                      .work = {step_.slices, step_.granule},
+                      .is_divisible = step_.divisible,
+                      .devices = devices,
+                      .operands = operands,
+                      .places = places,
+                      .chained_on = chained_on,
+                      .has_followers = has_followers,
+                      .objective = world_.options.objective,
+                      .counted = world_.options.devices,
+                      .sharing_memory = sharing_memory_};
+    world_.scheduler.plan(facts, *world_.options.policy, world_.hardware.now(), plan_);
+    world_.scheduler.note_start(plan_);
     for (std::size_t slot = 0; slot < split_.slots(); ++slot) {
-        const Candidate& candidate = split_.candidate(slot);
-        if (split_.planned_share(slot) == 0) continue;
-        world_.busy_until[candidate.device] =
-            now + candidate.seconds_for(split_.planned_share(slot), candidate.shared_seconds.value_or(0));
-        if (world_.options.may_set_clocks)
-            world_.hardware.set_clock(candidate.device, split_.operation(slot).setting.clock);
+        if (world_.options.may_set_clocks && split_.planned_share(slot) > 0)
+            world_.hardware.set_clock(split_.candidate(slot).device, split_.operation(slot).setting.clock);
     }
     world_.read_sensors();
 }
@@ -183,7 +160,7 @@ void Dispatch::plan(std::optional<DeviceId> chained_on, bool has_followers) {
 void Dispatch::prefetch(World& world, const Workload::Step& step, const std::vector<Workload::Access>& inputs) {
     const std::vector<DeviceId> devices = devices_for(world, step);
     for (const DeviceId device : devices) {
-        const Experience::OnDevice& last = world.costs.experience(subject_of(world, step), device);
+        const Experience::OnDevice& last = world.scheduler.costs.experience(subject_of(world, step), device);
         if (device == cpu_device || (devices.size() > 1 && last.first_share == last.last_share)) continue;
         for (const Workload::Access& access : inputs) {
             Whereabouts& buffer = world.buffers[access.buffer];
@@ -226,7 +203,7 @@ void Dispatch::start_chunk(std::size_t slot, Range slices) {
     if (relief_ != Bound::overhead)
         activity.not_before = hardware.now() + hardware.processor(device).launch_us.number * 1e-6 *
                                                    (device == chained_on_ ? chained_part : 1);
-    if (is_governed_) world_.governor.begin_chunk(device, split_.operation(slot), hardware.now());
+    if (plan_.is_governed) world_.scheduler.governor.begin_chunk(device, split_.operation(slot), hardware.now());
 
     Chunk& chunk = chunks_.emplace_back(Chunk{slot, slices, hardware.start(std::move(activity)), nullptr});
     chunk.last = chunk.activity;
@@ -244,7 +221,7 @@ void Dispatch::end_chunk(const Chunk& chunk, SimulatedRun& totals) {
     const double seconds = chunk.activity->running_seconds;
     const double work = step_.work * static_cast<double>(chunk.slices.size()) / static_cast<double>(step_.slices);
     split_.finished(chunk.slot, chunk.slices.size(), seconds, world_.hardware.now());
-    if (is_governed_) world_.governor.end_chunk(device, seconds, world_.hardware.now());
+    if (plan_.is_governed) world_.scheduler.governor.end_chunk(device, seconds, world_.hardware.now());
     totals.devices[device].share += work;
     totals.devices[device].computing_seconds += seconds;
     for (std::size_t index = 0; index < step_.accesses.size(); ++index) {
@@ -274,14 +251,11 @@ bool Dispatch::advance(SimulatedRun& totals) {
 }
 
 void Dispatch::end() {
-    const double now = world_.hardware.now();
-    is_governed_ ? world_.governor.note_end(subject_, split_, sharing_memory_, now)
-                 : world_.costs.note_end(subject_, split_, now - split_.start_time());
+    world_.scheduler.note_end(plan_, false, sharing_memory_, world_.hardware.now());
     std::vector<double> layout(world_.hardware.device_count());
     for (std::size_t slot = 0; slot < split_.slots(); ++slot) {
         const DeviceId device = split_.candidate(slot).device;
         layout[device] = split_.result(slot).share;
-        if (split_.planned_share(slot) > 0) world_.busy_until[device] = 0;
     }
     if (layout[cpu_device] == 1) layout.clear();
     for (const Workload::Access& access : step_.accesses) {
@@ -290,10 +264,7 @@ void Dispatch::end() {
 }
 
 double Dispatch::review_time() const {
-    if (!split_.needs_reviews()) return std::numeric_limits<double>::infinity();
-    const double now = world_.hardware.now();
-    const double seconds = std::max(review_seconds, review_part * (now - split_.start_time()));
-    return now + (world_.options.objective.budget_watts ? std::min(seconds, longest_paced_review_seconds) : seconds);
+    return split_.needs_reviews() ? split_.next_review(world_.hardware.now()) : never;
 }
 
 std::optional<DeviceId> Dispatch::sole_gpu() const {

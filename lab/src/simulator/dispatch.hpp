@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tandem/scheduler/governor.hpp>
+#include <tandem/scheduler/scheduler.hpp>
 
 #include "simulator/kernel_cost.hpp"
 #include "simulator/whereabouts.hpp"
@@ -18,13 +18,11 @@ struct World {
 
     SimulatorOptions options;
     Hardware hardware;
-    detail::CostModel costs;
-    detail::Governor governor;
+    detail::Scheduler scheduler;
     /// By their positions in the workload.
     std::deque<Whereabouts> buffers;
-    std::deque<detail::KernelCosts> kernels;
-    /// By device, when the dispatches that it has should be done.
-    std::vector<double> busy_until;
+    /// Their addresses stand for the kernels.
+    std::deque<char> kernels;
     int cores;
     double next_reading_time = 0;
 };
@@ -58,7 +56,6 @@ private:
     Range unclaimed() const override;
     Index cut_at(Index slice) override;
 
-    Candidate describe(DeviceId device, DeviceId link) const;
     void plan(std::optional<DeviceId> chained_on, bool has_followers);
     Range footprint(std::size_t access, Range slices) const;
     DeviceId home(std::size_t access, DeviceId device) const {
@@ -76,13 +73,12 @@ private:
     KernelCost gpu_cost_;
     std::optional<Bound> relief_;
     std::optional<DeviceId> chained_on_;
-    bool is_governed_;
     /// By access: the devices that work on it in their own memory, and what the host is expected to read next.
     std::vector<DeviceSet> homes_;
     std::vector<Range> read_next_;
     DeviceSet sharing_memory_;
-    detail::CostModel::Subject subject_;
-    detail::Split split_;
+    detail::Plan plan_;
+    detail::Split& split_ = plan_.split;
     std::list<Chunk> chunks_;
 };
 

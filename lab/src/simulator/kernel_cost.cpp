@@ -1,6 +1,6 @@
 #include "simulator/kernel_cost.hpp"
 
-#include <tandem/scheduler/occupancy.hpp>
+#include <tandem/scheduler/hardware.hpp>
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ double without_launch(double seconds, const Workload::Device& device, const Plat
 }  // namespace
 
 double saturating_share(const Workload::Step& step, DeviceKind kind, double units) {
-    return 1 / detail::occupancy(kind, units, kind == DeviceKind::gpu ? step.items : step.cpu_pieces);
+    return 1 / detail::hardware::occupancy(kind, units, kind == DeviceKind::gpu ? step.items : step.cpu_pieces);
 }
 
 KernelCost infer_cost(const Workload& workload, const Workload::Step& step, const Platform& platform, DeviceKind kind) {

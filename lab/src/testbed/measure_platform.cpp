@@ -46,7 +46,7 @@ void measure_draw(Runtime& runtime, DeviceId device, Processor& processor) {
 }
 
 void measure_processor(Runtime& runtime, const DeviceInfo& device, bool with_power, Processor& processor) {
-    const PowerDraw guess = detail::Governor::guess_draw(device);
+    const PowerDraw guess = detail::hardware::draw_of(device);
     processor.model = device.model;
     processor.units = {static_cast<double>(device.compute_units), Origin::measured};
     processor.idle_watts = {std::round(guess.idle_watts)};

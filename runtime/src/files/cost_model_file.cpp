@@ -18,7 +18,7 @@ bool looks_like_a_cost_model(std::string_view text) {
 
 }  // namespace
 
-LoadedCostModel load_cost_model(const fs::path& path, const DeviceInfo& cpu, const WarningHandler& warn) {
+LoadedCostModel load_cost_model(const fs::path& path, const WarningHandler& warn) {
     std::error_code error;
     const bool is_regular = fs::is_regular_file(path, error);
     if (error == std::errc::no_such_file_or_directory) return {};
@@ -27,10 +27,7 @@ LoadedCostModel load_cost_model(const fs::path& path, const DeviceInfo& cpu, con
         if (!error && !is_regular) throw Error("it is no regular file");
         const std::string text = read_file(path, max_cost_model_bytes);
         loaded.may_replace = looks_like_a_cost_model(text);
-        CostModel model = cost_model_from_text(text);
-        loaded.may_replace = true;
-        if (!model.has_machine_like(cpu)) throw Error("it is stale, since it was learnt on another CPU");
-        loaded.model = std::move(model);
+        loaded = {cost_model_from_text(text)};
     } catch (const Error& cause) {
         if (dynamic_cast<const NewerCostModel*>(&cause) != nullptr) loaded.may_replace = false;
         warn("the cost model '" + path.string() + "' is ignored" +

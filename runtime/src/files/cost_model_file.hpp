@@ -13,7 +13,7 @@ struct LoadedCostModel {
     bool may_replace = true;
 };
 
-/// An empty model if there is no such file, and also, with a warning, if it is damaged or was learnt on another CPU.
-LoadedCostModel load_cost_model(const std::filesystem::path& path, const DeviceInfo& cpu, const WarningHandler& warn);
+/// An empty model if there is no such file, and also, with a warning, if it is damaged.
+LoadedCostModel load_cost_model(const std::filesystem::path& path, const WarningHandler& warn);
 
 }  // namespace tandem::detail

@@ -1,9 +1,9 @@
+#include <tandem/engine/engine.hpp>
 #include <tandem/queues/error.hpp>
 #include <tandem/runtime/runtime.hpp>
 #include <tandem/runtime/stage_cut.hpp>
 #include <tandem/scheduler/cut_search.hpp>
 
-#include <chrono>
 #include <cmath>
 #include <mutex>
 #include <utility>
@@ -12,6 +12,8 @@ namespace tandem {
 namespace {
 
 using detail::CutSearch;
+using detail::now_seconds;
+using detail::TrialBudget;
 
 std::optional<int> as_optional(int cut) {
     return cut == CutSearch::no_cut ? std::nullopt : std::optional{cut};
@@ -20,16 +22,22 @@ std::optional<int> as_optional(int cut) {
 /// A search on the real clock, for many threads. The clock is read under the lock, so it never seems to go back.
 class TimedSearch {
 public:
-    explicit TimedSearch(int stage_count) : search_(stage_count) {}
+    TimedSearch(std::shared_ptr<detail::Engine> engine, int stage_count)
+        : engine_(std::move(engine)), search_(stage_count) {}
 
     CutSearch::Run begin(double work) {
+        double budget_seconds = 0;
+        engine_->planner.with_trials(
+            [&](const TrialBudget& budget) { budget_seconds = budget.left_seconds(now_seconds()); });
         const std::lock_guard lock{mutex_};
-        return search_.begin(work, now_seconds());
+        return search_.begin(work, now_seconds() - start_time_, budget_seconds);
     }
 
     void end(const CutSearch::Run& run, bool succeeded) {
         const std::lock_guard lock{mutex_};
-        succeeded ? search_.end(run, now_seconds()) : search_.fail(run, now_seconds());
+        if (!succeeded) return search_.fail(run, now_seconds() - start_time_);
+        const double lost_seconds = search_.end(run, now_seconds() - start_time_);
+        engine_->planner.with_trials([&](TrialBudget& budget) { budget.charge(lost_seconds); });
     }
 
     int best() const {
@@ -38,11 +46,8 @@ public:
     }
 
 private:
-    using Clock = std::chrono::steady_clock;
-
-    double now_seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
-    const Clock::time_point start_ = Clock::now();
+    const std::shared_ptr<detail::Engine> engine_;
+    const double start_time_ = now_seconds();
     mutable std::mutex mutex_;
     CutSearch search_;
 };
@@ -89,7 +94,7 @@ public:
         const std::lock_guard lock{mutex_};
         if (std::exchange(devices_, devices) != devices) {
             const bool has_both_sides = devices.contains(cpu_device) && !devices.without(cpu_device).empty();
-            search_ = has_both_sides ? std::make_shared<TimedSearch>(stage_count_) : nullptr;
+            search_ = has_both_sides ? std::make_shared<TimedSearch>(runtime_.engine(), stage_count_) : nullptr;
         }
         return search_;
     }

@@ -63,7 +63,7 @@ std::optional<Instruments::Expectation> Instruments::expected_draw(bool seems_id
     const DevicePower reading = read();
     if (!sensor_ || options_.assumed.contains(device_.name) || reading.scope == EnergyScope::whole_chip)
         return std::nullopt;
-    PowerDraw draw = Governor::guess_draw(device_);
+    PowerDraw draw = hardware::draw_of(device_);
     if (reading.limit_watts > 0.0) draw.busy_watts = usual_part_of_limit * *reading.limit_watts;
     const bool knows_idle = reading.watts && *reading.watts < draw.busy_watts / 2 && seems_idle;
     draw.idle_watts = knows_idle ? *reading.watts : std::min(draw.idle_watts, draw.busy_watts / 3);

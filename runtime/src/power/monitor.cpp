@@ -170,7 +170,7 @@ void PowerMonitor::watch_energy(Watched& device, Report& report) {
     const double now = now_seconds();
     if (joules && joules == device.joules && ++device.unchanged_readings < most_unchanged_readings) return;
     device.unchanged_readings = 0;
-    device.next_reading_time = now + Governor::reading_seconds - std::chrono::duration<double>{update_period}.count();
+    device.next_reading_time = now + tuning::reading_seconds - std::chrono::duration<double>{update_period}.count();
     if (!joules || std::exchange(device.joules, joules) == joules) return;
     const DeviceSet covered = covers_cpu(device) ? DeviceSet{cpu_device, id} : DeviceSet{id};
     report.emplace_back([=](CostModel&, Governor& governor) { governor.note_energy(covered, *joules, now); });

@@ -149,11 +149,11 @@ void Recorder::note_kernel(const Work& work, bool is_divisible) {
     times.alone.resize(devices_.next_id());
     times.shared.resize(devices_.next_id());
     const double seconds = std::exchange(step.seconds, 0);
-    const Split& split = work.split;
+    const Split& split = work.plan.split;
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const DeviceId device = split.candidate(slot).device;
         const Split::Result result = split.result(slot);
-        if (split.sole_slot() == slot && (result.share > 0 || work.subject.kernel == nullptr))
+        if (split.sole_slot() == slot && (result.share > 0 || work.plan.subject.kernel == nullptr))
             times.alone[device].add(seconds / step.work);
         if (!split.sole_slot() && result.compute_seconds) times.shared[device].add(*result.compute_seconds / step.work);
     }

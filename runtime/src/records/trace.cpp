@@ -19,7 +19,7 @@ constexpr std::size_t max_records = 2'000'000;
 constexpr int lanes_per_unit = 100'000;
 
 /// Where a span is drawn, in microseconds.
-struct Place {
+struct Spot {
     int process;
     int thread;
     double start;
@@ -33,12 +33,12 @@ public:
     EventWriter(const EventWriter&) = delete;
     EventWriter& operator=(const EventWriter&) = delete;
 
-    void write(const char* phase, const Place& place, Json event) {
+    void write(const char* phase, const Spot& place, Json event) {
         event.update({{"ph", phase}, {"pid", place.process}, {"tid", place.thread}, {"ts", place.start}});
         out_ << std::exchange(separator_, ",\n") << event.dump(-1, ' ', false, Json::error_handler_t::replace);
     }
 
-    void name(const char* what, const Place& place, const std::string& text) {
+    void name(const char* what, const Spot& place, const std::string& text) {
         write("M", place, {{"name", what}, {"args", {{"name", text}}}});
     }
 
@@ -51,12 +51,12 @@ private:
 class Lanes {
 public:
     /// In the order of their starts.
-    Place place(const Trace::Span& span, double start, EventWriter& writer) {
+    Spot place(const Trace::Span& span, double start, EventWriter& writer) {
         const int unit = static_cast<int>(span.unit);
         std::vector<double>& ends = ends_[{span.device, unit}];
         const auto lane =
             static_cast<int>(std::ranges::find_if(ends, [&](double end) { return end <= start; }) - ends.begin());
-        const Place place{span.device + 1, unit * lanes_per_unit + lane + 1, start, start + span.timing.seconds * 1e6};
+        const Spot place{span.device + 1, unit * lanes_per_unit + lane + 1, start, start + span.timing.seconds * 1e6};
         if (lane == std::ssize(ends)) {
             constexpr const char* names[] = {"compute", "upload", "download"};
             writer.name("thread_name", place, names[unit] + (lane > 0 ? " " + std::to_string(lane + 1) : ""));
@@ -94,13 +94,13 @@ void Trace::write(std::ostream& out, const std::vector<DeviceInfo>& devices) con
     std::vector<NamedSpan> spans(spans_.begin(), spans_.end());
     std::ranges::sort(spans, {}, [](const Span& span) { return span.timing.start; });
     struct Ends {
-        Place first;
-        Place last;
+        Spot first;
+        Spot last;
     };
     std::unordered_map<std::uint64_t, Ends> tasks;
     Lanes lanes;
     for (const NamedSpan& span : spans) {
-        const Place place = lanes.place(span, (span.timing.start - start_seconds_) * 1e6, writer);
+        const Spot place = lanes.place(span, (span.timing.start - start_seconds_) * 1e6, writer);
         const Json details = span.unit == Unit::compute
                                  ? Json{{"task", span.task}, {"first", span.extent.first}, {"last", span.extent.last}}
                                  : Json{{"bytes", span.extent.size()}};

@@ -7,9 +7,7 @@
 namespace tandem::test {
 namespace {
 
-using ::testing::Contains;
 using ::testing::Each;
-using ::testing::Optional;
 
 using Cuts = std::vector<std::optional<int>>;
 
@@ -23,11 +21,18 @@ Cuts run_some(StageCut& stage_cut, int count) {
     return cuts;
 }
 
-TEST(StageCut, TriesTheLastCutAfterEightRuns) {
+/// Runs until the time that has passed pays for a trial.
+int first_cut(StageCut& stage_cut) {
+    while (true) {
+        if (const std::optional<int> cut = run_some(stage_cut, 1).front()) return *cut;
+    }
+}
+
+TEST(StageCut, TriesTheLastCutFirst) {
     Runtime runtime{"cpu,emulated"};
     StageCut stage_cut{runtime, 10};
-    EXPECT_THAT(run_some(stage_cut, 8), Each(std::nullopt));
-    EXPECT_THAT(stage_cut.begin().cut(), Optional(9));
+    EXPECT_THAT(run_some(stage_cut, 2), Each(std::nullopt));
+    EXPECT_EQ(first_cut(stage_cut), 9);
     EXPECT_EQ(stage_cut.best(), std::nullopt);
 }
 
@@ -35,32 +40,32 @@ TEST(StageCut, NeedsBothTheCpuAndAnAccelerator) {
     for (const char* devices : {"cpu", "emulated"}) {
         Runtime runtime{devices};
         StageCut stage_cut{runtime, 10};
-        EXPECT_THAT(run_some(stage_cut, 50), Each(std::nullopt)) << devices;
+        EXPECT_THAT(run_some(stage_cut, 5000), Each(std::nullopt)) << devices;
     }
 }
 
 TEST(StageCut, LeavesOtherObjectivesThanTimeToThePlanner) {
     Runtime runtime{{.devices = "cpu,emulated", .objective = least_energy}};
     StageCut stage_cut{runtime, 10};
-    EXPECT_THAT(run_some(stage_cut, 50), Each(std::nullopt));
+    EXPECT_THAT(run_some(stage_cut, 5000), Each(std::nullopt));
 }
 
 TEST(StageCut, StopsCuttingOnceTheAcceleratorIsLost) {
     Runtime runtime{"cpu,emulated:fault=1"};
     StageCut stage_cut{runtime, 10};
-    run_some(stage_cut, 8);
+    first_cut(stage_cut);
     EXPECT_THROW(Queue{runtime}
                      .dispatch(
                          Grid{1}, [](Item<1>) {}, on(DeviceSet::accelerators()))
                      .wait(),
                  Error);
-    EXPECT_THAT(run_some(stage_cut, 50), Each(std::nullopt));
+    EXPECT_THAT(run_some(stage_cut, 5000), Each(std::nullopt));
 }
 
 TEST(StageCut, LearnsNothingFromRunsThatDidNotFinish) {
     Runtime runtime{"cpu,emulated"};
     StageCut stage_cut{runtime, 10};
-    for (int index = 0; index < 50; ++index) EXPECT_EQ(stage_cut.begin().cut(), std::nullopt);
+    for (int index = 0; index < 5000; ++index) EXPECT_EQ(stage_cut.begin().cut(), std::nullopt);
 }
 
 TEST(StageCut, MisuseIsRefused) {
@@ -81,10 +86,11 @@ TEST(StageCut, ACascadeStageTimesItsItemsAndIsToldTheCut) {
             .cascade(
                 stage_cut, [](int size) { return size; }, [](int, Queue&, std::optional<int> cut) { return Cuts{cut}; })
             .into([&](Outcome<Cuts> outcome) { cuts.push_back(outcome.value().front()); });
-    for (int item = 0; item < 100; ++item) pipeline.push(1 + item % 2);
-    pipeline.wait();
+    while (std::ranges::count(cuts, 9) == 0) {
+        for (int item = 0; item < 100; ++item) pipeline.push(1 + item % 2);
+        pipeline.wait();
+    }
     EXPECT_EQ(cuts.front(), std::nullopt);
-    EXPECT_THAT(cuts, Contains(Optional(9)));
 }
 
 }  // namespace

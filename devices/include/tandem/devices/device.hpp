@@ -121,6 +121,10 @@ public:
     /// The vendor's stream, if the operations are in one. Launches may be missing until `Accelerator::flush`.
     virtual void* native() const { return nullptr; }
 
+    /// Host threads take its copies through pinned blocks, several at a time, so they must not conflict with each
+    /// other. It has no other operations, and another stream that waits for it blocks the caller.
+    bool is_staging() const { return is_staging_; }
+
     Accelerator& device() const { return device_; }
     /// Acquire pairs with the release in complete_through(): the operations' times and results are there.
     Ticket completed() const { return completed_.load(std::memory_order_acquire); }
@@ -130,7 +134,7 @@ public:
     Ticket in_flight() const { return issued_ - completed(); }
 
 protected:
-    explicit Stream(Accelerator& device) : device_(device) {}
+    explicit Stream(Accelerator& device, bool is_staging = false) : device_(device), is_staging_(is_staging) {}
 
     virtual void wait_for_other(Fence fence) = 0;
 
@@ -139,6 +143,7 @@ protected:
 
 private:
     Accelerator& device_;
+    const bool is_staging_;
     Ticket issued_ = 0;
     std::atomic<Ticket> completed_{0};
 };
@@ -180,7 +185,10 @@ public:
     static constexpr std::size_t download_stream = 1;
     /// Its kernels get the device before those of the other streams.
     static constexpr std::size_t urgent_stream = 2;
-    static constexpr std::size_t first_compute_stream = 3;
+    /// For host memory that is not pinned. See `Stream::is_staging`.
+    static constexpr std::size_t staged_upload_stream = 3;
+    static constexpr std::size_t staged_download_stream = 4;
+    static constexpr std::size_t first_compute_stream = 5;
     /// Resident streams follow the compute streams.
     static constexpr std::size_t first_resident_stream = first_compute_stream + 4;
     static constexpr std::size_t max_streams = 64;
@@ -200,6 +208,8 @@ public:
     /// returns needs an `unpin` of the same address. Throws Error.
     virtual void pin(void* pages, Index bytes) = 0;
     virtual void unpin(void* pages) = 0;
+    /// Whether somebody has pinned it already, so that `pin` costs nothing.
+    virtual bool is_pinned(const void* pages, Index bytes) const = 0;
 
     /// Adds a resident stream for `code` on at most `units` multiprocessors. Null if `code` has none for this device.
     /// There must be fewer than `max_streams`. Throws Error.

@@ -47,6 +47,8 @@ struct EmulatedSettings {
     bool integrated = false;
     /// The PCI bus at which its sensors are looked for.
     std::optional<int> bus = {};
+    /// It starts only when the work calls for it, as the GPUs of `all` do, and takes this long.
+    std::optional<double> start_seconds = {};
 };
 
 /// A parsed device list, such as `cpu:threads=4,gpu0`.
@@ -59,6 +61,8 @@ struct DeviceList {
     /// The GPUs that must be there.
     std::vector<GpuSettings> gpus;
     std::vector<EmulatedSettings> emulated;
+
+    bool has_late_emulated() const;
 
     /// Throws UsageError, naming the part that is wrong.
     static DeviceList parse(std::string_view text);

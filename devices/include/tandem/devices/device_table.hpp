@@ -49,9 +49,10 @@ private:
     std::vector<MissingDevice> unstarted_;
 };
 
-/// Starts the GPUs that `list` allows but does not name, numbering them from `first_id`, and reports each.
-void start_other_gpus(const DeviceList& list, DeviceId first_id,
-                      const std::function<void(std::unique_ptr<Accelerator>)>& started,
-                      const std::function<void(MissingDevice)>& missing);
+/// Starts the devices that the constructor has left out, numbering them from `first_id`, and reports each. Starting the
+/// driver takes half of the time, so it asks `are_wanted` after that, before each GPU.
+void start_late_devices(const DeviceList& list, DeviceId first_id, const std::function<bool()>& are_wanted,
+                        const std::function<void(std::unique_ptr<Accelerator>)>& started,
+                        const std::function<void(MissingDevice)>& missing);
 
 }  // namespace tandem::detail

@@ -2,7 +2,6 @@
 
 #include <tandem/memory/memory.hpp>
 #include <tandem/memory/wrapped_memory.hpp>
-#include <tandem/scheduler/anchor.hpp>
 #include <tandem/scheduler/reuse.hpp>
 #include <tandem/tasks/history.hpp>
 
@@ -18,7 +17,6 @@ struct Segment;
 /// What a buffer's past says of its future.
 struct Habits {
     Reuse reuse;
-    Anchor anchor;
     /// By device, the shares of the dispatch that wrote it last. Empty if the CPU had all.
     boost::container::small_vector<double, 3> layout;
 };

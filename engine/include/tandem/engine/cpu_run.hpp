@@ -23,6 +23,9 @@ public:
 
     bool is_issued() const { return is_issued_; }
 
+    /// As `Tiling::tile_share`, if it has later runs.
+    double tile_share = 1;
+
 private:
     bool take_part(Shift& shift) noexcept override;
     void end() noexcept override;

@@ -21,6 +21,9 @@ bool shares_writes(const Work& work, Range slices);
 /// Whether separate chunks may run on separate devices.
 bool is_divisible(const Work& work);
 
+/// Whether it may run as several chunks, one after another.
+bool can_take_turns(const Work& work);
+
 /// Whether it is to be reproducible, and reduces into bins whose totals depend on the order.
 bool needs_one_thread(const Task& task);
 /// Whether a footprint function tells how the task's data is spread over its slices.

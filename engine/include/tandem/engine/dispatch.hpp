@@ -23,9 +23,10 @@ class Dispatch final : public Actor, public Work, public boost::intrusive::list_
 public:
     Dispatch(Services& services, Lanes& lanes, Dispatches& pool);
 
-    /// For an idle one, whose owner the caller is. The second returns false if it stays idle.
+    /// For an idle one, whose owner the caller is. The second is for one that is open, and returns false if it stays
+    /// idle.
     void start(Task& kernel) noexcept;
-    bool try_chain(Task& kernel, DeviceId device) noexcept;
+    bool try_chain(DeviceId device) noexcept;
 
     void release() { post(release_); }
     void lead_on_cpu() { cpu_run_.lead(); }
@@ -33,21 +34,38 @@ public:
 private:
     friend class Dispatches;
 
-    enum class Phase : std::uint8_t { planning, running, concluding, over };
+    enum class Phase : std::uint8_t { planning, running, ending, concluding, over };
 
+    /// It is this one's to work on until it is dismissed.
+    struct Follower {
+        Dispatch* dispatch;
+        Index skew;
+    };
+
+    // dispatch.cpp
     void perform() noexcept override;
+    bool plans_for(DeviceId device) noexcept;
     void begin();
+    void begin_chained() noexcept;
     bool step();
     void follow_plan();
+    void review();
     void hand_out_chunks();
     void count_unlaunched(int change);
-    void open_run(std::size_t slot, Range positions);
+    Run* open_run(std::size_t slot, Range positions);
     void send_held_runs();
     void take_back(Run& run) noexcept;
     void close_run(Run& run) noexcept;
     void end_round();
     bool conclude();
     void finish() noexcept;
+
+    // following.cpp
+    void gather_followers();
+    bool try_follow(Task& kernel, DeviceId device, double most_seconds) noexcept;
+    void open_later_runs(Run& run);
+    void close_later_runs(Run& run) noexcept;
+    void dismiss_followers() noexcept;
 
     Services& services_;
     Lanes& lanes_;
@@ -64,6 +82,8 @@ private:
     bool owes_totals_ = false;
     DeviceSet checked_on_;
     std::vector<RanChunk> chunks_;
+    std::vector<Follower> followers_;
+    Progress progress_;
 
     CpuRun cpu_run_{services_};
     std::forward_list<Run> accelerator_runs_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <tandem/engine/dispatch.hpp>
-#include <tandem/engine/gpu_starter.hpp>
 #include <tandem/engine/host_tasks.hpp>
 #include <tandem/queues/forks.hpp>
 #include <tandem/tasks/poller.hpp>
@@ -45,7 +44,7 @@ public:
     /// Blocks until every GPU has joined, or failed to.
     void await_devices() {
         check_process();
-        gpu_starter_.await();
+        gpu_starter.await();
     }
     /// That of an accelerator in the table.
     Lane& lane(DeviceId device) { return *lanes_[device]; }
@@ -88,7 +87,6 @@ private:
     HostTasks host_tasks_{*this};
     /// The buffers for whose retirement there was no memory. They go with the engine.
     std::atomic<BufferState*> orphans_{nullptr};
-    GpuStarter gpu_starter_;
     std::optional<Poller> poller_;
 };
 

@@ -1,51 +1,60 @@
 #pragma once
 
+#include <tandem/devices/launch.hpp>
 #include <tandem/queues/signal.hpp>
+#include <tandem/scheduler/outlook.hpp>
 
-#include <chrono>
 #include <functional>
+#include <mutex>
+#include <optional>
 #include <thread>
 
 namespace tandem::detail {
 
-/// Starts the GPUs that a device list allows but does not name, on a thread of its own.
-///
-/// A start takes about a quarter of a second and cannot be broken off, so a runtime that ends meanwhile must wait for
-/// it. It therefore begins only when somebody waits for the GPUs, or the runtime has lived that long itself: a brief
-/// program never pays for a GPU that it could not have used.
+/// Starts the devices that a list allows but does not name, on a thread of its own. That takes about a quarter of a
+/// second, and a runtime that ends meanwhile must wait for it. So it begins only when somebody waits for the devices,
+/// or the Lookout finds that the work calls for them. Any thread.
 class GpuStarter {
 public:
-    /// At most once, before any other call.
-    void schedule(std::function<void()> start) {
-        state_.store(scheduled);
-        thread_ = std::jthread{[this, start = std::move(start)] {
-            static_cast<void>(state_.wait_for(Condition::not_equal, scheduled, delay));
-            try {
-                if (state_.compare_exchange(scheduled, starting) != over) start();
-            } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): not even the reason could be noted.
-            }
-            state_.store(over);
-        }};
+    struct Start {
+        double begin_time;
+        double end_time = 0;
+        /// Nothing if somebody waited for the devices.
+        std::optional<Prospect> ahead = {};
+    };
+
+    /// At most once, before any other call. `start` should give up if `is_wanted` says so. `has_portable`: one of the
+    /// devices needs no GPU code.
+    void prepare(std::function<void()> start, bool has_portable);
+
+    bool is_prepared() const { return start_ != nullptr; }
+    /// Whether it has neither begun nor been called off.
+    bool is_undecided() const { return state_.load() == undecided; }
+    bool is_wanted() const { return is_wanted_.load(std::memory_order_relaxed); }  // It only spares time.
+    /// Whether a device that is still to come might.
+    bool could_run(const KernelCode& code) const {
+        return state_.load() != over && (has_portable_ || code.call_gpu != nullptr || code.native != nullptr);
     }
 
-    /// Starts the GPUs now, and blocks until that is over. Any thread.
-    void await() {
-        if (state_.load() == over) return;
-        state_.compare_exchange(scheduled, starting);
-        state_.wait(Condition::equal, over);
-    }
-
+    /// Throws what starting a thread does.
+    void begin(std::optional<Prospect> ahead);
+    /// Begins, and blocks until the start is over.
+    void await();
     /// Calls the start off, or waits for it if it has begun.
-    void stop() {
-        state_.compare_exchange(scheduled, over);
-        if (thread_.joinable()) thread_.join();
-    }
+    void stop();
+    /// Only after that.
+    const std::optional<Start>& record() const { return record_; }
 
 private:
-    enum : Signal::Value { over, scheduled, starting };
-    static constexpr std::chrono::milliseconds delay{250};
+    enum : Signal::Value { over, undecided, starting };
 
+    std::function<void()> start_;
+    bool has_portable_ = false;
     Signal state_{over};
+    std::atomic<bool> is_wanted_{true};
+    /// Guards leaving `undecided`, and the thread.
+    std::mutex mutex_;
+    std::optional<Start> record_;
     std::jthread thread_;
 };
 

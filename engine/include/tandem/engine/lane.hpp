@@ -59,7 +59,9 @@ private:
     bool acquire_for_resident_stream(Run& run);
     std::size_t choose_stream(const Run& run);
     Stream& stream_for_copies(const Run& run, Stream& chosen, std::size_t usual) const;
-    void launch(Run& run, Stream& chosen);
+    bool acquire(Run& run, const Site& site);
+    void launch(Run& run, const Site& site);
+    void launch_later_runs(Run& run, Stream& chosen);
     void send_results_ahead(Run& run, Stream& chosen);
     void fetch_ahead(Task& task) noexcept;
     Stream& stream(std::size_t index) const { return *device_.streams()[index]; }
@@ -80,7 +82,7 @@ private:
     RunList parked_;
     RunList backlog_;
     /// Runs whose inputs are on their way, by the fence of their last upload.
-    std::multimap<Ticket, Run*> uploading_;
+    std::multimap<Ticket, std::pair<Stream*, Run*>> uploading_;
     Retry retry_;
     Ticket completed_ = 0;
     std::size_t last_stream_ = 0;

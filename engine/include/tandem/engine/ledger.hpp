@@ -2,6 +2,8 @@
 
 #include <tandem/memory/transfer_log.hpp>
 
+#include <boost/container/static_vector.hpp>
+
 #include <array>
 #include <atomic>
 #include <functional>
@@ -19,10 +21,18 @@ public:
         Index bytes[2] = {};
     };
 
+    struct Reason {
+        const char* text;
+        Index dispatches;
+    };
+
     struct Totals {
         Index dispatches = 0;
         Index resident_dispatches = 0;
-        const char* reason = "";
+        /// The latest is the last. If there are too many, the oldest are forgotten.
+        boost::container::static_vector<Reason, 12> reasons = {};
+        Index trials = 0;
+        double trial_seconds = 0;
         /// The devices up to the last that has had a part.
         DeviceId device_count = 0;
         std::array<OnDevice, DeviceSet::capacity> devices = {};
@@ -31,6 +41,7 @@ public:
     void charge(DeviceId device, Direction direction, Index bytes) override;
     void note_dispatch(const char* reason);
     void note_resident_dispatch();
+    void note_trial(double lost_seconds);
     void note_chunk(DeviceId device, Index items, double seconds);
 
     Totals totals();

@@ -2,8 +2,8 @@
 
 #include <tandem/devices/device_table.hpp>
 #include <tandem/devices/power.hpp>
+#include <tandem/engine/gpu_starter.hpp>
 #include <tandem/engine/run.hpp>
-#include <tandem/scheduler/governor.hpp>
 #include <tandem/tasks/workers.hpp>
 
 #include <array>
@@ -45,17 +45,20 @@ public:
         CostModel costs = {};
     };
 
-    Planner(const DeviceTable& devices, const Workers& workers, PowerWatch& watch, Settings settings)
-        : devices_(devices), workers_(workers), watch_(watch), settings_(std::move(settings)) {}
+    Planner(const DeviceTable& devices, const Workers& workers, const GpuStarter& starter, PowerWatch& watch,
+            Settings settings)
+        : devices_(devices), workers_(workers), starter_(starter), watch_(watch), settings_(std::move(settings)) {}
 
     void add_device(const DeviceInfo& info);
     /// Calls `function` under the lock.
     void with_models(const std::function<void(CostModel&, Governor&)>& function);
+    /// The same, for others who draw on the budget.
+    void with_trials(const std::function<void(TrialBudget&)>& function);
 
-    /// Chooses the workgroup if there is none, and begins the split. Throws Error if no device can run the task. False
-    /// if every device is still being measured on this kernel: ask again when a dispatch has ended.
-    bool plan(Work& work, std::optional<DeviceId> chained_on = {});
-
+    /// Chooses the workgroup if there is none, and begins the split. Throws Error if no device can run the task.
+    void plan(Work& work, std::optional<DeviceId> chained_on = {});
+    /// Lets the devices that have started since then join a split that expects them.
+    void admit_new_devices(Work& work);
     /// The one device that could run the task, if that is an accelerator.
     std::optional<DeviceId> only_accelerator(const Task& task) const;
     /// The slices of a task that has to wait which `device` is likely to get: those that it had the last time.
@@ -77,12 +80,6 @@ public:
     double due_time() const { return due_time_.load(std::memory_order_relaxed); }
 
 private:
-    /// The dispatches that a device has, and when they should be done.
-    struct Load {
-        int dispatches = 0;
-        double busy_until = 0;
-    };
-
     /// Making a plan costs as much as launching a brief kernel. So a plan that gives all of one to a device, and that
     /// nothing about its data could change, serves the next dispatches of that kind too. It is then made, and timed,
     /// afresh.
@@ -105,41 +102,41 @@ private:
         /// No other device could have run it. Otherwise the plan holds only behind work on that same device.
         bool is_only_choice = false;
         double seconds = 0;
+        double advantage_seconds = 0;
         const char* reason = "";
         int uses_left = 0;
     };
+
+    using Eligibles = boost::container::small_vector<Eligible, 4>;
 
     // planner.cpp
     KeptPlan::Kind kind_of(const Work& work) const;
     KeptPlan& kept_plan_for(const KeptPlan::Kind& kind);
     bool reuse_plan(Work& work, std::optional<DeviceId> chained_on);
-    void give_all_to(Work& work, DeviceId device, const char* reason, double seconds = 0) const;
+    void give_all_to(Work& work, DeviceId device, const char* reason, double seconds = 0,
+                     double advantage_seconds = 0) const;
     DeviceSet allowed_devices(const Task& task) const;
-    void find_candidates(const Task& task, std::vector<Candidate>& found) const;
+    DeviceSet eligible_devices(const Task& task) const;
     [[noreturn]] void refuse(const Task& task) const;
     bool suits_resident_stream(const Work& work) const;
-    void find_subject(Work& work, bool zero_copy);
-    bool estimate(Work& work, bool zero_copy, std::optional<DeviceId> chained_on, double now, Situation& situation);
-    void account_for_host_tasks(const Work& work, Candidate& cpu);
-    void govern(Work& work, const Situation& situation, const Policy& policy, double now);
+    bool expects_devices(const Work& work) const;
+    Facts describe(const Work& work, Eligibles& eligibles) const;
 
     // learning.cpp
     DeviceSet sharing_memory(const Work& work) const;
     void wish_for_settings(const Work& work);
-    void update_due_time();
     double cpu_seconds(const Run& run) const;
 
     const DeviceTable& devices_;
     const Workers& workers_;
+    const GpuStarter& starter_;
     PowerWatch& watch_;
     Settings settings_;
     std::atomic<double> due_time_{0};
 
     alignas(64) SpinLock lock_;
-    CostModel costs_ = std::move(settings_.costs);
-    Governor governor_;
+    Scheduler scheduler_{std::move(settings_.costs), now_seconds()};
     int runs_on_cpu_ = 0;
-    std::array<Load, DeviceSet::capacity> loads_{};
     /// Two kinds that meet in one place only cost each other a plan.
     std::array<KeptPlan, 256> kept_plans_{};
 };

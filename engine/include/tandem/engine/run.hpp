@@ -36,7 +36,13 @@ struct Run : Message, TemporarySource, boost::intrusive::slist_base_hook<> {
 
     /// Fills in the launch, the footprints and the uses. Throws Error for a faulty footprint function.
     void open(Work& of, DeviceId on, Range chunk);
-    /// Fills in the bindings, once the uses have their addresses.
+    /// Has the data that follows its chunk only pass through its accelerator.
+    void let_data_pass();
+    /// Has its windows made large enough for the data of these slices.
+    void make_room_for(Range kept);
+    /// Adds a run of a later kernel, which is to be carried out with this one. That one's uses become part of its own.
+    void take_along(Run& run);
+    /// Fills in the bindings, and those of the later runs, once the uses have their addresses.
     void bind();
     /// Gives the launch room for so many reports of violations, on an accelerator. Throws Error.
     void open_reports(Index count);
@@ -72,19 +78,23 @@ struct Run : Message, TemporarySource, boost::intrusive::slist_base_hook<> {
     /// By parameter, where on the host it leaves its totals unless it fills their buffers itself.
     std::vector<Block> totals;
     bool fills_totals = false;
-    /// It writes an element that another chunk writes too, so it waits until no other is under way.
-    bool shares_writes = false;
+    /// It waits until no other chunk is under way, as it must if they write the same element.
+    bool takes_turns = false;
+    bool passes = false;
+    Passage passage;
+    /// See Tiling.
+    std::vector<Run*> later;
     /// What a native body has asked for.
     std::vector<Block> temporaries;
     /// Those of the steps of a fused task.
     std::vector<Binding> step_bindings;
 
-    /// On an accelerator.
+    /// On an accelerator: where its kernel ends, and where its passage is done with.
     Fence fence;
-    /// On the CPU: the job, the most threads that may work on it, and whether most of them were asleep.
+    Fence sent_out;
+    /// On the CPU: the job, and the most threads that may work on it.
     CpuJob job;
     int threads = 1;
-    bool started_cold = false;
 
     bool is_timed = false;
     Timing timing;

@@ -2,6 +2,7 @@
 
 #include <tandem/engine/check_records.hpp>
 #include <tandem/engine/ledger.hpp>
+#include <tandem/engine/lookout.hpp>
 #include <tandem/engine/planner.hpp>
 #include <tandem/tasks/task_graph.hpp>
 
@@ -42,7 +43,7 @@ struct Services {
           observer(observer_or_null),
           is_checked(plans.is_checked),
           graph(threads, executor, observer, std::move(unobserved)),
-          planner(table, graph.workers(), watch, std::move(plans)) {}
+          planner(table, graph.workers(), gpu_starter, watch, std::move(plans)) {}
 
     std::uint64_t progress() const { return progress_.load(std::memory_order_acquire); }
     void note_progress() { progress_.fetch_add(1, std::memory_order_release); }
@@ -52,6 +53,8 @@ struct Services {
     const bool is_checked;
     Memory memory;
     TaskGraph graph;
+    GpuStarter gpu_starter;
+    Lookout lookout{gpu_starter};
     Planner planner;
     Ledger ledger;
     CheckRecords check_records;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tandem/engine/specs.hpp>
-#include <tandem/scheduler/cost_model.hpp>
+#include <tandem/scheduler/scheduler.hpp>
 #include <tandem/tasks/task_queue.hpp>
 
 #include <vector>
@@ -77,17 +77,15 @@ struct Work {
     /// One that did has been issued. Only one device has such chunks, and this is its own.
     bool has_filled_totals = false;
 
-    /// The plan. Its subject has no kernel if nothing is learnt from it.
-    Split split;
-    std::vector<Candidate> candidates;
-    CostModel::Subject subject;
+    Plan plan;
     /// It may be kept for the next dispatches, and the last that was has been used up.
     bool may_keep_plan = false;
     bool renews_plan = false;
     bool is_divisible = false;
     /// The split counts in the positions of a `Scale` that weighs the slices.
     bool is_weighed = false;
-    bool is_governed = false;
+    /// The number of the first device that its plan does not know.
+    DeviceId known_devices = 0;
     /// It goes to the resident stream of its queue, if nothing hinders that.
     bool is_resident = false;
 

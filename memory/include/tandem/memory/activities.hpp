@@ -31,7 +31,7 @@ public:
     void note(const Touch& touch, Fence fence);
 
     /// Whether an operation on `device` can be put behind all that conflicts with `touch`. It cannot while some of that
-    /// is on another device; the CPU can wait only for nothing.
+    /// is on another device, or being staged; the CPU can wait only for nothing.
     bool can_order(const Touch& touch, DeviceId device) const;
 
     /// Puts the next operation of `stream` behind all that conflicts with `touch`. Under its device's lock.

@@ -33,10 +33,11 @@ public:
     /// What is left of the device's memory, as far as this runtime knows.
     Index free_bytes(DeviceId id) const { return device(id).info().memory_bytes - device_pools_[id]->used_bytes(); }
 
-    /// Lets `device` reach a block of host memory. Pinning costs less than one copy from pageable memory loses, and
-    /// keeps copies from blocking the caller. Throws Error.
+    /// Lets `device` reach a block of host memory. Throws Error.
     void pin(Slab& slab, DeviceId device);
     bool is_pinned(const Slab& slab, DeviceId device) const;
+    /// Lets the GPUs reach it if somebody else has pinned it already.
+    void share_pins(Slab& slab);
 
     /// Host memory that `device` can reach. Throws Error.
     Block pinned(Index bytes, DeviceId device);

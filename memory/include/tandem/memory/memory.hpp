@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,6 +22,10 @@ struct Site {
     Stream* upload_stream;
     TrafficAccount& account;
 };
+
+/// Room on an accelerator for the uses of one chunk whose data cannot stay there: a window for each of their buffers.
+/// To all others it seems that the chunk works in the host's memory, so nothing is evicted for the next like it.
+using Passage = std::list<Window>;
 
 /// What Memory throws for a use whose values were lost with a device.
 struct LostData {
@@ -55,6 +60,11 @@ public:
     /// what was used longest ago to make room; a use that does not fit even then is served zero-copy. They must stay
     /// where they are until `commit` or `abandon`.
     bool acquire(std::span<Use> uses, const Site& site);
+    /// For uses that pass, these go around `acquire` and the kernels. Those for which there is no room are served
+    /// zero-copy. The last returns the fence to commit them with, and the passage must live until that is reached.
+    bool open_passage(std::span<Use> uses, const Site& site, Passage& passage);
+    void send_in(std::span<Use> uses, const Site& site, Passage& passage);
+    Fence send_out(std::span<const Use> uses, const Site& site, Passage& passage, Fence kernels);
     /// In between, a chunk on the CPU may give some elements up.
     static void shrink(Use& use, const Region& kept);
     /// Books the work that `acquire` prepared: what it writes is now valid there alone. Without a fence, that has
@@ -86,6 +96,10 @@ public:
 
     /// Where `device` is served `storage` from, if it has room. Under the storage's lock.
     Space home_of(const Storage& storage, DeviceId device) const;
+    /// Whether copies to `device` need no pinning or staging first. Under the storage's lock.
+    bool is_pinned(Storage& storage, DeviceId device) const {
+        return storage.host && allocator_.is_pinned(storage.host.slab(), device);
+    }
 
     /// All that a faulted device held is gone. Elements that it alone held are marked with `failure`.
     void lose(DeviceId device, SharedFailure failure);
@@ -124,6 +138,8 @@ private:
     };
 
     enum class Room { made, soon, none };
+    /// What a device is to do with host memory.
+    enum class Need { copies, reach };
 
     // memory.cpp
     void bring_up_to_date(Storage& storage);
@@ -144,22 +160,23 @@ private:
     void poison_stale_copies(const Use& use);
 
     // copying.cpp
-    bool pin(Storage& storage, DeviceId device, Lock& lock);
+    bool pin(Storage& storage, DeviceId device, Need need, Lock& lock);
     std::optional<Fence> download(Storage& storage, const Box& box, Stream& stream, TrafficAccount& account);
-    Fence copy(Storage& storage, const Box& box, const Window& window, Direction direction, Stream& stream);
-    static void unpack(const StagedDownload& download, Storage& storage);
+    Fence copy(Storage& storage, const Box& box, const Window& window, Direction direction, Stream& given,
+               TrafficAccount& account);
     Stream& stream_of(DeviceId device, std::size_t stream) const {
         return *allocator_.device(device).streams()[stream];
     }
 
     // windows.cpp
-    Room reserve_window(Storage& storage, const Region& region, const Site& site, bool may_evict);
+    Room reserve_window(const Use& use, const Site& site, bool may_evict);
+    Room make_room(Index bytes, const Site& site, std::uint64_t evicted_use);
     Range window_range_for(Storage& storage, Range offsets, DeviceId device);
     void replace_windows(Storage& storage, Range offsets, Block block, const Site& site);
     Window& add_window(Storage& storage, DeviceId device, Range offsets, Block&& block);
     void note_use(Window& window, DeviceId device);
     void remove_window(Storage& storage, DeviceId device, Window& window);
-    Room evict_oldest(const Site& site);
+    Room evict_one(const Site& site, std::uint64_t evicted_use);
     bool evict_within(Storage& storage, Range offsets, const Site& site);
     bool evict(Storage& storage, Window& window, const Site& site);
 

@@ -10,7 +10,6 @@
 
 #include <atomic>
 #include <initializer_list>
-#include <list>
 #include <map>
 #include <mutex>
 #include <span>
@@ -27,6 +26,10 @@ struct Use {
     AccessMode mode;
     /// Serve it zero-copy whatever the placement.
     bool from_host = false;
+    /// Its data only passes through the device: see Passage.
+    bool passes = false;
+    /// The offsets that a new window should have room for too, since other chunks will need them.
+    Range room = {};
     /// Memory sets these two: where the elements are served from, and the address of the first.
     Space space = host_space;
     std::byte* address = nullptr;
@@ -42,6 +45,7 @@ struct Use {
 struct Window {
     Range offsets;
     Block block;
+    bool is_passage = false;
     /// The rest is under the lock of its device's list of windows.
     Storage* storage = nullptr;
     /// When a chunk last needed it, in that device's acquisitions.
@@ -89,14 +93,6 @@ public:
 private:
     RegionMap<SharedFailure> by_place_;
     SharedFailure of_all_;
-};
-
-/// A download that has still to be copied from a pinned block, which has no gaps, to its place.
-struct StagedDownload {
-    Block block;
-    Box box;
-    Rows rows;
-    Fence fence;
 };
 
 /// What a storage holds.
@@ -149,6 +145,12 @@ struct Storage : Contents {
     /// Whether `device` can be given a copy now that reads, or writes, these elements of the host's.
     bool can_copy(const Box& box, bool writes, DeviceId device) const;
 
+    /// The number of the stream for its copies in one direction.
+    std::size_t copy_stream(bool to_host) const {
+        if (is_staged) return to_host ? Accelerator::staged_download_stream : Accelerator::staged_upload_stream;
+        return to_host ? Accelerator::download_stream : Accelerator::upload_stream;
+    }
+
     /// The window on `device` that contains `range`, or null.
     Window* window_for(DeviceId device, Range range);
 
@@ -196,13 +198,17 @@ struct Storage : Contents {
     SpinLock lock;
     /// Its windows cannot be evicted, since the caller holds one, or a kernel's appends are still to be counted there.
     bool keeps_windows = false;
-    /// The caller's host memory cannot be pinned, so its copies go through blocks that can.
+    /// The caller's host memory is not pinned, so its copies go through the staging streams. It may be that it cannot
+    /// be.
     bool is_staged = false;
+    bool refuses_pinning = false;
+    Index staged_bytes = 0;
+    /// The `last_used` of its window that was evicted last, or 0.
+    std::uint64_t evicted_use = 0;
     /// The lost devices that it has been told of.
     DeviceSet known_losses;
     /// The caller's memory, which `host` or one window then refers to.
     Slab borrowed = {};
-    std::list<StagedDownload> staged_downloads;
     /// Those of the chunks that run on the CPU, or are being launched. There is no fence to put a copy behind, so one
     /// that conflicts with them must wait.
     boost::intrusive::list<Use,

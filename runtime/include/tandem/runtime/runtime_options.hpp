@@ -64,6 +64,9 @@ struct RuntimeOptions {
     std::filesystem::path record_file = {};
     /// It records even without a file, for `Runtime::take_workload`.
     bool records = false;
+    /// When the runtime ends, it prints to standard error where each kernel ran and why, what moved, and what starting
+    /// devices and trials cost. TANDEM_EXPLAIN=1 sets it too.
+    bool explains = false;
 };
 
 }  // namespace tandem

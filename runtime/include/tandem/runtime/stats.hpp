@@ -2,6 +2,7 @@
 
 #include <tandem/devices/device_info.hpp>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,11 @@ struct KernelStats {
     std::vector<DeviceStats> devices;
     /// The dispatches that a resident kernel ran.
     Index resident_dispatches = 0;
+    /// How many dispatches had each reason.
+    std::map<std::string, Index> reasons = {};
+    /// The dispatches whose plan was expected to lose but might have won, and the time that they lost.
+    Index trials = 0;
+    double trial_seconds = 0;
 };
 
 }  // namespace tandem

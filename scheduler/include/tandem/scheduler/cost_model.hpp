@@ -2,9 +2,9 @@
 
 #include <tandem/devices/device_info.hpp>
 #include <tandem/scheduler/estimate.hpp>
+#include <tandem/scheduler/hardware.hpp>
 #include <tandem/scheduler/mix_record.hpp>
 #include <tandem/scheduler/roofline.hpp>
-#include <tandem/scheduler/split.hpp>
 
 #include <array>
 #include <compare>
@@ -31,10 +31,10 @@ public:
 
     void observe(double work, double seconds);
 
-    /// Nothing if all that was observed is too small to say.
-    std::optional<double> seconds_for(double work) const;
+    /// Nothing if all that was observed is too small to say. Less than `filling_work` takes as long as that.
+    std::optional<double> seconds_for(double work, double filling_work = 0) const;
 
-    /// Whether the next chunk is worth the price of timing it. Each call counts as one chunk.
+    /// Whether the next chunk is worth timing, which costs about a launch. Each call counts as one chunk.
     bool should_time(double work);
 
     /// By rising work.
@@ -42,7 +42,7 @@ public:
 
 private:
     std::vector<Point> points_;
-    unsigned untimed_chunks_ = 0;
+    double untimed_seconds_ = 0;
 };
 
 /// Dispatches of one kernel that are alike: in items and in work hint within a factor of 1.4, and in the kind of
@@ -63,8 +63,6 @@ struct Experience {
         /// In seconds per work.
         Estimate alone;
         Estimate shared;
-        double seconds_since_alone = 0;
-        int trials_running = 0;
         /// The part of the grid that the last plan gave it, from 0 to 1.
         double first_share = 0;
         double last_share = 0;
@@ -72,18 +70,17 @@ struct Experience {
 
     std::vector<OnDevice> devices;
     Estimate split_factor;
-    double seconds_since_split = 0;
-    Estimate split_loss_seconds;
-    int surprises_in_a_row = 0;
-    int cold_starts_in_a_row = 0;
-
+    /// The clock of those estimates: how long its dispatches have computed.
+    double seconds = 0;
+    /// The devices of the last plan.
+    DeviceSet last_devices;
+    bool is_on_trial = false;
     /// The rest is the Governor's.
     Roofline roofline;
     MixRecord mixes;
     /// Settings that together draw more than the hardware allows, since it has lowered a clock.
     std::vector<std::pair<DeviceId, Setting>> refused_settings;
     double probed_seconds = 0;
-    int runs_since_trial = 0;
     double seconds_since_trial = 0;
 };
 
@@ -103,7 +100,13 @@ struct DeviceCosts {
     /// Its present clock, as a part of the highest. The times of kernels are kept as they would be at the highest.
     double clock = 1;
 
-    double overhead(DeviceKind kind) const;
+    /// These are set for a device that is there.
+    DeviceKind kind = DeviceKind::cpu;
+    hardware::Peaks peaks = {};
+    Index memory_bytes = 0;
+
+    void set_make(const DeviceInfo& info);
+    double overhead() const;
     /// Without the overhead.
     double transfer_seconds(Index bytes, bool to_host) const;
 };
@@ -123,9 +126,6 @@ public:
     CostModel(std::deque<DeviceCosts> devices, std::deque<KernelCosts> kernels)
         : devices_(std::move(devices)), kernels_(std::move(kernels)) {}
 
-    /// Whether a stored model knows this CPU, with any number of threads.
-    bool has_machine_like(const DeviceInfo& cpu) const;
-
     void add_device(const DeviceInfo& info);
     DeviceCosts& device(DeviceId id) { return devices_[positions_[id]]; }
     const DeviceCosts& device(DeviceId id) const { return devices_[positions_[id]]; }
@@ -136,19 +136,6 @@ public:
     Experience::OnDevice& experience(const Subject& subject, DeviceId id) const {
         return entry_for(subject.experience->devices, id);
     }
-
-    /// These two fill in what has been measured.
-    void describe(const Subject& subject, Candidate& candidate) const;
-    static void describe(const Subject& subject, Situation& situation);
-
-    /// Takes off the latency that an accelerator hides behind the kernels that it has already, if `chained_on` names
-    /// it, or else behind those that follow.
-    void account_for_chains(std::span<Candidate> candidates, std::optional<DeviceId> chained_on,
-                            bool has_followers) const;
-
-    /// Each `note_start` is followed by one `note_end`. `seconds` is the dispatch's, or nothing if it failed.
-    void note_start(const Subject& subject, const Split& split) const;
-    void note_end(const Subject& subject, const Split& split, std::optional<double> seconds) const;
 
     const std::deque<DeviceCosts>& devices() const { return devices_; }
     const std::deque<KernelCosts>& kernels() const { return kernels_; }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstddef>
+#include <tandem/scheduler/estimate.hpp>
+
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <vector>
 
 namespace tandem::detail {
 
@@ -12,8 +12,8 @@ namespace tandem::detail {
 ///
 /// A *cut* k, from 1 to the number of stages less one, gives the first k stages to the accelerators and the others to
 /// the CPU. Most runs take the best choice so far, which at first is `no_cut`; a few are trials of another. The caller
-/// tells the time, in seconds on any clock that never goes back. Runs may overlap, and what is minimised is then the
-/// time that the whole stream takes, not that of one run.
+/// tells the time, in seconds on a clock that starts at 0. Runs may overlap, and what is minimised is then the time
+/// that the whole stream takes, not that of one run.
 class CutSearch {
 public:
     /// All stages run wherever the ordinary split puts an item.
@@ -30,85 +30,57 @@ public:
 
     explicit CutSearch(int stage_count) : stage_count_(stage_count) {}
 
-    /// `work` is above 0, in any unit that a run's time is about proportional to.
-    Run begin(double work, double now_seconds);
-    void end(const Run& run, double now_seconds);
+    /// `work` is above 0, in any unit that a run's time is about proportional to. `budget_seconds` is what trials may
+    /// cost.
+    Run begin(double work, double now, double budget_seconds);
+    /// Returns what the run has lost to a trial.
+    double end(const Run& run, double now);
     /// The run has ended without a result. If it was a trial, that counts against its cut.
-    void fail(const Run& run, double now_seconds);
+    void fail(const Run& run, double now);
 
     int best() const { return best_; }
 
 private:
-    /// The latest *costs* of one choice, in seconds per unit of work. Runs that overlap sway each other's times, so
-    /// each sample is the mean of a batch of as many runs as are in flight.
-    class Samples {
-    public:
-        void add(double cost, double work, int batch_size);
-        std::size_t size() const { return costs_.size(); }
-        double nth_lowest(std::size_t rank) const;
-        /// Of two in the middle, the lower: disturbances only ever add time.
-        double median() const { return nth_lowest((size() - 1) / 2); }
-
-    private:
-        std::vector<double> costs_;
-        double batch_seconds_ = 0;
-        double batch_work_ = 0;
-        int batch_runs_ = 0;
+    /// Runs that overlap sway each other's times, so a sample is the mean of as many runs as are in flight.
+    struct Batch {
+        double seconds = 0;
+        double work = 0;
+        int runs = 0;
     };
 
-    struct Trial {
+    /// Consecutive runs with one cut. Only a run that overlaps no other streak shows what its cut costs.
+    struct Streak {
+        std::uint64_t number = 0;
+        int cut = no_cut;
+        int in_flight = 0;
+        int samples = 0;
+        Batch batch = {};
+    };
+
+    struct Option {
         int cut;
-        /// Tells its runs from those that an earlier trial of the same cut has left in flight.
-        std::uint64_t first_streak;
-        Samples costs = {};
-        int runs_in_flight = 0;
-        /// Its latest run was bearable, so all runs take its cut until it is judged. Else it gets one at a time.
-        bool takes_all_runs = false;
+        double expected_cost;
     };
 
-    void advance_to(double now_seconds);
-    double retire(const Run& run, double now_seconds);
-    bool is_of_trial(const Run& run) const;
-    double best_cost() const { return best_costs_.median(); }
-    double debt_limit_seconds() const;
-    bool can_afford_trial(double work) const;
-    int choose(double work);
-    std::optional<int> next_candidate() const;
-    void observe_best(double cost, double work);
-    void observe_trial(double cost, double work, bool is_unmixed);
-    void judge_trial();
-    void forget_round();
+    void advance_to(double now);
+    double retire(const Run& run, double now);
+    void give_up(int cut, double cost);
+    double cost_of(int cut) const { return costs_.at(cut).value().value_or(never); }
+    int choose(double work, double budget_seconds) const;
+    std::optional<Option> find_untried() const;
+    std::optional<Option> find_hopeful() const;
 
     int stage_count_;
     int best_ = no_cut;
-    Samples best_costs_;
+    /// By cut, in seconds per unit of work.
+    std::map<int, Estimate> costs_;
+    Streak streak_;
 
     /// Time is charged to the runs in flight in proportion to their work, so a run costs what this grows by meanwhile.
     double charged_cost_ = 0;
-    double now_seconds_ = 0;
+    double now_ = 0;
     double work_in_flight_ = 0;
     int runs_in_flight_ = 0;
-    int most_in_flight_ = 1;
-    double typical_work_ = 0;
-
-    /// A *streak* is consecutive runs with one cut. Only a run that overlaps no other streak shows what its cut costs.
-    std::uint64_t streak_ = 0;
-    int streak_cut_ = no_cut;
-    int streak_in_flight_ = 0;
-
-    /// A *round* is one search over the cuts. This holds the cost of each choice that it has judged.
-    std::map<int, double> round_;
-    std::optional<Trial> trial_;
-    bool has_drifted_ = false;
-    /// `no_cut` was measured only in the first runs, while the split was still being learnt.
-    bool doubts_no_cut_ = true;
-    /// Ordinary runs since the round ended, and the rounds in a row that have found nothing new.
-    int rested_runs_ = 0;
-    int idle_rounds_ = 0;
-
-    /// What trials have lost and ordinary runs have not yet paid for, and the runs that trials may still slow.
-    double debt_seconds_ = 0;
-    double spare_runs_ = 0;
 };
 
 }  // namespace tandem::detail

@@ -1,46 +1,56 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 #include <span>
 
 namespace tandem::detail {
 
-/// The median of the last three samples: one spike does not move it, and a lasting change does after two. Of two
-/// samples it is the lower, since what disturbs a time, such as a first launch, makes it longer.
+inline constexpr double never = std::numeric_limits<double>::infinity();
+
+/// What is known of a cost: what to expect, and what to hope for.
+///
+/// It expects the median of the last three samples, so that one spike does not move it, and a lasting change does after
+/// two. Of two it takes the lower, since what disturbs a time makes it longer. Times are on any clock that starts at 0.
 class Estimate {
 public:
-    void add(double sample) {
-        if (is_settled()) {
-            samples_ = {samples_[1], samples_[2], sample};
-        } else {
-            samples_[count_++] = sample;
-        }
-    }
+    /// A sample `is_cold` if it is the first after a change of plan, and so only an upper bound.
+    void add(double sample, double time = 0, bool is_cold = false);
 
-    /// For a sample that was taken after a break, with cold caches or sleeping threads, and so is an upper bound.
-    void add_cold(double sample) {
-        constexpr double most_cold_factor = 2;
-        const double before = value().value_or(0);
-        if (sample < before) add(sample);
-        if (sample < before || sample > most_cold_factor * before || !is_settled()) add(sample);
-    }
-
-    std::optional<double> value() const {
-        if (count_ == 0) return std::nullopt;
-        if (count_ == 1) return samples_[0];
-        const double low = std::min(samples_[0], samples_[1]);
-        return count_ == 2 ? low : std::clamp(samples_[2], low, std::max(samples_[0], samples_[1]));
-    }
+    std::optional<double> value() const;
+    /// The least that it may be by now. That falls as the samples age, and the sooner the younger the clock was when
+    /// they were taken. Only with a value.
+    double hope(double time) const;
 
     /// Oldest first.
     std::span<const double> samples() const { return {samples_.data(), count_}; }
-    bool is_settled() const { return count_ == samples_.size(); }
+    bool is_settled() const { return count_ == samples_.size() && cold_bound_ == never; }
 
 private:
     std::array<double, 3> samples_{};
     std::size_t count_ = 0;
+    /// That of the latest sample, and how low the next might be if that was cold.
+    double time_ = 0;
+    double cold_bound_ = never;
+};
+
+/// The factor by which what was known at `time` may have changed by `now`.
+double doubt_since(double time, double now);
+
+/// What trials may cost: a part of the program's time so far, less what they have cost. A *trial* is a plan that is
+/// expected to lose, but might win.
+class TrialBudget {
+public:
+    explicit TrialBudget(double start_time = 0) : start_time_(start_time) {}
+
+    double left_seconds(double now) const;
+    void charge(double seconds) { spent_seconds_ += seconds; }
+    double spent_seconds() const { return spent_seconds_; }
+
+private:
+    double start_time_;
+    double spent_seconds_ = 0;
 };
 
 }  // namespace tandem::detail

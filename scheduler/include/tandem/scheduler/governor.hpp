@@ -1,8 +1,10 @@
 #pragma once
 
+#include <tandem/scheduler/choice.hpp>
 #include <tandem/scheduler/cost_model.hpp>
 #include <tandem/scheduler/objective.hpp>
 #include <tandem/scheduler/power_model.hpp>
+#include <tandem/scheduler/split.hpp>
 
 #include <deque>
 #include <span>
@@ -17,26 +19,20 @@ namespace tandem::detail {
 /// really used is entered in an account, and the next plans aim lower by the debt.
 class Governor {
 public:
-    /// A budget is a mean over about this long.
-    static constexpr double horizon_seconds = 1;
-    /// The rhythm in which it should be told of energy.
-    static constexpr double reading_seconds = 80e-3;
-
     struct Dispatch {
         Objective objective;
         /// The devices whose energy counts.
         DeviceSet counted;
         CostModel::Subject subject;
-        Split::Work work;
+        Split::Terms terms;
         /// Those that `situation` refers to. Their times are replaced by those at the chosen settings.
         std::span<Candidate> candidates;
         Situation situation;
         /// The devices whose data lies in the host's memory.
         DeviceSet sharing_memory;
+        /// What a trial may cost.
+        double budget_seconds;
     };
-
-    /// What a device of this kind and size is guessed to draw.
-    static PowerDraw guess_draw(const DeviceInfo& device);
 
     void add_device(const DeviceInfo& device);
     /// `knows_idle`: that figure is no guess.
@@ -48,10 +44,9 @@ public:
     void note_clock(DeviceId device, double clock, double now);
     void note_energy(DeviceSet devices, double counter_joules, double now);
 
-    /// Begins the split. A policy that does not rebalance sets the shares; any other is not asked. The caller should
-    /// then see to the clocks in the split's operations.
-    void plan(const Dispatch& dispatch, const Policy& policy, double now, Split& split);
-
+    /// Begins the split. Unless it rebalances, `weights` are its shares. The caller should then see to the clocks in
+    /// the split's operations.
+    Choice plan(const Dispatch& dispatch, std::vector<double>& weights, double now, Split& split);
     /// For the chunks of those splits. `seconds` is the time that one computed.
     void begin_chunk(DeviceId device, const Operation& operation, double now) {
         model_.begin_chunk(device, {devices_[device].clock, operation.setting.units}, operation.computing_part, now);

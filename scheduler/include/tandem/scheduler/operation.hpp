@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tandem/scheduler/tuning.hpp>
+
 #include <algorithm>
 
 namespace tandem::detail {
@@ -15,9 +17,6 @@ struct Setting {
 /// Keeps a device at work for no more than a part of the time, by holding back its next chunk.
 class Pace {
 public:
-    /// Chunks should take about this long, so that the pauses between them are short too.
-    static constexpr double chunk_seconds = 10e-3;
-
     double ready_time() const { return time_ + debt_seconds_ / duty_; }
 
     void set_duty(double duty, double now) {
@@ -29,7 +28,7 @@ public:
     void charge(double seconds, double now) {
         // What a pause has made room for may follow without a gap, but only up to two chunks.
         const double paid = duty_ * std::max(now - time_, 0.0);
-        debt_seconds_ = duty_ < 1 ? std::max(debt_seconds_ - paid, -2 * chunk_seconds * duty_) + seconds : 0;
+        debt_seconds_ = duty_ < 1 ? std::max(debt_seconds_ - paid, -2 * tuning::chunk_seconds * duty_) + seconds : 0;
         time_ = std::max(time_, now);
     }
 

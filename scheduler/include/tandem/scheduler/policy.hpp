@@ -32,20 +32,23 @@ struct Candidate {
     /// Its share in the dispatch that wrote this one's input, if that data has stayed on the devices.
     double previous_share = 0;
 
-    /// To compute all slices, at the speed that it had beside other devices, and alone. Nothing until measured.
+    /// To compute all slices beside other devices, and alone. A policy always finds both.
     std::optional<double> shared_seconds = {};
     std::optional<double> alone_seconds = {};
-    /// How often it was measured at this size. The first time is often slow.
+    /// How often that was measured. 0: it is a guess from the hardware's rates, the footprints and other devices.
     int measurements = 0;
-    /// It has no measurement, but another dispatch is making one.
-    bool on_trial = false;
-    /// How long this kernel has run since the device last had all of it.
-    double seconds_since_alone = 0;
-
     /// A smaller share leaves part of the device idle, and takes no less time.
     double saturating_share = 0;
-    /// The most that fits its memory at once.
+    /// The most that it takes at once.
     double largest_chunk_share = 1;
+    /// The operations a second that this dispatch could get from it.
+    double speed = 1;
+    /// The share whose data can stay in its memory. Any more *passes* through it, in chunks of up to `passing_share`,
+    /// and is fetched and returned every time. The two times are for all slices.
+    double fitting_share = 1;
+    double passing_share = 1;
+    double passing_fetch_seconds = 0;
+    double passing_return_seconds = 0;
 
     /// The time in which it would finish `share`, if computing all slices takes `compute_seconds`.
     double seconds_for(double share, double compute_seconds) const;
@@ -64,10 +67,6 @@ struct Situation {
     double exchange_seconds = 0;
     /// How much longer splits of this dispatch have taken than a perfect one would.
     double split_factor = 1;
-    /// How long this kernel has run since it was last split.
-    double seconds_since_split = 0;
-    /// How much longer than the best single device a split has taken when it was tried again.
-    double split_loss_seconds = 0;
 };
 
 /// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. Several
@@ -84,8 +83,8 @@ public:
     virtual bool rebalances() const = 0;
 };
 
-/// Takes whichever it expects to end first, a split or a single device, and rebalances. It spends about 1% of the time
-/// on trying each other choice again.
+/// Takes whichever it expects to end first, a split or a single device, and rebalances. At most 1% of a program's time
+/// goes to trying a choice that it expects to lose, and only one that might win.
 std::shared_ptr<const Policy> adaptive();
 
 /// Shares by `weights[device number]`, with 0 for the devices beyond them. If all candidates of a dispatch have weight

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <tandem/queues/range.hpp>
+#include <tandem/scheduler/hardware.hpp>
+#include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
 
@@ -18,7 +20,10 @@ public:
         writes_.restart();
     }
 
-    void kernel_used(bool writes) {
+    /// `advantage_seconds` is how much sooner an accelerator would compute it than the CPU.
+    void kernel_used(bool writes, double advantage_seconds) {
+        // What fills a buffer says little of what follows.
+        if (all_uses_++ > 0) pull_seconds_ = pull_with(advantage_seconds);
         ++uses_.so_far;
         if (writes) ++writes_.so_far;
     }
@@ -26,13 +31,23 @@ public:
     /// The kernels, from the next one on, that will use a copy before the host overwrites it. `queued` are known to
     /// come.
     double uses_ahead(Index queued) const { return static_cast<double>(std::max(uses_.ahead(), queued)); }
+    /// The same for as long as the buffer lives.
+    double all_uses_ahead(Index queued) const { return static_cast<double>(std::max(2 * all_uses_ + 1, queued)); }
+
+    /// How much its latest kernels, and one more, gain from its lying on an accelerator and not on the host.
+    double pull_with(double advantage_seconds) const {
+        return pull_seconds_ * (1 - 1.0 / tuning::patience) + advantage_seconds;
+    }
+
     /// The kernels, from the next one on, that will write before the host reads.
     double writes_ahead() const { return static_cast<double>(writes_.ahead()); }
 
     /// Whether the next kernel, which touches each element once, had better reach a buffer of this size over the link.
     /// It must be the only one between two accesses of the host, and the latency of a copy must outweigh the bytes.
     bool suits_zero_copy(Index bytes, bool writes) const {
-        return bytes <= Index{256} << 10 && (writes ? writes_.is_single() : uses_.is_single());
+        return static_cast<double>(bytes) * hardware::link_seconds_per_byte <=
+                   hardware::launch_seconds * tuning::promise_factor &&
+               (writes ? writes_.is_single() : uses_.is_single());
     }
     /// Whether the host will read what the next kernel writes.
     bool is_read_next() const { return writes_.last == writes_.so_far + 1; }
@@ -57,6 +72,8 @@ private:
     Stretch uses_;
     Stretch writes_;
     Range host_reads_;
+    Index all_uses_ = 0;
+    double pull_seconds_ = 0;
 };
 
 }  // namespace tandem::detail

@@ -31,6 +31,18 @@ public:
         Index slices;
         /// Chunks start at multiples of this many slices.
         Index granule;
+        /// Though devices cannot run it together, one may take over from another.
+        bool can_hand_over = false;
+        /// A device may start while it runs.
+        bool expects_devices = false;
+    };
+
+    struct Terms {
+        Work work;
+        /// Whether devices can share it, and whether one device can take it in several chunks.
+        bool is_divisible;
+        bool can_be_cut;
+        bool rebalances;
     };
 
     /// What one device did.
@@ -40,13 +52,18 @@ public:
         std::optional<double> compute_seconds;
     };
 
-    /// Plans a dispatch; an object can be used for one after another. Throws Error if the policy's weights are
-    /// unusable. With `operations`, one for each candidate, the candidates' times must include their pauses.
-    void begin(const Work& work, Situation situation, const Policy& policy, double now,
+    /// Lays a dispatch out, with a weight for each candidate; an object can be used for one after another. With
+    /// `operations`, one for each too, the candidates' times must include their pauses.
+    void begin(const Terms& terms, std::span<const Candidate> candidates, std::span<const double> weights, double now,
                std::span<const Operation> operations = {});
-
-    /// The same for one that goes to `candidate` in one piece, with no questions asked.
-    void begin_whole(Index slices, const Candidate& candidate, const char* reason);
+    /// The same for one that goes to `candidate` in one piece.
+    void begin_whole(Index slices, const Candidate& candidate);
+    /// Adds a device, which may take work from the others.
+    void admit(const Candidate& candidate);
+    /// Before any chunk is given: leaves it as it was planned.
+    void settle() { rebalances_ = needs_reviews_ = false; }
+    /// Before any chunk is given: has all of a sole slot's data pass through, in chunks of up to `share`.
+    void pass_all(double share);
 
     /// A *slot* is a position among the candidates.
     std::size_t slots() const { return parts_.size(); }
@@ -55,19 +72,17 @@ public:
     double planned_share(std::size_t slot) const { return share_of(parts_[slot].planned); }
     /// The slot that the plan gives everything to, if there is one.
     std::optional<std::size_t> sole_slot() const { return sole_slot_; }
-    const char* reason() const { return reason_; }
     double planned_seconds() const { return planned_seconds_; }
     double start_time() const { return start_time_; }
-    /// Whether the last dispatch of its kind ran on one device.
-    bool follows_break() const { return follows_break_; }
-    /// Whether the CPU's threads were asleep at its start.
-    bool started_cold() const { return started_cold_; }
-    void note_cold_start() { started_cold_ = true; }
 
     /// The next chunk for `slot`, or an empty range if it should get none for now. `cpu` is null unless the CPU runs
     /// one.
     Range next(std::size_t slot, double now, RunningChunk* cpu);
 
+    /// Whether the data of the chunk that `slot` was given last only passes through its memory.
+    bool passes(std::size_t slot) const { return parts_[slot].given > parts_[slot].fitting; }
+    /// The slices whose data a slot is to keep, if that is known at the start.
+    Range kept_slices(std::size_t slot) const;
     /// `seconds` is the time that the chunk computed, if it was timed.
     void finished(std::size_t slot, Index slices, std::optional<double> seconds, double now);
 
@@ -75,6 +90,7 @@ public:
     bool all_given() const;
     /// Whether `next` can change its answer with time alone, so that it should be asked now and then.
     bool needs_reviews() const { return needs_reviews_; }
+    double next_review(double now) const;
 
     Result result(std::size_t slot) const;
 
@@ -87,6 +103,10 @@ private:
         Range home = {};
         /// The most in one chunk.
         Index largest = 0;
+        /// The first so many that it is given stay in its memory.
+        Index fitting = 0;
+        /// It came after the plan.
+        bool is_new = false;
 
         Index given = 0;
         Index done = 0;
@@ -107,6 +127,7 @@ private:
         double latest_compute_seconds = 0;
 
         bool is_cpu() const { return candidate.device == cpu_device; }
+        bool is_guess() const { return candidate.measurements == 0 && timed_granules == 0; }
         bool takes_part() const { return planned > 0 || given > 0; }
     };
 
@@ -123,33 +144,32 @@ private:
     double share_of(Index granules) const { return static_cast<double>(granules) / static_cast<double>(granules_); }
     Index granules_in(double share) const;
 
-    void weigh(const Situation& situation, const Policy& policy);
-    void lay_out_homes();
+    void lay_out_homes(std::span<const double> weights, bool is_divisible);
+    void size_chunks(Part& part) const;
     void leave_the_rest_to_the_cpu();
 
-    std::optional<double> compute_seconds(const Part& part, double now, const RunningChunk* cpu) const;
+    double shown_seconds(const Part& part, double now, const RunningChunk* cpu) const;
+    double compute_seconds(const Part& part, double now, const RunningChunk* cpu) const;
     double seconds_for(const Part& part, Index granules, double compute_seconds, bool stolen) const;
     void take_standings(const Part& asker, double now, const RunningChunk* cpu);
     Index fair_chunk(const Part& part) const;
     Index own_chunk(Part& part, double now, const RunningChunk* cpu);
-    Index paced_chunk(const Part& part, std::optional<double> compute_seconds) const;
-    void charge_pace(Part& part, Index granules, std::optional<double> compute_seconds, double now) const;
+    Index paced_chunk(const Part& part, double compute_seconds) const;
+    void charge_pace(Part& part, Index granules, double compute_seconds, double now) const;
+    Index most_at_once(const Part& part) const;
     Range steal(Part& thief, double now, RunningChunk* cpu);
 
     Work work_{};
     Index granules_ = 0;
+    bool is_divisible_ = true;
     bool can_be_cut_ = true;
     bool rebalances_ = false;
     /// The data is on the devices from the dispatch before, so that moving slices means moving it.
     bool in_place_ = false;
     bool needs_reviews_ = false;
-    bool follows_break_ = false;
-    bool started_cold_ = false;
     std::optional<std::size_t> sole_slot_;
-    const char* reason_ = "";
     double start_time_ = 0;
     double planned_seconds_ = 0;
-    std::vector<double> weights_;
     std::vector<Part> parts_;
     std::vector<Standing> standings_;
 };

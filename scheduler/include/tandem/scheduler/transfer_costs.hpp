@@ -1,45 +1,34 @@
 #pragma once
 
+// What the copies of a dispatch cost, over the `link` of an accelerator.
+
 #include <tandem/scheduler/cost_model.hpp>
-#include <tandem/scheduler/reuse.hpp>
+#include <tandem/scheduler/facts.hpp>
 
 namespace tandem::detail {
 
-/// What the scheduler needs to know of one access of a dispatch.
-struct Operand {
-    const Reuse& reuse;
-    /// The kernels that are waiting to use the buffer, this one among them.
-    Index queued_kernels;
-    Index element_bytes;
-    /// The footprint of the whole grid.
-    Range elements;
-    bool reads;
-    bool writes;
-    /// A part of the grid needs only a part of it, and no element that another part needs.
-    bool follows_chunk;
-    bool separates_chunks;
-
-    Index bytes() const { return elements.size() * element_bytes; }
-};
-
-/// Adds to a candidate what its copies would cost, over `link`.
+/// Adds them up for one candidate. A copy is shared among the dispatches that gain from it, as far as the work that is
+/// queued and the buffer's past foretell those.
 class TransferCosts {
 public:
-    TransferCosts(Candidate& candidate, const DeviceCosts& link, bool divisible)
-        : candidate_(candidate), link_(link), divisible_(divisible) {}
+    /// `advantage_seconds` is how much sooner an accelerator would compute this dispatch than the CPU.
+    TransferCosts(Candidate& candidate, const DeviceCosts& link, bool divisible, double advantage_seconds)
+        : candidate_(candidate), link_(link), divisible_(divisible), advantage_seconds_(advantage_seconds) {}
 
-    /// The candidate would work on it in the host's memory or in its own, where it lacks `missing_bytes`.
-    void add(const Operand& operand, bool is_on_host, Index missing_bytes);
-
-    /// After the last operand. `memory_bytes` is the size of the candidate's own memory.
-    void conclude(Index memory_bytes);
+    void add(const Operand& operand, const Place& place);
+    /// After the last operand.
+    void conclude();
 
 private:
-    void add_fetch(Index bytes, Index missing_bytes, bool to_host, double uses, bool by_chunk);
+    double harm_to_later_kernels(const Operand& operand) const;
+    void add_fetch(const Operand& operand, const Place& place, double uses);
+    void add_return(const Operand& operand);
+    bool is_by_chunk(const Operand& operand) const { return divisible_ && operand.follows_chunk; }
 
     Candidate& candidate_;
     const DeviceCosts& link_;
     bool divisible_;
+    double advantage_seconds_;
     double real_seconds_ = 0;
     double divided_seconds_ = 0;
     double resident_seconds_ = 0;
@@ -48,18 +37,11 @@ private:
     Index following_bytes_ = 0;
 };
 
-/// Sums up `Situation::exchange_seconds`.
-class ExchangeCosts {
-public:
-    explicit ExchangeCosts(const DeviceCosts& link) : link_(link) {}
+/// As `Situation::exchange_seconds`.
+double exchange_seconds(std::span<const Operand> operands, const DeviceCosts& link);
 
-    void add(const Operand& operand);
-    double seconds() const;
-
-private:
-    const DeviceCosts& link_;
-    double seconds_ = 0;
-    bool breaks_chain_ = false;
-};
+/// What a dispatch adds to the pull on a buffer of which it uses so much. One that gains more than a round trip of
+/// those would take the data with it anyway.
+double pull_of(double advantage_seconds, Index bytes);
 
 }  // namespace tandem::detail

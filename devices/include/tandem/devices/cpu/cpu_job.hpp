@@ -36,6 +36,10 @@ public:
     /// Makes the job ready. Whatever hands it to the threads publishes that.
     void reset(const Launch& launch, const Terms& terms);
 
+    /// Has the threads take each tile of `tile_units` through this job and then through `later`, which has the same
+    /// units, and is never worked on by itself. If a job fails, those after it stop.
+    void tile_with(CpuJob& later, Index tile_units);
+
     /// Runs pieces on the calling thread. True if none is left, and false if the pacer has stopped it.
     bool work(Pacer& pacer) noexcept;
 
@@ -71,6 +75,8 @@ public:
 private:
     class PieceRunner;
 
+    void note_failure() noexcept;
+
     /// The end while a cut is being made.
     static constexpr Index unsettled = -1;
 
@@ -80,9 +86,13 @@ private:
     Index units_ = 0;
     Terms terms_;
     Piles piles_;
+    CpuJob* later_ = nullptr;
+    Index tile_units_ = 0;
 
     alignas(64) SpinLock failure_lock_;
     std::exception_ptr failure_;
+    /// Relaxed: it only spares work.
+    std::atomic<bool> has_failed_{false};
     /// Relaxed: leaving orders it before the job's end.
     std::atomic<std::int64_t> busy_nanoseconds_{0};
 

@@ -1,0 +1,70 @@
+#pragma once
+
+// Whether the work to come calls for starting a GPU.
+
+#include <tandem/scheduler/policy.hpp>
+
+namespace tandem::detail {
+
+/// Some work of the CPU's, and how much of its time a GPU would save.
+struct Prospect {
+    Prospect operator*(double factor) const { return {seconds * factor, saved_seconds * factor}; }
+    Prospect operator+(Prospect other) const { return {seconds + other.seconds, saved_seconds + other.saved_seconds}; }
+
+    double seconds = 0;
+    double saved_seconds = 0;
+};
+
+/// What a GPU that has not started might do for one dispatch.
+struct Foresight {
+    /// If the CPU takes `seconds` for it.
+    Prospect prospect(double seconds) const;
+    /// The least that the next dispatch like it may take.
+    double when_warm(double seconds) const;
+
+    Candidate gpu;
+    double cpu_speed;
+    /// What its first touch of pages and threads may cost.
+    double cold_seconds;
+};
+
+/// Foretells what a program will submit from what it has done. Each time that it comes back with work, when none is
+/// left, is a *round*.
+class Outlook {
+public:
+    void note_round();
+    void note_end(Prospect work) { round_ = round_ + work; }
+
+    /// `known` is what is running and queued.
+    Prospect ahead(Prospect known) const;
+
+private:
+    Prospect round_;
+    /// The longest round may have been setting-up, so it is kept apart from the others.
+    Prospect longest_;
+    Prospect others_;
+    double next_longest_seconds_ = 0;
+};
+
+/// Whether it saves more, in what is left once it has started, than its end costs.
+bool pays_for_gpu(Prospect ahead);
+
+/// Foretells the rest of a running job from the latest part of its progress, since its first items may be the cheap
+/// ones, and its threads slow to wake.
+class Progress {
+public:
+    /// `share` has been done after `seconds`. Returns the time for all of it at the recent rate, or 0 if it is too soon
+    /// to say.
+    double note(double seconds, double share);
+
+private:
+    struct Mark {
+        double seconds = 0;
+        double share = 0;
+    };
+
+    Mark older_;
+    Mark newer_;
+};
+
+}  // namespace tandem::detail

@@ -1,0 +1,188 @@
+#include <tandem/scheduler/choice.hpp>
+#include <tandem/scheduler/estimate.hpp>
+#include <tandem/scheduler/tuning.hpp>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace tandem {
+namespace detail {
+namespace {
+
+using Candidates = std::span<const Candidate>;
+
+/// By slot.
+class Shares {
+public:
+    explicit Shares(Candidates candidates) : size_(candidates.size()) {}
+    std::span<double> get() { return {storage_.data(), size_}; }
+
+private:
+    std::array<double, DeviceSet::capacity> storage_;
+    std::size_t size_;
+};
+
+double seconds_alone(const Candidate& candidate) {
+    return candidate.seconds_for(1, candidate.alone_seconds.value_or(never));
+}
+
+double seconds_shared(const Candidate& candidate, double share) {
+    return candidate.seconds_for(share, candidate.shared_seconds.value_or(never));
+}
+
+bool is_split(std::span<const double> shares) {
+    return std::ranges::count_if(shares, [](double share) { return share > 0; }) > 1;
+}
+
+double seconds_together(const Situation& situation, std::span<const double> shares) {
+    double latest = 0;
+    for (std::size_t slot = 0; slot < shares.size(); ++slot) {
+        if (shares[slot] > 0) latest = std::max(latest, seconds_shared(situation.candidates[slot], shares[slot]));
+    }
+    return is_split(shares) ? latest * situation.split_factor + situation.exchange_seconds : never;
+}
+
+/// Moves `shares` to where all devices would end together, if each kept the cost per share that it has at its present
+/// one.
+void level_once(Candidates candidates, std::span<double> shares) {
+    const auto start_of = [&](std::size_t slot) {
+        return candidates[slot].wait_seconds + candidates[slot].overhead_seconds;
+    };
+    double total_rate = 0;
+    double work = 1;
+    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
+        if (shares[slot] == 0) continue;
+        const double rate =
+            shares[slot] / std::max(seconds_shared(candidates[slot], shares[slot]) - start_of(slot), 1e-12);
+        total_rate += rate;
+        work += start_of(slot) * rate;
+        shares[slot] = rate;
+    }
+    double total = 0;
+    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
+        shares[slot] *= work / total_rate - start_of(slot);
+        if (shares[slot] < tuning::least_share) shares[slot] = 0;
+        total += shares[slot];
+    }
+    for (double& share : shares) share /= total;
+}
+
+/// Sets the shares of the split that ends first, and returns when, unless no split can end before `limit`.
+double level(const Situation& situation, double limit, std::span<double> best) {
+    const auto could_help = [&](const Candidate& one) {
+        return one.wait_seconds + one.overhead_seconds + situation.exchange_seconds < limit;
+    };
+    if (!situation.divisible || std::ranges::count_if(situation.candidates, could_help) < 2) return never;
+    Shares shares{situation.candidates};
+    std::ranges::fill(shares.get(), 1 / static_cast<double>(best.size()));
+    for (double best_seconds = never, before = never;; before = best_seconds) {
+        level_once(situation.candidates, shares.get());
+        if (const double seconds = seconds_together(situation, shares.get()); seconds < best_seconds) {
+            best_seconds = seconds;
+            std::ranges::copy(shares.get(), best.begin());
+        }
+        if (!(best_seconds * (1 + tuning::least_share) < before)) return best_seconds;
+    }
+}
+
+void give_all(std::span<double> weights, std::size_t slot) {
+    std::ranges::fill(weights, 0);
+    weights[slot] = 1;
+}
+
+/// What no later dispatch shares in after a trial: its fetches count in full, and again for the way back.
+double moving_seconds(const Candidate& one, double share) {
+    const double fetch = one.stream_seconds * share + one.fetch_seconds * std::max(share - one.resident_share, 0.0);
+    return (2 * one.reuse - 1) * fetch + 2 * (one.reuse - 1) * one.overhead_seconds;
+}
+
+/// Sets the shares with which a split is tried, and returns what that is expected to take.
+double try_split(const Situation& situation, std::span<const double> hoped, std::span<double> shares) {
+    // A device takes what it is expected to manage, but at least enough to show its speed.
+    if (level(situation, never, shares) == never) {
+        give_all(shares,
+                 std::ranges::min_element(situation.candidates, {}, seconds_alone) - situation.candidates.begin());
+    }
+    double moving = 0;
+    for (std::size_t slot = 0; slot < shares.size(); ++slot) {
+        if (hoped[slot] > 0) shares[slot] = std::max(shares[slot], tuning::least_share);
+        moving += shares[slot] > 0 ? moving_seconds(situation.candidates[slot], shares[slot]) : 0;
+    }
+    return seconds_together(situation, shares) + moving;
+}
+
+class Adaptive final : public Policy {
+public:
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        return choose(situation, weights).reason;
+    }
+    bool rebalances() const override { return true; }
+};
+
+}  // namespace
+
+Choice choose(const Situation& situation, std::span<double> weights) {
+    const Candidates candidates = situation.candidates;
+    const auto best = std::ranges::min_element(candidates, {}, seconds_alone);
+    // A single device is the safer choice, so it wins a tie.
+    const double limit = seconds_alone(*best) / tuning::tie_factor;
+    Choice split{"a split ends first", level(situation, limit, weights)};
+    if (split.best_seconds == never) std::ranges::fill(weights, 0);
+
+    Shares previous{candidates};
+    std::ranges::transform(candidates, previous.get().begin(), &Candidate::previous_share);
+    if (std::reduce(previous.get().begin(), previous.get().end()) > 1 - tuning::least_share) {
+        const double kept = seconds_together(situation, previous.get());
+        if (kept < split.best_seconds * tuning::tie_factor * tuning::tie_factor) {
+            split = {"a split ends first, and its data is in place", kept};
+            std::ranges::copy(previous.get(), weights.begin());
+        }
+    }
+    if (split.best_seconds < limit) return split;
+
+    give_all(weights, best - candidates.begin());
+    return {best->measurements == 0 ? "the hardware's rates say that it ends first there"
+            : situation.divisible   ? "a split would not pay"
+                                    : "it cannot be split, and ends first there",
+            seconds_alone(*best)};
+}
+
+void consider_trial(const Situation& situation, const Situation& hopeful, double budget_seconds,
+                    std::span<double> weights, Choice& choice) {
+    double limit = choice.best_seconds / tuning::tie_factor;
+    const bool splits = is_split(weights);
+    const std::size_t chosen = std::ranges::max_element(weights) - weights.begin();
+    const auto take = [&](const char* reason, double hoped_seconds, double expected_seconds) {
+        const double price = std::max(expected_seconds - choice.best_seconds, 0.0);
+        if (price > budget_seconds) return false;
+        choice = {reason, choice.best_seconds, price};
+        limit = hoped_seconds;
+        return true;
+    };
+    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
+        const Candidate& one = situation.candidates[slot];
+        const double hoped = seconds_alone(hopeful.candidates[slot]);
+        if ((splits || slot != chosen) && hoped < limit &&
+            take("a trial of one device", hoped, seconds_alone(one) + moving_seconds(one, 1)))
+            give_all(weights, slot);
+    }
+    if (splits || choice.price_seconds) return;
+    Shares hoped_shares{situation.candidates};
+    Shares shares{situation.candidates};
+    const double hoped = level(hopeful, limit, hoped_shares.get());
+    if (hoped < limit && take("a trial of a split", hoped, try_split(situation, hoped_shares.get(), shares.get())))
+        std::ranges::copy(shares.get(), weights.begin());
+}
+
+bool is_adaptive(const Policy& policy) {
+    return typeid(policy) == typeid(Adaptive);
+}
+
+}  // namespace detail
+
+std::shared_ptr<const Policy> adaptive() {
+    return std::make_shared<detail::Adaptive>();
+}
+
+}  // namespace tandem

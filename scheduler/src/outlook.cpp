@@ -1,0 +1,40 @@
+#include <tandem/scheduler/hardware.hpp>
+#include <tandem/scheduler/outlook.hpp>
+#include <tandem/scheduler/tuning.hpp>
+
+#include <algorithm>
+
+namespace tandem::detail {
+
+Prospect Foresight::prospect(double seconds) const {
+    return {seconds, std::max(seconds - gpu.seconds_for(1, seconds * cpu_speed / gpu.speed), 0.0)};
+}
+
+double Foresight::when_warm(double seconds) const {
+    return std::max(seconds - cold_seconds, seconds / tuning::guess_factor);
+}
+
+void Outlook::note_round() {
+    if (round_.seconds > longest_.seconds) std::swap(round_, longest_);
+    next_longest_seconds_ = std::max(next_longest_seconds_, round_.seconds);
+    others_ = others_ + std::exchange(round_, {});
+}
+
+// A program that has come back so many times is expected to go on that many times as long again.
+Prospect Outlook::ahead(Prospect known) const {
+    const double rounds = next_longest_seconds_ > 0 ? others_.seconds / next_longest_seconds_ : 0;
+    return known + others_ * std::min<double>(rounds, tuning::patience);
+}
+
+bool pays_for_gpu(Prospect ahead) {
+    return ahead.saved_seconds * (ahead.seconds - hardware::gpu_start_seconds) >
+           hardware::gpu_end_seconds * ahead.seconds;
+}
+
+double Progress::note(double seconds, double share) {
+    if (seconds > tuning::change_factor * newer_.seconds) older_ = std::exchange(newer_, {seconds, share});
+    const double recent = share > older_.share ? (seconds - older_.seconds) / (share - older_.share) : 0;
+    return seconds >= tuning::chunk_seconds ? recent : 0;
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,194 @@
+// What is decided for a dispatch, and learnt from it. assessment.cpp has what each device would cost.
+
+#include <tandem/queues/error.hpp>
+#include <tandem/scheduler/scheduler.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tandem::detail {
+namespace {
+
+DeviceSet planned_devices(const Split& split) {
+    DeviceSet devices;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        if (split.planned_share(slot) > 0) devices.insert(split.candidate(slot).device);
+    }
+    return devices;
+}
+
+/// A device whose speed has changed in one way of running is no longer what it was in the `other`.
+void add_sample(double sample, double time, bool is_cold, Estimate& estimate, Estimate& other) {
+    const std::optional<double> before = estimate.is_settled() ? estimate.value() : std::nullopt;
+    estimate.add(sample, time, is_cold);
+    const double ratio = before ? estimate.value().value_or(sample) / *before : 1;
+    if (std::max(ratio, 1 / ratio) > tuning::change_factor) other = {};
+}
+
+/// What a split would have taken had its devices, at the speeds that they showed, all ended together. Nothing if the
+/// run says little about later ones.
+std::optional<double> perfect_seconds(const Split& split) {
+    double rate = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const auto [share, compute_seconds] = split.result(slot);
+        if (share == 0) continue;
+        Candidate candidate = split.candidate(slot);
+        if (!compute_seconds || candidate.measurements == 0 || candidate.wait_seconds > 0) return std::nullopt;
+        candidate.stream_seconds *= candidate.reuse;
+        candidate.fetch_seconds *= candidate.reuse;
+        rate += share / candidate.seconds_for(share, *compute_seconds);
+    }
+    return 1 / rate;
+}
+
+/// The situation if all went as well as may be hoped.
+Situation hopeful_situation(Plan& plan) {
+    for (std::size_t slot = 0; slot < plan.hopes.size(); ++slot) {
+        Candidate hope = plan.candidates[slot];
+        hope.alone_seconds = plan.hopes[slot].alone_seconds;
+        hope.shared_seconds = plan.hopes[slot].shared_seconds;
+        plan.hopes[slot] = hope;
+    }
+    const Experience& experience = *plan.subject.experience;
+    const double factor = experience.split_factor.value() ? experience.split_factor.hope(experience.seconds) : 1;
+    return {plan.hopes, plan.situation.divisible, plan.situation.exchange_seconds, std::max(factor, 1.0)};
+}
+
+}  // namespace
+
+void Plan::give_all(Index slices, const Candidate& candidate, const char* reason, double advantage) {
+    subject = {};
+    choice = {reason};
+    is_governed = is_cold = false;
+    foresight.reset();
+    advantage_seconds = advantage;
+    split.begin_whole(slices, candidate);
+}
+
+void Scheduler::add_device(const DeviceInfo& info) {
+    costs.add_device(info);
+    governor.add_device(info);
+}
+
+void Scheduler::plan(const Facts& facts, const Policy& policy, double now, Plan& plan) {
+    assess(facts, now, plan);
+    ask(facts, policy, plan);
+    decide(facts, now, plan);
+}
+
+void Scheduler::ask(const Facts& facts, const Policy& policy, Plan& plan) {
+    std::vector<double>& weights = plan.weights;
+    const bool has_choice = plan.candidates.size() > 1;
+    weights.assign(plan.candidates.size(), has_choice ? 0 : 1);
+    plan.choice = {"only one device can run it"};
+    plan.rebalances = policy.rebalances();
+    plan.may_try = has_choice && is_adaptive(policy);
+    // An objective that weighs power takes the place of a policy that rebalances.
+    if (!has_choice || (weighs_power(facts.objective) && plan.rebalances)) return;
+    plan.choice = plan.may_try ? choose(plan.situation, weights) : Choice{policy.share(plan.situation, weights)};
+    if (plan.choice.reason == nullptr) plan.choice.reason = "";
+    const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+    if (!(std::ranges::max(weights) > 0) || !std::ranges::all_of(weights, is_usable))
+        throw Error("the policy gave a weight that is negative or not finite, or none above 0");
+}
+
+void Scheduler::decide(const Facts& facts, double now, Plan& plan) {
+    const Split::Terms terms{facts.work, plan.situation.divisible, facts.is_divisible, plan.rebalances};
+    plan.is_governed = weighs_power(facts.objective);
+    if (plan.is_governed) {
+        plan.choice = governor.plan({facts.objective, facts.counted, plan.subject, terms, plan.candidates,
+                                     plan.situation, facts.sharing_memory, trials.left_seconds(now)},
+                                    plan.weights, now, plan.split);
+        return;
+    }
+    if (plan.may_try && !plan.subject.experience->is_on_trial)
+        consider_trial(plan.situation, hopeful_situation(plan), trials.left_seconds(now), plan.weights, plan.choice);
+    plan.split.begin(terms, plan.candidates, plan.weights, now);
+}
+
+void Scheduler::admit(const Facts& facts, double now, Plan& plan) {
+    Plan anew;
+    assess(facts, now, anew);
+    for (const Candidate& candidate : anew.candidates) {
+        if (candidate.device > plan.split.candidate(plan.split.slots() - 1).device) plan.split.admit(candidate);
+    }
+}
+
+void Scheduler::note_start(Plan& plan, double (*clock)()) {
+    const Split& split = plan.split;
+    Experience* const experience = plan.subject.experience;
+    if (experience != nullptr) {
+        const DeviceSet devices = planned_devices(split);
+        plan.is_cold = std::exchange(experience->last_devices, devices) != devices;
+        experience->is_on_trial |= plan.choice.price_seconds.has_value();
+        trials.charge(plan.choice.price_seconds.value_or(0));
+    }
+    double shares = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const Candidate& candidate = split.candidate(slot);
+        const double share = split.planned_share(slot);
+        if (experience != nullptr) {
+            Experience::OnDevice& seen = costs.experience(plan.subject, candidate.device);
+            seen.first_share = shares;
+            seen.last_share = shares += share;
+        }
+        if (share == 0) continue;
+        const double seconds =
+            experience != nullptr
+                ? candidate.seconds_for(share, candidate.shared_seconds.value_or(0)) - candidate.wait_seconds
+                : split.planned_seconds();
+        // A job that cannot use all of the CPU's threads leaves the others to the next.
+        const DeviceCosts& device = costs.device(candidate.device);
+        const bool leaves_threads = candidate.device == cpu_device && experience != nullptr;
+        const double used = leaves_threads ? candidate.speed / device.clock / device.peaks.operations_per_second : 1;
+        Load& load = loads_[candidate.device];
+        if (load.dispatches++ == 0) load.busy_until = experience != nullptr || seconds == 0 ? 0 : clock();
+        load.busy_until = std::max(load.busy_until, split.start_time()) + seconds * used;
+    }
+}
+
+double Scheduler::note_end(const Plan& plan, bool has_failed, DeviceSet sharing_memory, double now) {
+    const Split& split = plan.split;
+    for (const DeviceId device : planned_devices(split)) --loads_[device].dispatches;
+    if (plan.subject.kernel == nullptr) return 0;
+    const double seconds = now - split.start_time();
+    if (!has_failed)
+        plan.is_governed ? governor.note_end(plan.subject, split, sharing_memory, now) : learn(plan, seconds);
+    if (!plan.choice.price_seconds) return 0;
+    plan.subject.experience->is_on_trial = false;
+    const double lost_seconds = std::max(seconds - plan.choice.best_seconds, *plan.choice.price_seconds);
+    trials.charge(lost_seconds - *plan.choice.price_seconds);
+    return lost_seconds;
+}
+
+void Scheduler::learn(const Plan& plan, double seconds) const {
+    const Split& split = plan.split;
+    Experience& experience = *plan.subject.experience;
+    double computed_seconds = 0;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const auto [share, shown] = split.result(slot);
+        computed_seconds =
+            std::max(computed_seconds, share * shown.value_or(split.candidate(slot).shared_seconds.value_or(0)));
+    }
+    experience.seconds += computed_seconds;
+    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
+        const auto [share, shown] = split.result(slot);
+        if (!shown) continue;
+        const DeviceId device = split.candidate(slot).device;
+        Experience::OnDevice& seen = costs.experience(plan.subject, device);
+        add_sample(*shown * costs.device(device).clock / plan.subject.work, experience.seconds, plan.is_cold,
+                   share == 1 ? seen.alone : seen.shared, share == 1 ? seen.shared : seen.alone);
+    }
+    if (const std::optional<double> perfect = split.sole_slot() ? std::nullopt : perfect_seconds(split))
+        experience.split_factor.add(std::max(seconds / *perfect, 1.0), experience.seconds, plan.is_cold);
+}
+
+double Scheduler::due_time(DeviceId end) const {
+    double due = 0;
+    for (const Load& load : std::span{loads_}.first(end).subspan(1)) {
+        if (load.dispatches > 0 && (due == 0 || load.busy_until < due)) due = load.busy_until;
+    }
+    return due;
+}
+
+}  // namespace tandem::detail

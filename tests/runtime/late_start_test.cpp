@@ -1,0 +1,91 @@
+// Devices that start only when the work calls for them, as the GPUs of `all` do.
+
+#include "kernels.hpp"
+#include "values.hpp"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace tandem::test {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::HasSubstr;
+
+constexpr const char* devices = "cpu:threads=2,emulated:start=0.01";
+
+/// The CPU crawls until an accelerator has had a part.
+struct Crawl {
+    std::atomic<bool>* is_helped;
+
+    void operator()(Item<1> i, View<int> out) const {
+        *is_helped = true;
+        ++out[i];
+    }
+    void cpu(const Chunk& chunk, View<int> out) const {
+        for (Index i = chunk.slices.first; i < chunk.slices.last; ++i) {
+            if (!*is_helped) std::this_thread::sleep_for(1ms);
+            ++out[i];
+        }
+    }
+};
+
+TEST(LateDevice, IsNotStartedForABriefProgram) {
+    Runtime runtime{devices};
+    Buffer<int> numbers{runtime, 100};
+    Queue{runtime}.dispatch(Grid{100}, Iota{}, overwrites(numbers, each));
+    EXPECT_EQ(values_of(numbers), counting(100));
+    EXPECT_EQ(runtime.started_devices().size(), 1U);
+    EXPECT_EQ(runtime.devices().size(), 2U);
+}
+
+TEST(LateDevice, JoinsALongDispatchOrTakesItOver) {
+    constexpr Index size = 60'000;
+    for (const bool is_divisible : {true, false}) {
+        Runtime runtime{devices};
+        Buffer<int> counts{runtime, size, 0};
+        std::atomic<bool> is_helped{false};
+        Queue{runtime}.dispatch(Grid{size}, Crawl{&is_helped}, is_divisible ? updates(counts, each) : updates(counts));
+        EXPECT_THAT(values_of(counts), Each(1));
+        EXPECT_TRUE(is_helped) << is_divisible;
+    }
+}
+
+TEST(LateDevice, IsStartedForManyShortDispatchesWhetherQueuedOrNot) {
+    for (const bool are_queued : {true, false}) {
+        Runtime runtime{devices};
+        Queue queue{runtime};
+        Buffer<int> counts{runtime, 40'000, 0};
+        const auto slow = [](Item<1> i, View<int> out) {
+            if (i[0] % 10'000 == 0) std::this_thread::sleep_for(1ms);
+            ++out[i];
+        };
+        int steps = 0;
+        for (; steps < (are_queued ? 1000 : 20'000) && runtime.started_devices().size() == 1; ++steps) {
+            const Event event = queue.dispatch(Grid{40'000}, slow, updates(counts, each));
+            if (!are_queued) event.wait();
+        }
+        EXPECT_THAT(values_of(counts), Each(steps));
+        EXPECT_EQ(runtime.started_devices().size(), 2U) << are_queued;
+    }
+}
+
+TEST(Explanation, SaysWhereEachKernelRanAndWhyAndWhatMoved) {
+    ::testing::internal::CaptureStderr();
+    {
+        Runtime runtime{{.devices = devices, .explains = true}};
+        Buffer<int> numbers{runtime, 500'000};
+        Queue{runtime}.dispatch(Grid{500'000}, Iota{}, overwrites(numbers, each), on(DeviceSet::accelerators()));
+        values_of(numbers);
+    }
+    EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+                AllOf(HasSubstr("trials lost 0.0 ms"), HasSubstr("since the program waited for them"),
+                      HasSubstr("Iota\n    1 x only one device can run it\n    emulated0: 100.0% of the items"),
+                      HasSubstr("2.0 MB out")));
+}
+
+}  // namespace
+}  // namespace tandem::test
