@@ -12,12 +12,14 @@ using namespace std::chrono_literals;
 /// Asks for help with a job that is not as brief as expected, and gives the runtime a moment now and then.
 class ShiftPacer final : public CpuJob::Pacer {
 public:
-    explicit ShiftPacer(Shift& shift) : shift_(shift) {}
+    ShiftPacer(Shift& shift, const GpuStarter& starter) : shift_(shift), starter_(starter) {}
 
     bool carry_on(std::chrono::nanoseconds busy_time) override {
         if (busy_time >= brief_time) shift_.open();
         if (busy_time < next_pause_) return true;
         next_pause_ = busy_time + least_stint;
+        // A start takes twice as long if its thread has to share a core.
+        if (starter_.is_starting()) std::this_thread::yield();
         return shift_.carry_on();
     }
 
@@ -27,6 +29,7 @@ private:
     static constexpr std::chrono::nanoseconds least_stint = 50us;
 
     Shift& shift_;
+    const GpuStarter& starter_;
     std::chrono::nanoseconds next_pause_ = least_stint;
 };
 
@@ -93,7 +96,7 @@ void CpuRun::lead() {
 
 bool CpuRun::take_part(Shift& shift) noexcept {
     const Frame frame{*work->task};
-    ShiftPacer pacer{shift};
+    ShiftPacer pacer{shift, services_.gpu_starter};
     return job.work(pacer);
 }
 

@@ -95,7 +95,7 @@ bool Lane::issue(Run& run) {
     const std::size_t index = is_resident ? index_of(*work.queue_settings().resident_stream) : choose_stream(run);
     Stream& chosen = stream(index);
     Stream& uploads = stream_for_copies(run, chosen, Accelerator::upload_stream);
-    const Site site{device_.id(), &chosen, &uploads, *work.account};
+    const Site site{device_.id(), &chosen, &uploads, *work.account, parked_.empty()};
     if (!is_resident && !acquire(run, site)) return false;
     if (is_resident) work.account->note_resident_dispatch();
     run.is_undisturbed = run.is_whole() && !device_.is_busy();

@@ -118,7 +118,9 @@ Facts Planner::describe(const Work& work, Eligibles& eligibles) const {
     for (const DeviceId id : eligible_devices(*work.task))
         eligibles.push_back({id, occupancy(work, devices_[id].info()), settings_.is_checked ? 1 / checked_chunks : 1});
     if (eligibles.empty()) refuse(*work.task);
-    const bool can_hand_over = !work.is_divisible && !settings_.is_checked && can_take_turns(work);
+    // Bodies for particular devices need not divide the work of a whole buffer in the same way.
+    const bool has_one_body = work.code->cpu_body == work.code->portable_body && work.code->native == nullptr;
+    const bool can_hand_over = !work.is_divisible && has_one_body && can_take_turns(work) && expects_devices(work);
     return {.kernel = work.code,
             .name = work.code->name,
             .items = work.geometry.grid.size(),

@@ -38,7 +38,7 @@ bool Memory::open_passage(std::span<Use> uses, const Site& site, Passage& passag
     for (Window& window : passage) {
         const Index bytes = window.offsets.size() * window.storage->element_bytes;
         Room room = bytes <= allocator_.device(site.device).info().memory_bytes ? Room::made : Room::none;
-        for (; room == Room::made; room = make_room(bytes, site, 0)) {
+        for (; room == Room::made; room = site.may_evict ? make_room(bytes, site, 0) : Room::soon) {
             window.block = allocator_.on_device(site.device, bytes);
             if (window.block) break;
         }

@@ -87,7 +87,16 @@ bool Memory::try_acquire(std::span<Use> uses, const Site& site) {
     // All windows come before any address, since making room can also move one.
     for (const Use& use : uses) {
         if (use.space == host_space || use.region.empty()) continue;
-        const Room room = reserve_window(use, site, true);
+        Room room = reserve_window(use, site, site.may_evict);
+        if (room == Room::none && !site.may_evict) return false;
+        if (room == Room::none) {
+            // If its pages cannot be served zero-copy, it gets a window in others.
+            Lock locked = lock(*use.storage);
+            pin(*use.storage, site.device, Need::reach, locked);
+            const bool is_refused = use.storage->refuses_pinning;
+            locked.unlock();
+            if (is_refused) room = reserve_window(use, site, true);
+        }
         if (room == Room::soon) return false;
         // Two accesses of one buffer must see the same memory.
         for (Use& other : room == Room::none ? uses : std::span<Use>{})

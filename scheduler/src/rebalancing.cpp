@@ -183,6 +183,7 @@ Index Split::own_chunk(Part& part, double now, const RunningChunk* cpu) {
 Range Split::steal(Part& thief, double now, RunningChunk* cpu) {
     // One that the plan left out joins only once the plan has proved wrong.
     const bool was_left_out = !thief.takes_part() && !thief.is_new;
+    if (!is_divisible_ && !thief.is_new) return {};
     if (!rebalances_ || (was_left_out && now - start_time_ < tuning::change_factor * planned_seconds_)) return {};
     take_standings(thief, now, cpu);
     const auto last = std::ranges::max_element(standings_, {},

@@ -15,26 +15,22 @@ using ::testing::AllOf;
 using ::testing::Each;
 using ::testing::HasSubstr;
 
-constexpr const char* devices = "cpu:threads=2,emulated:start=0.01";
+constexpr const char* with_a_late_device = "cpu:threads=2,emulated:start=0.01";
 
 /// The CPU crawls until an accelerator has had a part.
 struct Crawl {
+    const int* on_host;
     std::atomic<bool>* is_helped;
 
     void operator()(Item<1> i, View<int> out) const {
-        *is_helped = true;
+        if (&out[i] != on_host + i[0]) *is_helped = true;
+        if (!*is_helped) std::this_thread::sleep_for(1ms);
         ++out[i];
-    }
-    void cpu(const Chunk& chunk, View<int> out) const {
-        for (Index i = chunk.slices.first; i < chunk.slices.last; ++i) {
-            if (!*is_helped) std::this_thread::sleep_for(1ms);
-            ++out[i];
-        }
     }
 };
 
 TEST(LateDevice, IsNotStartedForABriefProgram) {
-    Runtime runtime{devices};
+    Runtime runtime{with_a_late_device};
     Buffer<int> numbers{runtime, 100};
     Queue{runtime}.dispatch(Grid{100}, Iota{}, overwrites(numbers, each));
     EXPECT_EQ(values_of(numbers), counting(100));
@@ -45,10 +41,12 @@ TEST(LateDevice, IsNotStartedForABriefProgram) {
 TEST(LateDevice, JoinsALongDispatchOrTakesItOver) {
     constexpr Index size = 60'000;
     for (const bool is_divisible : {true, false}) {
-        Runtime runtime{devices};
-        Buffer<int> counts{runtime, size, 0};
+        Runtime runtime{with_a_late_device};
+        std::vector<int> memory(size);
+        auto counts = Buffer<int>::wrap(runtime, memory);
         std::atomic<bool> is_helped{false};
-        Queue{runtime}.dispatch(Grid{size}, Crawl{&is_helped}, is_divisible ? updates(counts, each) : updates(counts));
+        Queue{runtime}.dispatch(Grid{size}, Crawl{memory.data(), &is_helped},
+                                is_divisible ? updates(counts, each) : updates(counts));
         EXPECT_THAT(values_of(counts), Each(1));
         EXPECT_TRUE(is_helped) << is_divisible;
     }
@@ -56,7 +54,7 @@ TEST(LateDevice, JoinsALongDispatchOrTakesItOver) {
 
 TEST(LateDevice, IsStartedForManyShortDispatchesWhetherQueuedOrNot) {
     for (const bool are_queued : {true, false}) {
-        Runtime runtime{devices};
+        Runtime runtime{with_a_late_device};
         Queue queue{runtime};
         Buffer<int> counts{runtime, 40'000, 0};
         const auto slow = [](Item<1> i, View<int> out) {
@@ -76,7 +74,7 @@ TEST(LateDevice, IsStartedForManyShortDispatchesWhetherQueuedOrNot) {
 TEST(Explanation, SaysWhereEachKernelRanAndWhyAndWhatMoved) {
     ::testing::internal::CaptureStderr();
     {
-        Runtime runtime{{.devices = devices, .explains = true}};
+        Runtime runtime{{.devices = with_a_late_device, .explains = true}};
         Buffer<int> numbers{runtime, 500'000};
         Queue{runtime}.dispatch(Grid{500'000}, Iota{}, overwrites(numbers, each), on(DeviceSet::accelerators()));
         values_of(numbers);

@@ -30,6 +30,7 @@ public:
     bool is_prepared() const { return start_ != nullptr; }
     /// Whether it has neither begun nor been called off.
     bool is_undecided() const { return state_.load() == undecided; }
+    bool is_starting() const { return state_.load() == starting; }
     bool is_wanted() const { return is_wanted_.load(std::memory_order_relaxed); }  // It only spares time.
     /// Whether a device that is still to come might.
     bool could_run(const KernelCode& code) const {

@@ -21,6 +21,8 @@ struct Site {
     Stream* kernel_stream;
     Stream* upload_stream;
     TrafficAccount& account;
+    /// Otherwise it waits for room. Two chunks that wait for their uploads could evict each other for ever.
+    bool may_evict = true;
 };
 
 /// Room on an accelerator for the uses of one chunk whose data cannot stay there: a window for each of their buffers.

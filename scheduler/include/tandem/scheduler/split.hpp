@@ -31,7 +31,7 @@ public:
         Index slices;
         /// Chunks start at multiples of this many slices.
         Index granule;
-        /// Though devices cannot run it together, one may take over from another.
+        /// Though devices cannot run it together, one that starts late may take over from the CPU.
         bool can_hand_over = false;
         /// A device may start while it runs.
         bool expects_devices = false;
