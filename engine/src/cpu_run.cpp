@@ -12,14 +12,14 @@ using namespace std::chrono_literals;
 /// Asks for help with a job that is not as brief as expected, and gives the runtime a moment now and then.
 class ShiftPacer final : public CpuJob::Pacer {
 public:
-    ShiftPacer(Shift& shift, const GpuStarter& starter) : shift_(shift), starter_(starter) {}
+    ShiftPacer(Shift& shift, const Run& run, GpuStarter& starter) : shift_(shift), run_(run), starter_(starter) {}
 
     bool carry_on(std::chrono::nanoseconds busy_time) override {
         if (busy_time >= brief_time) shift_.open();
         if (busy_time < next_pause_) return true;
         next_pause_ = busy_time + least_stint;
-        // A start takes twice as long if its thread has to share a core.
-        if (starter_.is_starting()) std::this_thread::yield();
+        starter_.make_way(
+            [&] { return run_.threads == 1 || run_.job.unclaimed_units().empty() || !shift_.carry_on(); });
         return shift_.carry_on();
     }
 
@@ -29,7 +29,8 @@ private:
     static constexpr std::chrono::nanoseconds least_stint = 50us;
 
     Shift& shift_;
-    const GpuStarter& starter_;
+    const Run& run_;
+    GpuStarter& starter_;
     std::chrono::nanoseconds next_pause_ = least_stint;
 };
 
@@ -96,7 +97,7 @@ void CpuRun::lead() {
 
 bool CpuRun::take_part(Shift& shift) noexcept {
     const Frame frame{*work->task};
-    ShiftPacer pacer{shift, services_.gpu_starter};
+    ShiftPacer pacer{shift, *this, services_.gpu_starter};
     return job.work(pacer);
 }
 

@@ -3,6 +3,8 @@
 #include "kernels.hpp"
 #include "values.hpp"
 
+#include <support/scratch_folder.hpp>
+
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -38,18 +40,27 @@ TEST(LateDevice, IsNotStartedForABriefProgram) {
     EXPECT_EQ(runtime.devices().size(), 2U);
 }
 
-TEST(LateDevice, JoinsALongDispatchOrTakesItOver) {
+/// Whether an accelerator had a part.
+bool crawl(const RuntimeOptions& options, bool is_divisible) {
     constexpr Index size = 60'000;
-    for (const bool is_divisible : {true, false}) {
-        Runtime runtime{with_a_late_device};
-        std::vector<int> memory(size);
-        auto counts = Buffer<int>::wrap(runtime, memory);
-        std::atomic<bool> is_helped{false};
-        Queue{runtime}.dispatch(Grid{size}, Crawl{memory.data(), &is_helped},
-                                is_divisible ? updates(counts, each) : updates(counts));
-        EXPECT_THAT(values_of(counts), Each(1));
-        EXPECT_TRUE(is_helped) << is_divisible;
-    }
+    Runtime runtime{options};
+    std::vector<int> memory(size);
+    auto counts = Buffer<int>::wrap(runtime, memory);
+    std::atomic<bool> is_helped{false};
+    Queue{runtime}.dispatch(Grid{size}, Crawl{memory.data(), &is_helped},
+                            is_divisible ? updates(counts, each) : updates(counts));
+    EXPECT_THAT(values_of(counts), Each(1));
+    return is_helped;
+}
+
+TEST(LateDevice, JoinsALongDispatch) {
+    EXPECT_TRUE(crawl({.devices = with_a_late_device}, true));
+}
+
+TEST(LateDevice, TakesOverOneThatCannotBeSharedIfItIsMuchFaster) {
+    const ScratchFolder folder;
+    crawl({.devices = "emulated", .cost_model_file = folder / "costs.json"}, false);
+    EXPECT_TRUE(crawl({.devices = with_a_late_device, .cost_model_file = folder / "costs.json"}, false));
 }
 
 TEST(LateDevice, IsStartedForManyShortDispatchesWhetherQueuedOrNot) {
