@@ -59,6 +59,7 @@ bool Dispatch::try_follow(Task& kernel, DeviceId device, double most_seconds) no
 
 void Dispatch::open_later_runs(Run& run) {
     run.takes_turns = true;
+    if (run.device != cpu_device) run.let_data_pass();
     for (const auto& [follower, skew] : followers_) {
         const std::size_t slot = follower->plan.split.sole_slot().value_or(0);
         const Range tile = run.device == cpu_device ? follower->plan.split.next(slot, 0, nullptr)

@@ -86,7 +86,7 @@ void Run::let_data_pass() {
         const auto can_pass = [&](const Argument& other) {
             return other.history != argument.history ||
                    (other.footprint.follows_chunk() && !other.footprint.is_periodic() &&
-                    other.mode != AccessMode::reduce && !other.from_host);
+                    other.mode != AccessMode::reduce);
         };
         const Memory::Lock lock{argument.buffer().storage.lock};
         uses[position].passes =

@@ -56,10 +56,8 @@ Fence Memory::copy(Storage& storage, const Box& box, const Window& window, Direc
     const DeviceId device = given.device().id();
     std::byte* const host = host_pages(storage);
     // Only an eviction has not asked for that before it locked.
-    if (!storage.is_staged && !allocator_.is_pinned(storage.host.slab(), device)) {
-        storage.is_staged = storage.host.is_borrowed();
-        if (!storage.is_staged) allocator_.pin(storage.host.slab(), device);
-    }
+    if (!storage.host.is_borrowed()) allocator_.pin(storage.host.slab(), device);
+    storage.is_staged = !is_pinned(storage, device);
     Stream& stream = storage.is_staged ? stream_of(device, storage.copy_stream(to_host)) : given;
     if (storage.is_staged) storage.staged_bytes += box.size() * storage.element_bytes;
     account.charge(device, direction, box.size() * storage.element_bytes);

@@ -108,6 +108,8 @@ bool Memory::try_acquire(std::span<Use> uses, const Site& site) {
 bool Memory::serve_all(std::span<Use> uses, const Site& site) {
     bool is_ready = true;
     for (Use& use : uses) {
+        // Serving it would give up old values that an earlier use may still lack.
+        if (!is_ready && !needs_values(use.mode)) continue;
         Lock locked = lock(*use.storage);
         is_ready &= serve(use, site, locked);
         if (is_ready) use.storage->unbooked_uses.push_back(use);
@@ -125,7 +127,9 @@ bool Memory::claim_if_valid(Use& use, const Site& site) {
     const bool is_coherent = storage.placement == Placement::managed || storage.placement == Placement::system;
     if (storage.host.is_borrowed() && !is_coherent && (wants_host || home_of(storage, site.device) == host_space))
         pin(storage, site.device, Need::reach, locked);
-    use.space = wants_host && !storage.refuses_pinning ? host_space : home_of(storage, site.device);
+    use.space = wants_host && (!storage.refuses_pinning || is_pinned(storage, site.device))
+                    ? host_space
+                    : home_of(storage, site.device);
     use.address = nullptr;
     if (use.region.empty()) return true;
     const Range span = span_of(use);

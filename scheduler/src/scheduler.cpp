@@ -54,6 +54,18 @@ Situation hopeful_situation(Plan& plan) {
     return {plan.hopes, plan.situation.divisible, plan.situation.exchange_seconds, std::max(factor, 1.0)};
 }
 
+/// A guess may be far off, and only the adaptive policy knows how far. Other policies need no hopes, so it takes their
+/// room.
+Situation without_guesses(Plan& plan) {
+    plan.hopes = plan.candidates;
+    for (Candidate& candidate : plan.hopes) {
+        if (candidate.measurements == 0) candidate.alone_seconds = candidate.shared_seconds = std::nullopt;
+    }
+    Situation situation = plan.situation;
+    situation.candidates = plan.hopes;
+    return situation;
+}
+
 }  // namespace
 
 void Plan::give_all(Index slices, const Candidate& candidate, const char* reason, double advantage) {
@@ -85,7 +97,7 @@ void Scheduler::ask(const Facts& facts, const Policy& policy, Plan& plan) {
     plan.may_try = has_choice && is_adaptive(policy);
     // An objective that weighs power takes the place of a policy that rebalances.
     if (!has_choice || (weighs_power(facts.objective) && plan.rebalances)) return;
-    plan.choice = plan.may_try ? choose(plan.situation, weights) : Choice{policy.share(plan.situation, weights)};
+    plan.choice = plan.may_try ? choose(plan.situation, weights) : Choice{policy.share(without_guesses(plan), weights)};
     if (plan.choice.reason == nullptr) plan.choice.reason = "";
     const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
     if (!(std::ranges::max(weights) > 0) || !std::ranges::all_of(weights, is_usable))
