@@ -24,11 +24,11 @@ private:
 };
 
 double seconds_alone(const Candidate& candidate) {
-    return candidate.seconds_for(1, candidate.alone_seconds.value_or(never));
+    return candidate.seconds_for(1, candidate.alone_seconds.value_or(candidate.guessed_seconds));
 }
 
 double seconds_shared(const Candidate& candidate, double share) {
-    return candidate.seconds_for(share, candidate.shared_seconds.value_or(never));
+    return candidate.seconds_for(share, candidate.shared_seconds.value_or(candidate.guessed_seconds));
 }
 
 bool is_split(std::span<const double> shares) {

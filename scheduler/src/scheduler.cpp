@@ -54,12 +54,14 @@ Situation hopeful_situation(Plan& plan) {
     return {plan.hopes, plan.situation.divisible, plan.situation.exchange_seconds, std::max(factor, 1.0)};
 }
 
-/// A guess may be far off, and only the adaptive policy knows how far. Other policies need no hopes, so it takes their
-/// room.
+/// As a policy is promised it, with the guesses apart from what was measured. The copies take the room of the hopes,
+/// which only the adaptive policy has a use for.
 Situation without_guesses(Plan& plan) {
     plan.hopes = plan.candidates;
     for (Candidate& candidate : plan.hopes) {
-        if (candidate.measurements == 0) candidate.alone_seconds = candidate.shared_seconds = std::nullopt;
+        if (candidate.measurements > 0) continue;
+        candidate.guessed_seconds = candidate.alone_seconds.value_or(0);
+        candidate.alone_seconds = candidate.shared_seconds = std::nullopt;
     }
     Situation situation = plan.situation;
     situation.candidates = plan.hopes;

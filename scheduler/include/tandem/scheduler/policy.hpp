@@ -32,11 +32,12 @@ struct Candidate {
     /// Its share in the dispatch that wrote this one's input, if that data has stayed on the devices.
     double previous_share = 0;
 
-    /// To compute all slices beside other devices, and alone. A policy always finds both.
+    /// To compute all slices beside other devices, and alone. Nothing until measured.
     std::optional<double> shared_seconds = {};
     std::optional<double> alone_seconds = {};
-    /// How often that was measured. 0: it is a guess from the hardware's rates, the footprints and other devices.
     int measurements = 0;
+    /// Until then, what the hardware's rates, the footprints and the other devices suggest.
+    double guessed_seconds = 0;
     /// A smaller share leaves part of the device idle, and takes no less time.
     double saturating_share = 0;
     /// The most that it takes at once.
