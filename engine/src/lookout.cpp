@@ -21,7 +21,7 @@ void Lookout::judge(Function find_known) noexcept try {
     std::unique_lock lock{lock_};
     const std::optional<Prospect> known = find_known();
     if (!known) return;
-    const Prospect ahead = outlook_.ahead(*known);
+    const Prospect ahead = *known + to_be_submitted_;
     lock.unlock();
     if (pays_for_gpu(ahead)) starter_.begin(ahead);
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): without memory or a thread, the CPU goes on alone.
@@ -37,7 +37,7 @@ void Lookout::count(const Task& task, int change) {
 
 void Lookout::note_submitted(const Task& task) noexcept {
     judge([&] {
-        if (unfinished_kernels_ == 0) outlook_.note_round();
+        if (unfinished_kernels_ == 0) ++round_;
         count(task, 1);
         return unfinished_;
     });
@@ -72,8 +72,11 @@ void Lookout::note_progress(const Work& work, double seconds, double share) noex
 
 void Lookout::note_end(const Work& work, double seconds) noexcept {
     judge([&] {
-        outlook_.note_end(work.plan.foresight->prospect(seconds));
         Kind& kind = kinds_[work.code];
+        const Prospect before = kind.outlook.ahead();
+        if (std::exchange(kind.round, round_) != round_) kind.outlook.note_round();
+        kind.outlook.note_end(work.plan.foresight->prospect(seconds));
+        to_be_submitted_ = to_be_submitted_ + kind.outlook.ahead() + before * -1;
         if (!work.plan.is_cold) kind.seconds_per_amount.add(seconds / work.plan.subject.work);
         expect(work, kind, seconds);
         return std::optional<Prospect>{};
@@ -82,7 +85,7 @@ void Lookout::note_end(const Work& work, double seconds) noexcept {
 
 void Lookout::note_round() noexcept {
     judge([&] {
-        outlook_.note_round();
+        ++round_;
         return unfinished_;
     });
 }

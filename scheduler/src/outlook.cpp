@@ -21,9 +21,9 @@ void Outlook::note_round() {
 }
 
 // A program that has come back so many times is expected to go on that many times as long again.
-Prospect Outlook::ahead(Prospect known) const {
+Prospect Outlook::ahead() const {
     const double rounds = next_longest_seconds_ > 0 ? others_.seconds / next_longest_seconds_ : 0;
-    return known + others_ * std::min<double>(rounds, tuning::patience);
+    return others_ * std::min<double>(rounds, tuning::patience);
 }
 
 bool pays_for_gpu(Prospect ahead) {

@@ -11,7 +11,7 @@ std::optional<double> start_time_for(const std::vector<double>& rounds) {
     double now = 0;
     for (const double seconds : rounds) {
         outlook.note_round();
-        if (pays_for_gpu(outlook.ahead({}))) return now;
+        if (pays_for_gpu(outlook.ahead())) return now;
         outlook.note_end({seconds, seconds});
         now += seconds;
     }

@@ -29,6 +29,9 @@ private:
         double unfinished_amount = 0;
         Estimate seconds_per_amount;
         Prospect per_amount;
+        /// With the last round that it ran in.
+        Outlook outlook;
+        Index round = 0;
     };
 
     template <class Function>
@@ -38,10 +41,12 @@ private:
 
     GpuStarter& starter_;
     SpinLock lock_;
-    Outlook outlook_;
     std::unordered_map<const KernelCode*, Kind> kinds_;
     Index unfinished_kernels_ = 0;
+    Index round_ = 0;
+    /// The sums over the kinds.
     Prospect unfinished_;
+    Prospect to_be_submitted_;
 };
 
 }  // namespace tandem::detail

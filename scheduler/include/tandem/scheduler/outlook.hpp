@@ -28,15 +28,14 @@ struct Foresight {
     double cold_seconds;
 };
 
-/// Foretells what a program will submit from what it has done. Each time that it comes back with work, when none is
-/// left, is a *round*.
+/// Foretells what a program will submit of one kernel from what it has done. Each time that it comes back with work,
+/// when none is left, is a *round*.
 class Outlook {
 public:
     void note_round();
     void note_end(Prospect work) { round_ = round_ + work; }
 
-    /// `known` is what is running and queued.
-    Prospect ahead(Prospect known) const;
+    Prospect ahead() const;
 
 private:
     Prospect round_;
