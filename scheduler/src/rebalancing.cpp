@@ -28,10 +28,10 @@ Range Split::next(std::size_t slot, double now, RunningChunk* cpu) {
     if (rebalances_ && part.chunks_in_flight > 0) {
         // It takes its next chunk shortly before it runs dry, or in time for that chunk's copies.
         const Index most = most_at_once(part);
-        const double overlap = most < granules_ ? 2 * seconds_for(part, most, compute, false) : 0;
+        const double overlap = most < granules_ ? 2 * seconds_for(part, most, 0, false) : 0;
         if (part.busy_until - now > tuning::short_seconds + overlap) return {};
         // Beyond its planned share, a chunk is a guess about slices that it has never run. One at a time is enough.
-        if (overlap == 0 && part.given >= part.planned) return {};
+        if (overlap < tuning::brief_seconds && part.given >= part.planned) return {};
     }
     if (part.operation.pace != nullptr && can_be_cut_) part.largest = paced_chunk(part, compute);
     const bool steals = part.home.empty();

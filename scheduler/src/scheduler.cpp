@@ -17,12 +17,16 @@ DeviceSet planned_devices(const Split& split) {
     return devices;
 }
 
+bool has_changed(double ratio) {
+    return std::max(ratio, 1 / ratio) > tuning::change_factor;
+}
+
 /// A device whose speed has changed in one way of running is no longer what it was in the `other`.
 void add_sample(double sample, double time, bool is_cold, Estimate& estimate, Estimate& other) {
     const std::optional<double> before = estimate.is_settled() ? estimate.value() : std::nullopt;
     estimate.add(sample, time, is_cold);
     const double ratio = before ? estimate.value().value_or(sample) / *before : 1;
-    if (std::max(ratio, 1 / ratio) > tuning::change_factor) other = {};
+    if (has_changed(ratio)) other = {};
 }
 
 /// What a split would have taken had its devices, at the speeds that they showed, all ended together. Nothing if the
@@ -34,6 +38,8 @@ std::optional<double> perfect_seconds(const Split& split) {
         if (share == 0) continue;
         Candidate candidate = split.candidate(slot);
         if (!compute_seconds || candidate.measurements == 0 || candidate.wait_seconds > 0) return std::nullopt;
+        // The plan was wrong, and not the idea of splitting.
+        if (has_changed(*compute_seconds / candidate.shared_seconds.value_or(0))) return std::nullopt;
         candidate.stream_seconds *= candidate.reuse;
         candidate.fetch_seconds *= candidate.reuse;
         rate += share / candidate.seconds_for(share, *compute_seconds);

@@ -113,6 +113,7 @@ VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
     detail::Plan plan;
     scheduler_.assess(facts, now_, plan);
     std::ranges::for_each(plan.candidates, adjust);
+    plan.situation.exchange_seconds = 0;  // Here no thread is held up by launching.
     detail::Scheduler::ask(facts, policy, plan);
     scheduler_.decide(facts, now_, plan);
     scheduler_.note_start(plan);
