@@ -1,3 +1,4 @@
+#include <tandem/queues/backoff.hpp>
 #include <tandem/tasks/poller.hpp>
 
 #include <algorithm>
@@ -50,7 +51,7 @@ void Poller::run() {
         const Clock::duration quiet = Clock::now() - last_active;
         const Workers& workers = graph_.workers();
         if (quiet < awake_time && workers.at_work() + workers.looking() == 0) {
-            std::this_thread::yield();
+            Backoff::give_way(quiet);
         } else if (quiet < doze_time) {
             doorbell.doze(doze_time);
         } else if (executor.needs_polling()) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <thread>
 
 namespace tandem::detail {
 
@@ -24,7 +23,7 @@ public:
         if (so_far < next_yield_) {
             relax();
         } else {
-            std::this_thread::yield();
+            give_way(so_far);
             next_yield_ = so_far + spin_time;
         }
         return so_far;
@@ -37,6 +36,10 @@ public:
     }
 
     void reset() { *this = {}; }
+
+    /// Lets other threads have the core, for a caller that has `waited` so long. On a machine that is crowded with
+    /// other work, that costs a whole time slice, so there a brief wait keeps its core.
+    static void give_way(Clock::duration waited);
 
 private:
     static constexpr std::chrono::microseconds spin_time{20};
