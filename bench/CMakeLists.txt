@@ -17,6 +17,12 @@ add_subdirectory(mandelbrot)
 add_subdirectory(programs)
 add_subdirectory(tasks)
 
+if(TANDEM_BUILD_SAMPLES)
+  tandem_add_program(steady_bench steady_bench.cpp)
+  tandem_compile_kernels(steady_bench steady_bench.cpp)
+  target_link_libraries(steady_bench PRIVATE conjugate_gradient graph_search benchmark::benchmark_main)
+endif()
+
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(TANDEM_BUILD_SAMPLES AND OpenMP_CXX_FOUND)
   set(cuda_peers graph_search/with_cuda.cpp heat/with_cuda.cpp k_means/with_cuda.cpp)

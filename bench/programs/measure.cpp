@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
@@ -22,9 +21,11 @@ void choose_devices(const std::string& list) {
     if (result != 0) throw std::system_error(errno, std::generic_category(), variable);
 }
 
-pid_t start_process(std::string program) {
-    std::string name = "programs_bench", command = "run";
-    const std::array<char*, 4> arguments{name.data(), command.data(), program.data(), nullptr};
+pid_t start_process(const std::string& program, std::optional<double> fixed_share) {
+    std::vector<std::string> words{"programs_bench", "run", program};
+    if (fixed_share) words.push_back("--share=" + std::to_string(*fixed_share));
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
     pid_t process = 0;
     const int error = posix_spawn(&process, "/proc/self/exe", nullptr, nullptr, arguments.data(), environ);
     if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + program);
@@ -46,7 +47,7 @@ void add_run(const std::string& program, Timing& timing) {
     using Clock = std::chrono::steady_clock;
     choose_devices(timing.list);
     const Clock::time_point start = Clock::now();
-    timing.outcome = wait_for(start_process(program));
+    timing.outcome = wait_for(start_process(program, timing.fixed_share));
     timing.runs_ms.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
 }
 
@@ -60,6 +61,31 @@ void stop_slow_lists(std::vector<Timing>& timings) {
         timing.is_run_once = timing.runs_ms.front() > std::max(long_run_ms, far_behind * fastest_ms);
 }
 
+void take_turns(const std::string& program, std::vector<Timing>& timings, int runs) {
+    for (int run = 0; run < runs; ++run) {
+        for (Timing& timing : timings) {
+            if (timing.outcome == Outcome::right && !timing.is_run_once) add_run(program, timing);
+        }
+    }
+}
+
+/// Starts with all on the second device, and then looks to both sides of the best so far, in steps that halve.
+double find_best_share(const std::string& program, const std::string& list) {
+    constexpr double least_step = 1.0 / 16;
+    const auto time_at = [&](double share) {
+        Timing timing{list, share};
+        add_run(program, timing);
+        return std::pair{timing.mean_ms(), share};
+    };
+    std::pair best = time_at(1);
+    for (double step = 0.5; step >= least_step; step /= 2) {
+        for (const double share : {best.second - step, best.second + step}) {
+            if (share >= 0 && share <= 1) best = std::min(best, time_at(share));
+        }
+    }
+    return best.second > least_step ? best.second : std::min(best, time_at(0)).second;
+}
+
 }  // namespace
 
 double Timing::mean_ms() const {
@@ -71,11 +97,13 @@ std::vector<Timing> measure(const std::string& program, const std::vector<std::s
     timings.reserve(lists.size());
     for (const std::string& list : lists) add_run(program, timings.emplace_back(Timing{list}));
     stop_slow_lists(timings);
-    for (int run = 1; run < runs; ++run) {
-        for (Timing& timing : timings) {
-            if (timing.outcome == Outcome::right && !timing.is_run_once) add_run(program, timing);
-        }
-    }
+    take_turns(program, timings, runs - 1);
+    return timings;
+}
+
+std::vector<Timing> measure_against_fixed(const std::string& program, const std::string& list, int runs) {
+    std::vector<Timing> timings{{list}, {list, find_best_share(program, list)}};
+    take_turns(program, timings, runs);
     return timings;
 }
 

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <tandem/runtime/runtime_options.hpp>
+
 #include <array>
 
 /// Whole programs as a user would write them: each makes its input and a default runtime, gives no task an option, and
 /// returns whether its result is right. Nothing in them may be tuned to the scheduler.
 namespace programs {
+
+/// The defaults, except in a run that stands for a split by hand.
+inline tandem::RuntimeOptions runtime_options;
 
 bool mandelbrot();
 bool jacobi();

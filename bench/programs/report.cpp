@@ -98,4 +98,12 @@ void Report::print_summary() const {
     end_line();
 }
 
+void print_against_fixed(const std::string& program, const std::vector<Timing>& timings) {
+    const Timing &adaptive = timings[0], &fixed = timings[1];
+    std::printf("%-*s adaptive %14s, fixed at %3.0f%% %14s: %3.0f%% of its speed", name_width, program.c_str(),
+                text_of(adaptive).c_str(), 100 * fixed.fixed_share.value_or(0), text_of(fixed).c_str(),
+                100 * fixed.mean_ms() / adaptive.mean_ms());
+    end_line();
+}
+
 }  // namespace programs

@@ -18,4 +18,7 @@ private:
     std::vector<double> ratios_to_best_;
 };
 
+/// One line, for what `measure_against_fixed` gives.
+void print_against_fixed(const std::string& program, const std::vector<Timing>& timings);
+
 }  // namespace programs

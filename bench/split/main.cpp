@@ -76,6 +76,18 @@ public:
                     (name_ + note).c_str(), mean(0), mean(1), mean(2), 100 * share, first, mean(3),
                     100 * std::min(single, mean(2)) / mean(3), single / mean(3), mean(4), mean(5), mean(6),
                     last_reason().c_str());
+        if (getenv("DUMP") && 100 * std::min(single, mean(2)) / mean(3) < 95) {  // TEMP
+            for (int w : {0, 1, 2, 3}) {
+                auto& s = all[w].samples;
+                printf("   q%d: %.1f %.1f %.1f %.1f %.1f |", w, s.quantile(0.1), s.quantile(0.5), s.quantile(0.9),
+                       s.quantile(0.97), s.quantile(1));
+            }
+            puts("");
+            for (auto& k : adaptive_runtime_.stats()) {
+                for (auto& [r, n] : k.reasons) printf("   %ldx %s;", (long)n, std::string(r).c_str());
+                printf(" lost %.0f us\n", k.trial_seconds * 1e6);
+            }
+        }
         std::fflush(stdout);
     }
 

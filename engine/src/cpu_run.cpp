@@ -12,15 +12,13 @@ using namespace std::chrono_literals;
 /// Asks for help with a job that is not as brief as expected, and gives the runtime a moment now and then.
 class ShiftPacer final : public CpuJob::Pacer {
 public:
-    ShiftPacer(Shift& shift, const Run& run, GpuStarter& starter) : shift_(shift), run_(run), starter_(starter) {}
+    ShiftPacer(Shift& shift, const CpuRun& run) : shift_(shift), run_(run) {}
 
     bool carry_on(std::chrono::nanoseconds busy_time) override {
         if (busy_time >= brief_time) shift_.open();
         if (busy_time < next_pause_) return true;
         next_pause_ = busy_time + least_stint;
-        starter_.make_way(
-            [&] { return run_.threads == 1 || run_.job.unclaimed_units().empty() || !shift_.carry_on(); });
-        return shift_.carry_on();
+        return shift_.carry_on(run_.most_threads());
     }
 
 private:
@@ -29,8 +27,7 @@ private:
     static constexpr std::chrono::nanoseconds least_stint = 50us;
 
     Shift& shift_;
-    const Run& run_;
-    GpuStarter& starter_;
+    const CpuRun& run_;
     std::chrono::nanoseconds next_pause_ = least_stint;
 };
 
@@ -78,6 +75,7 @@ bool CpuRun::issue() {
         throw;
     }
     is_issued_ = true;
+    has_mapped_outputs_.store(false, std::memory_order_relaxed);
     issue_time = now_seconds();
     {
         const Task::Lock lock{*work->task};
@@ -90,15 +88,34 @@ bool CpuRun::issue() {
 
 void CpuRun::lead() {
     Workers& workers = services_.graph.workers();
-    const int most_threads = static_cast<int>(std::clamp<Index>(job.units(), 1, threads));
+    const int most = most_threads();
     if (timing.wants_start) timing.start = now_seconds();
-    workers.lead(*this, *work->task, most_threads, launch.brief || most_threads == 1);
+    workers.lead(*this, *work->task, most, launch.brief || most == 1);
+}
+
+int CpuRun::most_threads() const {
+    return static_cast<int>(std::clamp<Index>(job.units(), 1, services_.gpu_starter.threads_for_a_job(threads)));
 }
 
 bool CpuRun::take_part(Shift& shift) noexcept {
     const Frame frame{*work->task};
-    ShiftPacer pacer{shift, *this, services_.gpu_starter};
-    return job.work(pacer);
+    ShiftPacer pacer{shift, *this};
+    if (job.work(pacer)) return true;
+    static const bool px = !getenv("PX");
+    if (px && services_.gpu_starter.is_starting() && !has_mapped_outputs_.exchange(true, std::memory_order_relaxed))
+        map_outputs();
+    return false;
+}
+
+/// Pinning a page that was never touched takes six times as long, and a GPU that joins would wait for that.
+void CpuRun::map_outputs() const {
+    const auto is_useful = [&] { return services_.gpu_starter.is_starting() && !job.unclaimed_units().empty(); };
+    for (std::size_t position = 0; position < bindings.size(); ++position) {
+        const Argument& argument = work->arguments[position];
+        if (argument.mode != AccessMode::overwrite || bindings[position].has_holes) continue;
+        const Index bytes = bindings[position].window.size() * argument.buffer().element_bytes;
+        map_pages({static_cast<std::byte*>(bindings[position].data), static_cast<std::size_t>(bytes)}, is_useful);
+    }
 }
 
 void CpuRun::end() noexcept {

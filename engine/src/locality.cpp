@@ -94,7 +94,8 @@ void note_kernel_uses(Work& work, double advantage_seconds) {
         const Memory::Lock lock{argument.buffer().storage.lock};
         Habits& habits = argument.buffer().habits;
         const bool writes = argument.mode != AccessMode::read;
-        argument.host_reads_next = writes && habits.reuse.is_read_next() ? habits.reuse.host_reads() : Range{};
+        const Index queued = argument.buffer().queued_kernels.load(std::memory_order_relaxed);
+        argument.host_reads_next = writes && habits.reuse.is_read_next(queued) ? habits.reuse.host_reads() : Range{};
         habits.reuse.kernel_used(
             writes, pull_of(advantage_seconds, argument.span.intersection({0, argument.layout.shape.size()}).size() *
                                                    argument.buffer().element_bytes));

@@ -22,20 +22,28 @@ constexpr Index huge_page_bytes = 2 * megabyte;
 constexpr Index colour_period_bytes = megabyte;
 constexpr Index colour_step_bytes = 5 * (Index{64} << 10);
 
-std::byte* map_pages(Index bytes) {
+std::byte* new_pages(Index bytes) {
     void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages != MAP_FAILED ? static_cast<std::byte*>(pages) : nullptr;
 }
 
 }  // namespace
 
+void map_pages(std::span<std::byte> memory, const std::function<bool()>& is_useful) {
+    // A piece at a time, since each call holds up the process's other changes to its mappings.
+    const auto first = reinterpret_cast<std::uintptr_t>(memory.data());
+    for (Index offset = -first % huge_page_bytes; offset + huge_page_bytes <= std::ssize(memory) && is_useful();
+         offset += huge_page_bytes)
+        madvise(&memory[offset], huge_page_bytes, MADV_POPULATE_WRITE);
+}
+
 class Allocator::HostSource final : public Pool::Source {
 public:
     explicit HostSource(const Allocator& allocator) : allocator_(allocator) {}
 
     void* allocate(Index bytes) override {
-        if (bytes < huge_page_bytes) return map_pages(bytes);
-        std::byte* const all = map_pages(bytes + colour_period_bytes);
+        if (bytes < huge_page_bytes) return new_pages(bytes);
+        std::byte* const all = new_pages(bytes + colour_period_bytes);
         if (all == nullptr) return nullptr;
         const auto skipped = static_cast<Index>(
             (colour_step_bytes * ++large_slabs_ - reinterpret_cast<std::uintptr_t>(all)) % colour_period_bytes);

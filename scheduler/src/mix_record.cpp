@@ -17,6 +17,7 @@ MixRecord::Excess MixRecord::Excess::confirmed_by(Excess other, double fastest_s
 
 void MixRecord::observe(DeviceSet mix, double modelled_seconds, double seconds) {
     const Excess shown{seconds / modelled_seconds, seconds};
+    latest_factor_ = shown.factor;
     const auto entry = std::ranges::find(entries_, mix, &Entry::mix);
     if (entry == entries_.end()) return entries_.push_back({mix, shown, seconds, std::min(shown.factor, 1.0)});
 
@@ -40,6 +41,13 @@ std::optional<double> MixRecord::least_seconds(DeviceSet mix, double modelled_se
     double least = entry->factor * modelled_seconds;
     for (const Excess& excess : entry->confirmed) least = std::max(least, excess.least_seconds(modelled_seconds));
     return least;
+}
+
+double MixRecord::likely_seconds(DeviceSet mix, double modelled_seconds) const {
+    const auto entry = std::ranges::find(entries_, mix, &Entry::mix);
+    if (entry == entries_.end()) return std::max(latest_factor_, 1.0) * modelled_seconds;
+    if (entry->confirmed.empty()) return std::max(entry->latest.factor * modelled_seconds, entry->latest.seconds);
+    return least_seconds(mix, modelled_seconds).value_or(0);
 }
 
 }  // namespace tandem::detail

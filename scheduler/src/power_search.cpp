@@ -44,6 +44,11 @@ bool Governor::Search::is_in_budget(std::size_t slot) const {
     return dispatch_.objective.budget_watts && dispatch_.objective.budget_devices.contains(candidate(slot).device);
 }
 
+/// Only in a kernel's first runs, and in those after a trial, does a mix get the benefit of the doubt.
+bool Governor::Search::is_exploring() const {
+    return dispatch_.subject.experience->runs_since_trial < tuning::patience;
+}
+
 // A device that is busy with other work costs this dispatch time, but no energy.
 double Governor::Search::start_seconds(std::size_t slot) const {
     const bool counts_wait = dispatch_.objective.goal == Objective::Goal::time && !dispatch_.situation.divisible;
@@ -111,6 +116,7 @@ Governor::Search::Plan Governor::Search::best() {
     const auto is_unknown = [&](std::size_t slot) {
         return (shares_.empty() || shares_[slot] > 0) && roofline_.measurements(candidate(slot).device) < 2;
     };
+    experience.runs_since_trial = std::min(experience.runs_since_trial + 1, tuning::patience);
     set_all(1, 1);
     if (std::ranges::any_of(order_, is_unknown)) return use_all("measuring the devices");
 
@@ -141,7 +147,7 @@ Governor::Search::Plan Governor::Search::best() {
     const bool is_trial_due =
         experience.seconds_since_trial >= tuning::memory_seconds && price_seconds <= dispatch_.budget_seconds;
     if (is_trial_due) {
-        experience.seconds_since_trial = 0;
+        experience.seconds_since_trial = experience.runs_since_trial = 0;
         experience.refused_settings.clear();
         experience.mixes.clear();
         best_.price_seconds = price_seconds;
@@ -254,8 +260,10 @@ void Governor::Search::try_uses() {
     const double untried = is_alone ? untried_factor_alone(last_used) : 1 + tuning::least_share;
     const double size = dispatch_.subject.work;
     const double modelled = work / unpaced_rate / size;
-    const double unpaced =
-        size * dispatch_.subject.experience->mixes.least_seconds(used, modelled).value_or(untried * modelled);
+    const MixRecord& mixes = dispatch_.subject.experience->mixes;
+    const std::optional<double> least = mixes.least_seconds(used, modelled);
+    const double unpaced = size * (is_exploring() ? least.value_or(untried * modelled)
+                                                  : mixes.likely_seconds(used, modelled) * (least ? 1 : untried));
     // Pauses hide what a mix loses, but do not make it faster than it is without them.
     const double paced = std::max(unpaced, work / rate) * (is_alone ? 1 : 1 + tie_breaker);
     const double seconds = rate < unpaced_rate ? paced : unpaced;
@@ -265,6 +273,9 @@ void Governor::Search::try_uses() {
 /// What the modelled time of the only device in use is multiplied with until it has run alone.
 double Governor::Search::untried_factor_alone(std::size_t slot) const {
     const Part& part = parts_[slot];
+    // A speed that it has never shown may meet a limit first, and alone it has no other device to make up for that.
+    const double shown_seconds = dispatch_.subject.work / roofline_.best_rate(candidate(slot).device);
+    if (!is_exploring()) return std::max(shown_seconds / part.compute_seconds.value_or(0), 1 + tuning::least_share);
     // Copies may overlap better than they are reckoned to, which only a run on that device alone can show.
     const bool awaits_copies = part.compute_seconds < 0.5 / part.rate;
     return awaits_copies ? 1 / tuning::promise_factor : 1 + tuning::least_share;
@@ -295,7 +306,7 @@ void Governor::Search::keep_if_best(double seconds, double working_watts) {
     for (std::size_t slot = 0; slot < parts_.size() && peak_watts_ > 0; ++slot)
         peak_watts +=
             parts_[slot].use > 0 ? governor_.model_.working_watts(candidate(slot).device, parts_[slot].setting) : 0;
-    if (peak_watts > peak_watts_ * (1 - tie_breaker)) cost *= tuning::change_factor;
+    if (peak_watts > peak_watts_ * (1 - tuning::least_share)) cost *= tuning::change_factor;
     if (!(cost < best_.cost) && !best_.parts.empty()) return;
     best_.parts = parts_;
     best_.cost = cost;

@@ -41,6 +41,7 @@ public:
 private:
     const Candidate& candidate(std::size_t slot) const { return dispatch_.candidates[slot]; }
     bool is_in_budget(std::size_t slot) const;
+    bool is_exploring() const;
     double start_seconds(std::size_t slot) const;
     std::vector<Setting> cpu_settings() const;
     Setting accelerator_setting(std::size_t slot, double height) const;

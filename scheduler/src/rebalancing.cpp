@@ -158,9 +158,15 @@ Index Split::fair_chunk(const Part& part) const {
     // Its own slices may have been the cheap ones, so it also halves what would keep the slowest device busy for long.
     const bool is_long = std::max(seconds, fair * slowest_each) > 2 * tuning::short_seconds;
     const double doubt = part.is_guess() ? tuning::guess_factor : is_long ? 2 : 1;
-    // Less than fills the device takes no less time.
-    const double least = std::min(fair, part.candidate.saturating_share / share_of(1));
-    return std::min<Index>(std::llround(part.is_cpu() ? fair : std::max(fair / doubt, least)), most_at_once(part));
+    if (part.is_cpu()) return std::min<Index>(std::llround(fair), most_at_once(part));
+    // Less than fills the device takes no less time, so its last chunk must leave no crumb to come back for.
+    const double filling = part.candidate.saturating_share / share_of(1);
+    const double chunk = fair > 2 * filling ? std::max(fair / doubt, filling) : fair * tuning::tie_factor;
+    const auto rest = static_cast<double>(part.planned - part.given);
+    const double crumb = part.is_guess() ? 0 : std::min(filling, chunk / 2);
+    // It stops at its planned share, to ask again before it goes further.
+    const bool ends_at_plan = rest > 0 && (rest < chunk - crumb || (rest > chunk && rest < chunk + crumb));
+    return std::min<Index>(std::llround(ends_at_plan ? rest : chunk), most_at_once(part));
 }
 
 Index Split::most_at_once(const Part& part) const {
@@ -188,10 +194,7 @@ Range Split::steal(Part& thief, double now, RunningChunk* cpu) {
     take_standings(thief, now, cpu);
     const auto last = std::ranges::max_element(standings_, {},
                                                [](const Standing& one) { return one.open > 0 ? one.end_time() : -1; });
-    const Index planned_rest = thief.is_cpu() ? 0 : thief.planned - thief.given;
-    const Index count = is_divisible_
-                            ? std::min({fair_chunk(thief), last->open, planned_rest > 0 ? planned_rest : granules_})
-                            : last->open;
+    const Index count = is_divisible_ ? std::min(fair_chunk(thief), last->open) : last->open;
     const double end_time = standings_[&thief - parts_.data()].ready_time +
                             seconds_for(thief, count, compute_seconds(thief, now, cpu), true);
     // What takes all cannot be corrected, so it must win even if it is much slower than expected.

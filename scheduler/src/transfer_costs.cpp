@@ -32,7 +32,8 @@ double TransferCosts::harm_to_later_kernels(const Operand& operand) const {
     const double own = pull_of(advantage_seconds_, operand.bytes());
     const double pull = operand.reuse.pull_with(own);
     const bool goes_against = candidate_.kind == DeviceKind::cpu ? own < 0 && pull > 0 : own > 0 && pull < 0;
-    const bool stays_with_kernels = operand.writes ? !operand.reuse.is_read_next() : operand.reuse.is_kernel_output();
+    const bool stays_with_kernels =
+        operand.writes ? !operand.reuse.is_read_next(operand.queued_kernels) : operand.reuse.is_kernel_output();
     if (!goes_against || !stays_with_kernels) return 0;
     const Index bytes = operand.writes ? operand.bytes() : 0;
     return std::min(link_.overhead() + link_.transfer_seconds(bytes, candidate_.kind != DeviceKind::cpu),
@@ -74,7 +75,7 @@ void TransferCosts::add_fetch(const Operand& operand, const Place& place, double
 void TransferCosts::add_return(const Operand& operand) {
     const Index bytes = bytes_to_return(operand);
     if (bytes == 0) return;
-    const double writes = operand.reuse.writes_ahead();
+    const double writes = operand.reuse.writes_ahead(operand.queued_kernels);
     const double seconds = link_.transfer_seconds(bytes, true) + pinning_seconds(operand, bytes, writes);
     (is_by_chunk(operand) ? candidate_.return_seconds : candidate_.overhead_seconds) += seconds / writes;
     candidate_.overhead_seconds += link_.overhead() / 2 / writes;
@@ -98,6 +99,8 @@ double exchange_seconds(std::span<const Operand> operands, const DeviceCosts& li
     bool breaks_chain = false;
     for (const Operand& operand : operands) {
         if (operand.is_reduced) seconds += link.transfer_seconds(operand.bytes(), true);
+        // However little of it has to cross, all of it is pinned.
+        if (operand.writes && operand.queued_kernels > 1) seconds += pinning_seconds(operand, operand.bytes(), 1);
         if (!operand.reads || !operand.reuse.is_kernel_output()) continue;
         breaks_chain = true;
         if (!operand.separates_chunks) seconds += 2 * link.overhead();

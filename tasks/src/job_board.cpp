@@ -10,6 +10,12 @@ int JobBoard::Slot::openings() const {
     return (word & open_bit) != 0 ? std::max(room, 0) : 0;
 }
 
+bool JobBoard::Slot::limit(int most_threads) {
+    const auto most = static_cast<std::uint32_t>(most_threads);
+    return most_threads_.load(std::memory_order_relaxed) != most &&
+           most_threads_.exchange(most, std::memory_order_relaxed) < most;
+}
+
 JobBoard::Slot* JobBoard::post(Job& job, Task& task, int most_threads) {
     std::uint64_t used = used_.load(std::memory_order_relaxed);
     do {
@@ -69,10 +75,10 @@ int JobBoard::openings() const {
 }
 
 int JobBoard::threads() const {
-    std::uint32_t total = 0;
+    int total = 0;
     for (std::uint64_t slots = used_.load(std::memory_order_relaxed); slots != 0; slots &= slots - 1)
-        total += slots_[std::countr_zero(slots)].word_.load(std::memory_order_relaxed) & Slot::thread_bits;
-    return static_cast<int>(total);
+        total += slots_[std::countr_zero(slots)].threads();
+    return total;
 }
 
 }  // namespace tandem::detail

@@ -148,9 +148,12 @@ void Shift::open() {
     if (most_threads_ > 1) runner_.workers_.call_for_backlog();
 }
 
-bool Shift::carry_on() {
+bool Shift::carry_on(int most_threads) {
     runner_.workers_.client_.poll();
-    return slot_ == nullptr || is_urgent(task_) || !runner_.is_called_away();
+    if (slot_ == nullptr) return true;
+    if (slot_->limit(most_threads)) runner_.workers_.call_for_backlog();
+    // A thread that is only passing through counts too, and the one that leaves for it then joins again.
+    return slot_->threads() <= most_threads && (is_urgent(task_) || !runner_.is_called_away());
 }
 
 void Shift::work() {
@@ -158,7 +161,7 @@ void Shift::work() {
     const bool is_exhausted = job_.take_part(*this);
     if (slot_ == nullptr) return job_.end();
     if (is_exhausted) board.close(*slot_);
-    for (Backoff backoff; is_exhausted && most_threads_ != 0 && slot_->has_others();) {
+    for (Backoff backoff; is_exhausted && most_threads_ != 0 && slot_->threads() > 1;) {
         if (backoff.spin() > leader_patience) break;
     }
     board.leave(*slot_);

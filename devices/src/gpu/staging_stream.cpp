@@ -2,7 +2,10 @@
 
 #include "gpu/gpu_stream.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 namespace tandem::detail::gpu {
@@ -24,8 +27,10 @@ void copy_rows(std::byte* to, const std::byte* from, ByteRows rows) {
 Fence StagingStream::copy(void* to, const void* from, ByteRows rows, Timing* timing) {
     if (card_.fault) return next_fence();
     static const std::size_t threads = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, most_threads);
-    const Index most =
-        std::clamp(rows.bytes * rows.count / static_cast<Index>(threads), least_piece_bytes, block_bytes);
+    // Large pieces move half as fast again, so it is cut up only as far as threads would otherwise be idle.
+    const auto earlier_copies = static_cast<Index>(in_flight());
+    const Index wanted_pieces = std::max<Index>(static_cast<Index>(threads) - earlier_copies, 1);
+    const Index most = std::clamp(rows.bytes * rows.count / wanted_pieces, least_piece_bytes, block_bytes);
     const Index rows_at_once = std::max<Index>(most / std::max<Index>(rows.bytes, 1), 1);
     std::vector<Piece> pieces;
     for (Index row = 0; row < rows.count; row += rows_at_once) {
@@ -109,16 +114,28 @@ void StagingStream::serve() {
     stage = {};
 }
 
+void StagingStream::FreeBlock::operator()(void* block) const {
+    ignore(TANDEM_GPU_API(HostUnregister)(block));
+    std::free(block);
+}
+
+// The driver's own pinned memory takes ten times as long to make as huge pages do, and holds up its other calls.
+Status StagingStream::Stage::pin_new_block() {
+    block.reset(std::aligned_alloc(block_bytes, block_bytes));
+    if (!block) return TANDEM_GPU_API(ErrorMemoryAllocation);
+    madvise(block.get(), block_bytes, MADV_HUGEPAGE);
+    std::memset(block.get(), 0, block_bytes);
+    return TANDEM_GPU_API(HostRegister)(block.get(), block_bytes, TANDEM_GPU_API(HostRegisterDefault));
+}
+
 Status StagingStream::move(const Piece& piece, Stage& stage) const {
     const CurrentDevice current{card_.number};
     if (!current) return TANDEM_GPU_API(ErrorUnknown);
     if (!stage.block) {
         StreamHandle stream = nullptr;
-        void* block = nullptr;
         Status status = TANDEM_GPU_API(StreamCreateWithFlags)(&stream, TANDEM_GPU_API(StreamNonBlocking));
         stage.stream.reset(stream);
-        if (status == success) status = allocate_mapped(&block, block_bytes);
-        stage.block.reset(block);
+        if (status == success) status = stage.pin_new_block();
         if (status != success) return status;
     }
     auto* const block = static_cast<std::byte*>(stage.block.get());

@@ -46,10 +46,16 @@ private:
         double start = 0;
     };
 
+    struct FreeBlock {
+        void operator()(void* block) const;
+    };
+
     /// What a thread copies with.
     struct Stage {
+        Status pin_new_block();
+
         OwnedStream stream;
-        std::unique_ptr<void, FreeHost> block;
+        std::unique_ptr<void, FreeBlock> block;
     };
 
     void wait_for_other(Fence fence) override { awaited_.push_back(fence); }

@@ -112,7 +112,8 @@ Dispatch::Dispatch(World& world, const Workload& workload, const Workload::Step&
     for (const Workload::Access& access : step.accesses) {
         Whereabouts& buffer = world.buffers[access.buffer];
         const bool writes = access.mode != AccessMode::read;
-        read_next_.push_back(writes && buffer.reuse.is_read_next() ? buffer.reuse.host_reads() : Range{});
+        read_next_.push_back(writes && buffer.reuse.is_read_next(buffer.queued_kernels) ? buffer.reuse.host_reads()
+                                                                                        : Range{});
         buffer.reuse.kernel_used(writes, pull_of(plan_.advantage_seconds, access.bytes.size()));
         --buffer.queued_kernels;
     }

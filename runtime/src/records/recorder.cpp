@@ -153,9 +153,11 @@ void Recorder::note_kernel(const Work& work, bool is_divisible) {
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const DeviceId device = split.candidate(slot).device;
         const Split::Result result = split.result(slot);
-        if (split.sole_slot() == slot && (result.share > 0 || work.plan.subject.kernel == nullptr))
+        if (result.share == 1 || work.plan.subject.kernel == nullptr) {
             times.alone[device].add(seconds / step.work);
-        if (!split.sole_slot() && result.compute_seconds) times.shared[device].add(*result.compute_seconds / step.work);
+        } else if (result.compute_seconds) {
+            times.shared[device].add(*result.compute_seconds / step.work);
+        }
     }
     const auto is_known = [](const Estimate& estimate) { return estimate.value().has_value(); };
     if (std::ranges::any_of(times.alone, is_known) || std::ranges::any_of(times.shared, is_known))

@@ -22,6 +22,8 @@ public:
     void shrink();
 
     bool is_issued() const { return is_issued_; }
+    /// Those that may work on it now. Any thread.
+    int most_threads() const;
 
     /// As `Tiling::tile_share`, if it has later runs.
     double tile_share = 1;
@@ -29,10 +31,13 @@ public:
 private:
     bool take_part(Shift& shift) noexcept override;
     void end() noexcept override;
+    void map_outputs() const;
 
     Services& services_;
     bool is_issued_ = false;
     bool was_cut_ = false;
+    /// Relaxed: it only picks one thread.
+    std::atomic<bool> has_mapped_outputs_{false};
 };
 
 }  // namespace tandem::detail

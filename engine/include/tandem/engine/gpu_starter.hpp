@@ -3,7 +3,6 @@
 #include <tandem/devices/launch.hpp>
 #include <tandem/queues/signal.hpp>
 #include <tandem/scheduler/outlook.hpp>
-#include <tandem/scheduler/tuning.hpp>
 
 #include <functional>
 #include <mutex>
@@ -31,21 +30,16 @@ public:
     bool is_prepared() const { return start_ != nullptr; }
     /// Whether it has neither begun nor been called off.
     bool is_undecided() const { return state_.load() == undecided; }
+    bool is_starting() const { return state_.load() == starting; }
     bool is_wanted() const { return is_wanted_.load(std::memory_order_relaxed); }  // It only spares time.
     /// Whether a device that is still to come might.
     bool could_run(const KernelCode& code) const {
         return state_.load() != over && (has_portable_ || code.call_gpu != nullptr || code.native != nullptr);
     }
 
-    /// A start takes up to twice as long if it has to share a core. So while it goes on, this holds one of the threads
-    /// that call it, unless `is_needed()`.
-    template <class Test>
-    void make_way(Test is_needed) {
-        if (state_.load() != starting || has_made_way_.exchange(true, std::memory_order_relaxed)) return;
-        while (state_.load() == starting && !is_needed())
-            std::this_thread::sleep_for(std::chrono::duration<double>{tuning::short_seconds});
-        has_made_way_.store(false, std::memory_order_relaxed);
-    }
+    /// How many of the CPU's `threads` a job may have now. A start beside busy cores takes up to half as long again,
+    /// which loses more than their work gains.
+    int threads_for_a_job(int threads) const { return is_starting() ? (threads + 1) / 2 : threads; }
 
     /// Throws what starting a thread does.
     void begin(std::optional<Prospect> ahead);
@@ -63,7 +57,6 @@ private:
     bool has_portable_ = false;
     Signal state_{over};
     std::atomic<bool> is_wanted_{true};
-    std::atomic<bool> has_made_way_{false};
     /// Guards leaving `undecided`, and the thread.
     std::mutex mutex_;
     std::optional<Start> record_;

@@ -11,6 +11,9 @@
 
 namespace tandem::detail {
 
+/// Asks the system for the pages of `memory` ahead of their first touch, while `is_useful()`. It changes no value.
+void map_pages(std::span<std::byte> memory, const std::function<bool()>& is_useful);
+
 /// The pools of one runtime: one for the host, and one for each accelerator. Any thread.
 /// It must outlive its blocks, and the accelerators must outlive it.
 class Allocator {

@@ -82,6 +82,7 @@ struct Experience {
     std::vector<std::pair<DeviceId, Setting>> refused_settings;
     double probed_seconds = 0;
     double seconds_since_trial = 0;
+    int runs_since_trial = 0;
 };
 
 struct KernelCosts {

@@ -21,7 +21,10 @@ public:
     /// The least that the runs so far leave possible. Nothing for a mix that has not run.
     std::optional<double> least_seconds(DeviceSet mix, double modelled_seconds) const;
 
-    void clear() { entries_.clear(); }
+    /// The same without the hope for a mix that has run only once, or never.
+    double likely_seconds(DeviceSet mix, double modelled_seconds) const;
+
+    void clear() { *this = {}; }
 
 private:
     /// A run took `seconds`, which is `factor` times what was modelled. A floor has an infinite factor.
@@ -44,6 +47,7 @@ private:
     };
 
     std::vector<Entry> entries_;
+    double latest_factor_ = 1;
 };
 
 }  // namespace tandem::detail

@@ -5,6 +5,7 @@
 #include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::detail {
 
@@ -40,7 +41,9 @@ public:
     }
 
     /// The kernels, from the next one on, that will write before the host reads.
-    double writes_ahead() const { return static_cast<double>(writes_.ahead()); }
+    double writes_ahead(Index queued) const {
+        return static_cast<double>(std::max(writes_.ahead(), writes_.is_habit ? 1 : queued));
+    }
 
     /// Whether the next kernel, which touches each element once, had better reach a buffer of this size over the link.
     /// It must be the only one between two accesses of the host, and the latency of a copy must outweigh the bytes.
@@ -50,7 +53,7 @@ public:
                (writes ? writes_.is_single() : uses_.is_single());
     }
     /// Whether the host will read what the next kernel writes.
-    bool is_read_next() const { return writes_.last == writes_.so_far + 1; }
+    bool is_read_next(Index queued) const { return writes_.last == writes_.so_far + 1 && writes_ahead(queued) == 1; }
     /// What the host read the last time. Empty if it never has.
     Range host_reads() const { return host_reads_; }
     /// Whether a kernel has written it since the host last read it.
@@ -60,10 +63,13 @@ private:
     struct Stretch {
         Index so_far = 0;
         Index last = 0;
+        /// The last two were alike. One alone may have been setting-up, so the kernels that are queued say more.
+        bool is_habit = false;
 
         void restart() {
-            if (so_far > 0) last = so_far;
-            so_far = 0;
+            if (so_far == 0) return;
+            is_habit = last == so_far;
+            last = std::exchange(so_far, 0);
         }
         Index ahead() const { return last > so_far ? last - so_far : 2 * so_far + 1; }
         bool is_single() const { return last == 1 && so_far == 0; }

@@ -27,11 +27,13 @@ class JobBoard {
 public:
     class Slot {
     public:
-        /// These two are for a thread that is in it.
+        /// These are for a thread that is in it.
         Job& job() const { return *job_; }
         Task& task() const { return *task_.load(std::memory_order_relaxed); }
 
-        bool has_others() const { return (word_.load(std::memory_order_relaxed) & thread_bits) > 1; }
+        int threads() const { return static_cast<int>(word_.load(std::memory_order_relaxed) & thread_bits); }
+        /// Sets the most threads that may join. True if that is more than before.
+        bool limit(int most_threads);
 
     private:
         friend class JobBoard;

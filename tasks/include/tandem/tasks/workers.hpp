@@ -165,8 +165,8 @@ public:
     void open();
 
     /// Gives the runtime a moment, which a thread should do every 200 us or so. False if it must stop, since urgent
-    /// work needs its place. The job stays open for it.
-    [[nodiscard]] bool carry_on();
+    /// work needs its place, or the job has more than `most_threads`. The job stays open for it.
+    [[nodiscard]] bool carry_on(int most_threads);
 
 private:
     friend class Workers;
