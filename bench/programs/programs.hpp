@@ -27,6 +27,10 @@ bool changing_sizes();
 bool tiny();
 bool independent();
 bool algorithms();
+bool stars();
+bool options();
+bool life();
+bool page_rank();
 
 struct Program {
     const char* name;
@@ -50,6 +54,10 @@ inline constexpr std::array all_programs{
     Program{"tiny", tiny},
     Program{"independent", independent},
     Program{"algorithms", algorithms},
+    Program{"stars", stars},
+    Program{"options", options},
+    Program{"life", life},
+    Program{"page-rank", page_rank},
 };
 
 }  // namespace programs

@@ -40,11 +40,10 @@ private:
 class Contest {
 public:
     Contest(const std::string& devices, const Sample& sample)
-        : name_(sample.name),
+        : devices_(devices),
+          sample_(sample),
           fixed_runtime_{{.devices = devices, .policy = dial_}},
-          adaptive_runtime_{devices},
-          fixed_(sample.make(fixed_runtime_)),
-          adaptive_(sample.make(adaptive_runtime_)) {
+          fixed_(sample.make(fixed_runtime_)) {
         dial_->set(0);
         fixed_->prepare();
         fixed_->run();
@@ -57,6 +56,8 @@ public:
             dial_->set(tried);
             return Way{&Program::run};
         });
+        // Not before, since its age would pay for trials.
+        if (!adaptive_) adaptive_ = sample_.make(adaptive_runtime_.emplace(devices_));
         const double first = time(*adaptive_, 1, &Program::run);
         std::vector<Contestant> all{{fixed_.get(), 0}, {fixed_.get(), 1}, {fixed_.get(), share}, {adaptive_.get()}};
         time(*adaptive_, early_runs, &Program::run, &all[3].samples);
@@ -73,21 +74,9 @@ public:
         };
         const double single = std::min(mean(0), mean(1));
         std::printf("%-30s %9.1f %9.1f %9.1f %4.0f%% %9.1f %9.1f %6.0f%% %6.2fx %9.1f %9.1f %9.1f  %s\n",
-                    (name_ + note).c_str(), mean(0), mean(1), mean(2), 100 * share, first, mean(3),
+                    (sample_.name + note).c_str(), mean(0), mean(1), mean(2), 100 * share, first, mean(3),
                     100 * std::min(single, mean(2)) / mean(3), single / mean(3), mean(4), mean(5), mean(6),
                     last_reason().c_str());
-        if (getenv("DUMP") && 100 * std::min(single, mean(2)) / mean(3) < 95) {  // TEMP
-            for (int w : {0, 1, 2, 3}) {
-                auto& s = all[w].samples;
-                printf("   q%d: %.1f %.1f %.1f %.1f %.1f |", w, s.quantile(0.1), s.quantile(0.5), s.quantile(0.9),
-                       s.quantile(0.97), s.quantile(1));
-            }
-            puts("");
-            for (auto& k : adaptive_runtime_.stats()) {
-                for (auto& [r, n] : k.reasons) printf("   %ldx %s;", (long)n, std::string(r).c_str());
-                printf(" lost %.0f us\n", k.trial_seconds * 1e6);
-            }
-        }
         std::fflush(stdout);
     }
 
@@ -148,20 +137,21 @@ private:
             if (!(std::abs(digest[at] - expected_[at]) <= 1e-3 * std::abs(expected_[at]))) ++wrong;
         }
         if (digest.size() != expected_.size() || wrong > digest.size() / 400)
-            throw Error(name_ + " gave other results than on the CPU");
+            throw Error(sample_.name + " gave other results than on the CPU");
     }
 
     std::string last_reason() const {
-        const std::vector<KernelStats> stats = adaptive_runtime_.stats();
+        const std::vector<KernelStats> stats = adaptive_runtime_->stats();
         const KernelStats& busiest = *std::ranges::max_element(stats, {}, &KernelStats::dispatches);
         const double share = busiest.devices.size() > 1 ? busiest.devices[1].share : 0;
         return std::to_string(std::lround(100 * share)) + "%, " + busiest.reason;
     }
 
-    std::string name_;
+    std::string devices_;
+    Sample sample_;
     std::shared_ptr<Dial> dial_ = std::make_shared<Dial>();
     Runtime fixed_runtime_;
-    Runtime adaptive_runtime_;
+    std::optional<Runtime> adaptive_runtime_;
     std::unique_ptr<Program> fixed_;
     std::unique_ptr<Program> adaptive_;
     std::vector<double> expected_;

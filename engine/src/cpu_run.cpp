@@ -3,6 +3,7 @@
 #include <tandem/engine/reductions.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tandem::detail {
 namespace {
@@ -75,6 +76,7 @@ bool CpuRun::issue() {
         throw;
     }
     is_issued_ = true;
+    can_be_taken_over_ = work->plan.foresight && (work->is_divisible || work->plan.split.can_hand_over());
     has_mapped_outputs_.store(false, std::memory_order_relaxed);
     issue_time = now_seconds();
     {
@@ -94,15 +96,16 @@ void CpuRun::lead() {
 }
 
 int CpuRun::most_threads() const {
-    return static_cast<int>(std::clamp<Index>(job.units(), 1, services_.gpu_starter.threads_for_a_job(threads)));
+    const double share = can_be_taken_over_ ? services_.gpu_starter.cpu_share() : 1;
+    const double of_this_job = share < 1 ? share / std::max(services_.graph.workers().jobs(), 1) : 1;
+    return static_cast<int>(std::clamp<Index>(job.units(), 1, std::max<Index>(std::llround(of_this_job * threads), 1)));
 }
 
 bool CpuRun::take_part(Shift& shift) noexcept {
     const Frame frame{*work->task};
     ShiftPacer pacer{shift, *this};
     if (job.work(pacer)) return true;
-    static const bool px = !getenv("PX");
-    if (px && services_.gpu_starter.is_starting() && !has_mapped_outputs_.exchange(true, std::memory_order_relaxed))
+    if (services_.gpu_starter.is_starting() && !has_mapped_outputs_.exchange(true, std::memory_order_relaxed))
         map_outputs();
     return false;
 }

@@ -12,6 +12,7 @@ void GpuStarter::prepare(std::function<void()> start, bool has_portable) {
 void GpuStarter::begin(std::optional<Prospect> ahead) {
     const std::lock_guard lock{mutex_};
     if (!is_undecided()) return;
+    if (ahead) cpu_share_ = cpu_share_during_start(*ahead);
     thread_ = std::jthread{[this, ahead] {
         Start& start = record_.emplace(Start{.begin_time = now_seconds(), .ahead = ahead});
         try {

@@ -54,6 +54,11 @@ private:
         lock.unlock();
         if (parts.size() < 2) return;
         std::ranges::sort(parts, {}, [](const auto& part) { return part.first.serial; });
+        RegionMap<bool> is_pending{buffer_.layout};
+        for (const auto& [writer, box] : parts) is_pending.assign(box, true);
+        is_pending.visit(region, [&](const Box& box, bool has_writer) {
+            if (!has_writer) engine.memory.prefetch(buffer_.storage, box, engine.ledger.host());
+        });
         for (const auto& [writer, box] : parts) {
             const TaskPin task = writer.pin();
             if (!task || task->state() >= State::issued) {

@@ -25,18 +25,27 @@ void Lane::perform() noexcept {
     do {
         if (is_retry_due()) retry();
         read_messages([&](Message& message) {
-            if (message.kind == Message::Kind::prefetch) {
-                const std::unique_ptr<Prefetch> request{static_cast<Prefetch*>(&message)};
-                fetch_ahead(request->task);
-                return services_.graph.let_start(request->task);
-            }
+            if (message.kind == Message::Kind::prefetch) return prefetches_.push_back(static_cast<Prefetch&>(message));
             Run& run = static_cast<Run&>(message);
             has_room(run.launch.urgent) && (backlog_.empty() || run.launch.urgent) ? try_issue(run)
                                                                                    : backlog_.push_back(run);
         });
+        if (!prefetches_.empty()) {
+            serve_next_prefetch();
+            return schedule();
+        }
         // A launch lets its successors be chained, and a stream makes several launches at less cost than each alone.
         if (needs_flush_ && Agenda::has_quick_work()) return schedule();
     } while (!try_rest());
+}
+
+/// One at a time, since a run that could start is worth more than all of them.
+void Lane::serve_next_prefetch() noexcept {
+    const std::unique_ptr<Prefetch> request{&prefetches_.front()};
+    prefetches_.pop_front();
+    fetch_ahead(request->task);
+    services_.graph.let_start(request->task);
+    if (!parked_.empty() || !uploading_.empty()) poll_device();
 }
 
 /// Returns whether it has any.

@@ -237,7 +237,7 @@ void Lane::prefetch(Task& task) noexcept {
                buffer.storage.missing_bytes(buffer.region_of(access), device_.id()) > 0;
     };
     if (device_.fault() != nullptr || std::ranges::none_of(task.accesses, is_lacking)) return;
-    auto* request = new (std::nothrow) Prefetch{Message{Message::Kind::prefetch}, task};
+    auto* request = new (std::nothrow) Prefetch{task};
     if (request == nullptr) return;
     TaskGraph::hold(task);
     post(*request);

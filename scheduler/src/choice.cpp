@@ -153,6 +153,8 @@ void consider_trial(const Situation& situation, const Situation& hopeful, double
     double limit = choice.best_seconds / tuning::tie_factor;
     const bool splits = is_split(weights);
     const std::size_t chosen = std::ranges::max_element(weights) - weights.begin();
+    // A first run says little, so what was chosen gets its second before anything is tried against it.
+    if (situation.candidates[chosen].measurements < 2 && !splits) return;
     const auto take = [&](const char* reason, double hoped_seconds, double expected_seconds) {
         const double price = std::max(expected_seconds - choice.best_seconds, 0.0);
         if (price > budget_seconds) return false;

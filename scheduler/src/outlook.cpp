@@ -11,7 +11,7 @@ Prospect Foresight::prospect(double seconds) const {
 }
 
 double Foresight::when_warm(double seconds) const {
-    return std::max(seconds - cold_seconds, seconds / tuning::guess_factor);
+    return std::max(seconds - cold_seconds, 0.0);
 }
 
 void Outlook::note_round() {
@@ -27,8 +27,11 @@ Prospect Outlook::ahead() const {
 }
 
 bool pays_for_gpu(Prospect ahead) {
-    return ahead.saved_seconds * (ahead.seconds - hardware::gpu_start_seconds) >
-           hardware::gpu_end_seconds * ahead.seconds;
+    return ahead.saved_seconds > hardware::gpu_start_seconds + hardware::gpu_end_seconds;
+}
+
+double cpu_share_during_start(Prospect ahead) {
+    return std::min(tuning::cold_factor * (1 - ahead.saved_seconds / ahead.seconds), 0.5);
 }
 
 double Progress::note(double seconds, double share) {

@@ -49,13 +49,16 @@ std::optional<double> perfect_seconds(const Split& split) {
 
 /// The situation if all went as well as may be hoped.
 Situation hopeful_situation(Plan& plan) {
+    const Experience& experience = *plan.subject.experience;
+    const double runs_ahead = std::max(tuning::patience * experience.seconds / plan.choice.best_seconds, 1.0);
     for (std::size_t slot = 0; slot < plan.hopes.size(); ++slot) {
         Candidate hope = plan.candidates[slot];
         hope.alone_seconds = plan.hopes[slot].alone_seconds;
         hope.shared_seconds = plan.hopes[slot].shared_seconds;
+        if (hope.kind == DeviceKind::gpu && hope.measurements == 0)
+            hope.overhead_seconds += hardware::first_launch_seconds / runs_ahead;
         plan.hopes[slot] = hope;
     }
-    const Experience& experience = *plan.subject.experience;
     const double factor = experience.split_factor.value() ? experience.split_factor.hope(experience.seconds) : 1;
     return {plan.hopes, plan.situation.divisible, plan.situation.exchange_seconds, std::max(factor, 1.0)};
 }

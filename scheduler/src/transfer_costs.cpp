@@ -90,8 +90,12 @@ void TransferCosts::conclude() {
     const double fixed = fixed_bytes_ <= link_.memory_bytes ? static_cast<double>(fixed_bytes_) : 0;
     const double room = std::max(tuning::usable_memory * memory - fixed, 0.0);
     if (following <= room) return;
-    candidate_.fitting_share = room / following;
-    candidate_.passing_share = (1 - tuning::usable_memory) / 2 * memory / tuning::chunks_in_flight / following;
+    // In a very small memory less stays, so that a chunk still has a page.
+    constexpr double page_bytes = 4096;
+    const double spare = (1 - tuning::usable_memory) / 2 * memory;
+    const double passing = std::clamp(tuning::chunks_in_flight * page_bytes, spare, spare + room / 2);
+    candidate_.fitting_share = (room + spare - passing) / following;
+    candidate_.passing_share = passing / tuning::chunks_in_flight / following;
 }
 
 double exchange_seconds(std::span<const Operand> operands, const DeviceCosts& link) {

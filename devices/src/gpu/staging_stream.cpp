@@ -110,7 +110,7 @@ void StagingStream::serve() {
             *copy->timing = {copy->timing->wants_start, copy->start, now_seconds() - copy->start};
     }
     const CurrentDevice current{card_.number};
-    if (!current) static_cast<void>(std::pair{stage.stream.release(), stage.block.release()});
+    if (!current) static_cast<void>(std::tuple{stage.stream.release(), stage.event.release(), stage.block.release()});
     stage = {};
 }
 
@@ -119,8 +119,16 @@ void StagingStream::FreeBlock::operator()(void* block) const {
     std::free(block);
 }
 
-// The driver's own pinned memory takes ten times as long to make as huge pages do, and holds up its other calls.
-Status StagingStream::Stage::pin_new_block() {
+Status StagingStream::Stage::open() {
+    StreamHandle new_stream = nullptr;
+    EventHandle new_event = nullptr;
+    constexpr unsigned sleeping = TANDEM_GPU_API(EventBlockingSync) | TANDEM_GPU_API(EventDisableTiming);
+    Status status = TANDEM_GPU_API(StreamCreateWithFlags)(&new_stream, TANDEM_GPU_API(StreamNonBlocking));
+    stream.reset(new_stream);
+    if (status == success) status = TANDEM_GPU_API(EventCreateWithFlags)(&new_event, sleeping);
+    event.reset(new_event);
+    if (status != success) return status;
+    // The driver's own pinned memory takes ten times as long to make as huge pages do, and holds up its other calls.
     block.reset(std::aligned_alloc(block_bytes, block_bytes));
     if (!block) return TANDEM_GPU_API(ErrorMemoryAllocation);
     madvise(block.get(), block_bytes, MADV_HUGEPAGE);
@@ -131,13 +139,7 @@ Status StagingStream::Stage::pin_new_block() {
 Status StagingStream::move(const Piece& piece, Stage& stage) const {
     const CurrentDevice current{card_.number};
     if (!current) return TANDEM_GPU_API(ErrorUnknown);
-    if (!stage.block) {
-        StreamHandle stream = nullptr;
-        Status status = TANDEM_GPU_API(StreamCreateWithFlags)(&stream, TANDEM_GPU_API(StreamNonBlocking));
-        stage.stream.reset(stream);
-        if (status == success) status = stage.pin_new_block();
-        if (status != success) return status;
-    }
+    if (const Status status = stage.block ? success : stage.open(); status != success) return status;
     auto* const block = static_cast<std::byte*>(stage.block.get());
     const auto [bytes, count, to_pitch, from_pitch] = piece.rows;
     const ByteRows packing{bytes, count, bytes, from_pitch};
@@ -145,7 +147,8 @@ Status StagingStream::move(const Piece& piece, Stage& stage) const {
     if (!to_host_) copy_rows(block, piece.from, packing);
     Status status = to_host_ ? enqueue_copy(block, piece.from, packing, stage.stream.get())
                              : enqueue_copy(piece.to, block, unpacking, stage.stream.get());
-    if (status == success) status = TANDEM_GPU_API(StreamSynchronize)(stage.stream.get());
+    if (status == success) status = TANDEM_GPU_API(EventRecord)(stage.event.get(), stage.stream.get());
+    if (status == success) status = TANDEM_GPU_API(EventSynchronize)(stage.event.get());
     if (to_host_ && status == success) copy_rows(piece.to, block, unpacking);
     return status;
 }

@@ -52,9 +52,11 @@ private:
 
     /// What a thread copies with.
     struct Stage {
-        Status pin_new_block();
+        Status open();
 
         OwnedStream stream;
+        /// Waiting for it leaves the core to others.
+        OwnedEvent event;
         std::unique_ptr<void, FreeBlock> block;
     };
 

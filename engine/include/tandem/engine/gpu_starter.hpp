@@ -31,15 +31,13 @@ public:
     /// Whether it has neither begun nor been called off.
     bool is_undecided() const { return state_.load() == undecided; }
     bool is_starting() const { return state_.load() == starting; }
+    /// As `cpu_share_during_start`, and 1 at any other time.
+    double cpu_share() const { return is_starting() ? cpu_share_ : 1; }
     bool is_wanted() const { return is_wanted_.load(std::memory_order_relaxed); }  // It only spares time.
     /// Whether a device that is still to come might.
     bool could_run(const KernelCode& code) const {
         return state_.load() != over && (has_portable_ || code.call_gpu != nullptr || code.native != nullptr);
     }
-
-    /// How many of the CPU's `threads` a job may have now. A start beside busy cores takes up to half as long again,
-    /// which loses more than their work gains.
-    int threads_for_a_job(int threads) const { return is_starting() ? (threads + 1) / 2 : threads; }
 
     /// Throws what starting a thread does.
     void begin(std::optional<Prospect> ahead);
@@ -57,6 +55,8 @@ private:
     bool has_portable_ = false;
     Signal state_{over};
     std::atomic<bool> is_wanted_{true};
+    /// Set before the state says `starting`.
+    double cpu_share_ = 1;
     /// Guards leaving `undecided`, and the thread.
     std::mutex mutex_;
     std::optional<Start> record_;

@@ -35,12 +35,15 @@ public:
     ResidentStream* resident_stream(const ResidentCode& code, int units);
 
 private:
-    struct Prefetch : Message {
+    struct Prefetch : Message, boost::intrusive::slist_base_hook<> {
+        explicit Prefetch(Task& of) : Message(Kind::prefetch), task(of) {}
+
         Task& task;
     };
 
     // lane.cpp
     void perform() noexcept override;
+    void serve_next_prefetch() noexcept;
     bool has_room(bool is_urgent) const;
     bool is_retry_due() const;
     bool has_uploaded_run() const;
@@ -81,6 +84,7 @@ private:
     /// Runs that wait for data or for room in memory, and runs that wait until fewer are in flight or parked.
     RunList parked_;
     RunList backlog_;
+    boost::intrusive::slist<Prefetch, boost::intrusive::cache_last<true>> prefetches_;
     /// Runs whose inputs are on their way, by the fence of their last upload.
     std::multimap<Ticket, std::pair<Stream*, Run*>> uploading_;
     Retry retry_;

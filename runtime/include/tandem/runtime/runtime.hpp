@@ -23,8 +23,8 @@ class Instance;
 /// A child of `fork` needs a runtime of its own: all that it inherits throws Error if used, but may be destroyed.
 class Runtime {
 public:
-    /// With `all`, the GPUs start in the background, after 250 ms or when somebody waits for them, and join when they
-    /// are ready. A device that the list names is ready on return. Throws UsageError for a malformed list, and Error,
+    /// With `all`, the GPUs start in the background when the work calls for them or somebody waits for them, and join
+    /// once ready. A device that the list names is ready on return. Throws UsageError for a malformed list, and Error,
     /// with the reason, if a named device is not there.
     explicit Runtime(RuntimeOptions options);
     explicit Runtime(std::string_view devices = {});

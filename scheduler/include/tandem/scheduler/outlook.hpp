@@ -45,8 +45,12 @@ private:
     double next_longest_seconds_ = 0;
 };
 
-/// Whether it saves more, in what is left once it has started, than its end costs.
+/// Whether it saves more than its start and its end cost.
 bool pays_for_gpu(Prospect ahead);
+
+/// A start beside busy cores takes up to half as long again. So meanwhile only this part of the CPU's threads goes on
+/// with work that the GPU could take over: the less, the sooner that would catch up.
+double cpu_share_during_start(Prospect ahead);
 
 /// Foretells the rest of a running job from the latest part of its progress, since its first items may be the cheap
 /// ones, and its threads slow to wake.

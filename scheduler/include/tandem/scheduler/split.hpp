@@ -72,6 +72,7 @@ public:
     double planned_share(std::size_t slot) const { return share_of(parts_[slot].planned); }
     /// The slot that the plan gives everything to, if there is one.
     std::optional<std::size_t> sole_slot() const { return sole_slot_; }
+    bool can_hand_over() const { return work_.can_hand_over; }
     double planned_seconds() const { return planned_seconds_; }
     double start_time() const { return start_time_; }
 

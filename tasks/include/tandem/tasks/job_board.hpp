@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 namespace tandem::detail {
 
@@ -66,6 +67,7 @@ public:
     /// How many more threads could join, and how many are in jobs.
     int openings() const;
     int threads() const;
+    int jobs() const { return std::popcount(used_.load(std::memory_order_relaxed)); }
     bool may_have_openings() const { return open_.load() != 0; }
     bool has_urgent_openings() const { return openings_in(open_urgent_.load()) > 0; }
 

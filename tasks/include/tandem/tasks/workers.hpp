@@ -63,6 +63,7 @@ public:
     /// That is all of them while more tasks are ready than the `known` ones.
     int at_work() const { return at_work_in(state_.load(std::memory_order_relaxed)); }
     int occupied(std::size_t known) const;
+    int jobs() const { return board_.jobs(); }
     int looking() const { return looking_in(state_.load(std::memory_order_relaxed)); }
 
     /// Waits for the workers to leave. No task may be ready or running.
