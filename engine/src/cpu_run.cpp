@@ -76,7 +76,6 @@ bool CpuRun::issue() {
         throw;
     }
     is_issued_ = true;
-    can_be_taken_over_ = work->plan.foresight && (work->is_divisible || work->plan.split.can_hand_over());
     has_mapped_outputs_.store(false, std::memory_order_relaxed);
     issue_time = now_seconds();
     {
@@ -96,7 +95,7 @@ void CpuRun::lead() {
 }
 
 int CpuRun::most_threads() const {
-    const double share = can_be_taken_over_ ? services_.gpu_starter.cpu_share() : 1;
+    const double share = work->plan.can_be_joined() ? services_.gpu_starter.cpu_share() : 1;
     const double of_this_job = share < 1 ? share / std::max(services_.graph.workers().jobs(), 1) : 1;
     return static_cast<int>(std::clamp<Index>(job.units(), 1, std::max<Index>(std::llround(of_this_job * threads), 1)));
 }

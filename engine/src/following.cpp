@@ -53,7 +53,6 @@ bool Dispatch::try_follow(Task& kernel, DeviceId device, double most_seconds) no
                       plan.advantage_seconds);
     plan.choice.reason = "it follows another kernel, tile by tile";
     begin_chained();
-    unlaunched.store(0, std::memory_order_relaxed);
     return true;
 }
 
@@ -61,6 +60,8 @@ void Dispatch::open_later_runs(Run& run) {
     run.takes_turns = true;
     if (run.device != cpu_device) run.let_data_pass();
     for (const auto& [follower, skew] : followers_) {
+        if (follower->task->has_failed()) break;  // It was cancelled, and those behind it will be skipped.
+        if (plan.split.all_given()) follower->unlaunched.store(0, std::memory_order_relaxed);
         const std::size_t slot = follower->plan.split.sole_slot().value_or(0);
         const Range tile = run.device == cpu_device ? follower->plan.split.next(slot, 0, nullptr)
                                                     : Tiling::skewed(run.slices, skew, geometry.slices());

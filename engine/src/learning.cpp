@@ -60,7 +60,12 @@ void Planner::note_start(Run& run) {
     const int threads = run.threads =
         run.device == cpu_device && !needs_one_thread(*work.task) ? devices_.cpu().info().compute_units : 1;
     run.launch.brief = work.plan.subject.kernel == nullptr;
-    if (run.launch.brief) return static_cast<void>(run.timing.seconds = work.plan.split.planned_seconds());
+    if (run.launch.brief) {
+        run.timing.seconds = work.plan.split.planned_seconds();
+        if (!run.is_whole())
+            run.timing.seconds *= work.amount_of(run.slices.size()) / work.amount_of(work.geometry.slices());
+        return;
+    }
     const std::lock_guard lock{lock_};
     CostCurve& curve = scheduler_.costs.curve(*work.plan.subject.kernel, run.device);
     const bool is_known =

@@ -66,7 +66,7 @@ void Lookout::note_progress(const Work& work, double seconds, double share) noex
         Kind& kind = kinds_[work.code];
         expect(work, kind, seconds);
         return unfinished_ + kind.per_amount * -amount_of(*work.task) +
-               work.plan.foresight->prospect(seconds) * (1 - share);
+               work.plan.foresight->prospect(seconds) * (work.plan.can_be_joined() ? 1 - share : 0);
     });
 }
 

@@ -103,7 +103,7 @@ void Scheduler::ask(const Facts& facts, const Policy& policy, Plan& plan) {
     std::vector<double>& weights = plan.weights;
     const bool has_choice = plan.candidates.size() > 1;
     weights.assign(plan.candidates.size(), has_choice ? 0 : 1);
-    plan.choice = {"only one device can run it"};
+    plan.choice = {facts.work.expects_devices ? "no other device had started" : "only one device can run it"};
     plan.rebalances = policy.rebalances();
     plan.may_try = has_choice && is_adaptive(policy);
     // An objective that weighs power takes the place of a policy that rebalances.

@@ -50,6 +50,31 @@ TEST(DataThatDoesNotFit, GoesThroughManyQueuedKernelsBeforeItLeaves) {
     EXPECT_LT(traffic_of_steps("emulated:capacity=256K", true), 12);
 }
 
+TEST(DataThatDoesNotFit, StopsAtAKernelThatIsCancelledBetweenTwoTiles) {
+    constexpr Index size = 1 << 18;
+    Runtime runtime{"emulated:capacity=256K"};
+    Queue queue{runtime};
+    Buffer<int> counts{runtime, size, 0};
+    std::vector<Event> events;
+    std::atomic<int> cancellations{0};
+    const auto count = [&](Item<1> i, View<int> values) {
+        if (++values[i] == 2 && i[0] == size - 1) cancellations += events[5].cancel() ? 1 : 0;
+    };
+    const auto step = [&] { return queue.dispatch(Grid{size}, count, updates(counts, each)); };
+    step().wait();  // It is checked, and so goes alone.
+    Signal gate{1};
+    queue.barrier_and({gate});
+    std::generate_n(std::back_inserter(events), 8, step);
+    gate.store(0);
+    events[4].wait();
+    EXPECT_EQ(cancellations, 1);
+    EXPECT_THROW(events[5].wait(), Cancelled);
+    EXPECT_THROW(events[7].wait(), Error);
+    EXPECT_TRUE(std::ranges::any_of(runtime.stats(), [](const KernelStats& kernel) {
+        return kernel.reasons.contains("it follows another kernel, tile by tile");
+    }));
+}
+
 struct Increase {
     int failing_value = -1;
 

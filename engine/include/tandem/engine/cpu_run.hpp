@@ -36,8 +36,6 @@ private:
     Services& services_;
     bool is_issued_ = false;
     bool was_cut_ = false;
-    /// By a GPU that has not started yet.
-    bool can_be_taken_over_ = false;
     /// Relaxed: it only picks one thread.
     std::atomic<bool> has_mapped_outputs_{false};
 };

@@ -16,6 +16,9 @@ struct Plan {
     /// For a dispatch that goes to one device with no questions asked, and from which nothing is learnt.
     void give_all(Index slices, const Candidate& candidate, const char* reason, double advantage = 0);
 
+    /// Whether a device that starts while it runs could take work from it.
+    bool can_be_joined() const { return foresight && rebalances && (situation.divisible || split.can_hand_over()); }
+
     Split split;
     /// It has no kernel if nothing is learnt.
     CostModel::Subject subject;
