@@ -45,6 +45,21 @@ void take_off_unbooked(Use& use) {
     if (use.unbooked.is_linked()) use.storage->unbooked_uses.erase(use.storage->unbooked_uses.iterator_to(use));
 }
 
+/// A passage copies all of a footprint, where a kernel in the host's memory touches only what it needs. So unlike that,
+/// it must keep clear of the other chunks of its task. `own` are the uses of the same chunk.
+bool crosses_passage(const Use& use, std::span<const Use> own) {
+    bool crosses = false;
+    for (const Use& other : use.storage->unbooked_uses) {
+        if (!(use.passes || other.passes) ||
+            (std::less_equal{}(own.data(), &other) && std::less_equal{}(&other, &own.back())))
+            continue;
+        use.visit_touches([&](const Touch& touch) {
+            other.visit_touches([&](const Touch& theirs) { crosses |= touch.conflicts_with(theirs); });
+        });
+    }
+    return crosses;
+}
+
 void order_kernel(const Use& use, const Site& site) {
     const Activities& activities = use.storage->activities;
     if (site.kernel_stream == nullptr || activities.are_all_in(*site.kernel_stream)) return;
@@ -111,7 +126,7 @@ bool Memory::serve_all(std::span<Use> uses, const Site& site) {
         // Serving it would give up old values that an earlier use may still lack.
         if (!is_ready && !needs_values(use.mode)) continue;
         Lock locked = lock(*use.storage);
-        is_ready &= serve(use, site, locked);
+        is_ready &= serve(use, site, locked) && !crosses_passage(use, uses);
         if (is_ready) use.storage->unbooked_uses.push_back(use);
     }
     return is_ready;

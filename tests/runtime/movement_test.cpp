@@ -43,32 +43,31 @@ TEST(Movement, IterativeWorkOverTwoKernelsMovesOnlyHalos) {
 
 TEST(Movement, ALargeUploadIsWeighedAgainstAllTheKernelsThatAreQueued) {
     constexpr int kernels = 10;
-    /// Its first call holds the runtime up, so that the others' packets gather.
-    struct Gatherer final : Policy {
+    struct Spy final : Policy {
         const char* share(const Situation& situation, std::span<double> weights) const override {
-            reuses.push_back(situation.candidates.back().reuse);
-            gathered.wait(Condition::equal, 0);
+            double none = 0;
+            first_reuse.compare_exchange_strong(none, situation.candidates.back().reuse);
             weights.front() = 1;
             return "";
         }
         bool rebalances() const override { return false; }
 
-        Signal gathered{1};
-        mutable std::vector<double> reuses;
+        mutable std::atomic<double> first_reuse{0};
     };
-    const auto policy = std::make_shared<Gatherer>();
+    const auto policy = std::make_shared<Spy>();
     Runtime runtime{{.devices = "cpu,emulated", .policy = policy}};
     Queue queue{runtime};
     Buffer<int> large{runtime, 1 << 20};
     large.write()[0] = 1;
-    queue.dispatch(Grid{1}, [](Item<1>) {});
+    Signal gate{1};
+    queue.barrier_and({gate});
     for (int count = 0; count < kernels; ++count) {
         queue.dispatch(
             Grid{large.size()}, [](Item<1> i, View<int> data) { ++data[i]; }, updates(large, each));
     }
-    policy->gathered.store(0);
+    gate.store(0);
     queue.wait();
-    EXPECT_DOUBLE_EQ(policy->reuses.at(1), kernels);
+    EXPECT_DOUBLE_EQ(policy->first_reuse, kernels);
 }
 
 TEST(Movement, DataLargerThanTheDeviceStreamsThroughIt) {

@@ -85,13 +85,14 @@ struct Increase {
 };
 
 TEST(ElementWiseKernels, FailOneByOneThoughTheyRunTileByTile) {
-    constexpr Index size = 4 << 20;
     Runtime runtime{"cpu:threads=2"};
     Queue queue{runtime};
-    std::vector<Buffer<int>> buffers;
-    for (int number = 0; number < 5; ++number) buffers.emplace_back(runtime, size, 0);
-    // The first times are checked, and a busy machine can make a chain too long for tiles.
-    for (bool was_tiled = false; !was_tiled;) {
+    // Which sizes are neither too brief nor too long for tiles depends on the machine.
+    for (int round = 0, was_tiled = 0; was_tiled == 0; ++round) {
+        const Index size = Index{1} << (17 + round % 6);
+        std::vector<Buffer<int>> buffers(5);
+        for (Buffer<int>& buffer : buffers) buffer = {runtime, size, 0};
+        // The first times are checked.
         queue.dispatch(Grid{size}, Increase{-1}, reads(buffers[0], each), overwrites(buffers[1], each)).wait();
         queue.dispatch(Grid{size}, Increase{2}, reads(buffers[0], each), overwrites(buffers[1], each)).wait();
         Signal gate{1};
@@ -106,7 +107,7 @@ TEST(ElementWiseKernels, FailOneByOneThoughTheyRunTileByTile) {
         EXPECT_THROW_SAYING(events[3].wait(), std::exception, "planted");
         EXPECT_THROW_SAYING(values_of(buffers[4]), std::exception, "planted");
         for (const KernelStats& kernel : runtime.stats())
-            was_tiled |= kernel.reasons.contains("it follows another kernel, tile by tile");
+            was_tiled += static_cast<int>(kernel.reasons.count("it follows another kernel, tile by tile"));
     }
 }
 
