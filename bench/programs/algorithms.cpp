@@ -28,7 +28,7 @@ std::uint64_t sum_up_to(Index last) {
 }  // namespace
 
 bool algorithms() {
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<std::uint32_t> keys{runtime, key_count};
     Buffer<std::uint64_t> total{runtime, 1};

@@ -69,7 +69,7 @@ struct Integrate {
 
 bool mandelbrot() {
     constexpr Index side = 8192;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<int> picture{runtime, {side, side}};
     queue.dispatch(Grid{side, side}, Escape{}, overwrites(picture, each));
@@ -87,7 +87,7 @@ bool uneven() {
     constexpr Index count = 200'000;
     std::vector<Particle> particles(count);
     for (Index i = 0; i < count; ++i) particles[i] = {noise(2 * i), noise(2 * i + 1)};
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     const Buffer<Particle> positions{runtime, particles};
     Buffer<float> result{runtime, count};
@@ -103,7 +103,7 @@ bool uneven() {
 }
 
 bool tiny() {
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<double> area{runtime, 1};
     for (Index strips = 1 << 16; strips <= 1 << 26; strips *= 2) {

@@ -5,6 +5,7 @@
 #include "programs.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,7 @@ constexpr double interest = 0.02, volatility = 0.3;
 
 /// Black and Scholes's price of a call on a share that costs 1.
 TANDEM_INLINE double call_price(double strike, double years) {
-    const auto normal = [](double x) { return 0.5 * erfc(-x / sqrt(2.0)); };
+    const auto normal = [](double x) { return 0.5 * erfc(-x / std::numbers::sqrt2); };
     const double spread = volatility * sqrt(years);
     const double upper = (interest * years - log(strike)) / spread + spread / 2;
     return normal(upper) - strike * exp(-interest * years) * normal(upper - spread);
@@ -109,7 +110,7 @@ bool stars() {
     constexpr int steps = 40;
     std::vector<Star> start(count);
     for (Index i = 0; i < count; ++i) start[i] = {{noise(3 * i), noise(3 * i + 1), noise(3 * i + 2)}, {}};
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<Star> now{runtime, start}, next{runtime, count};
     for (int step = 0; step < steps; ++step) {
@@ -126,7 +127,7 @@ bool options() {
     std::vector<double> strikes(count), years(count), prices(count);
     for (Index i = 0; i < count; ++i) strikes[i] = 0.5 + noise(2 * i), years[i] = 0.25 + noise(2 * i + 1);
     {
-        Runtime runtime{runtime_options};
+        Runtime runtime{runtime_options()};
         auto result = Buffer<double>::wrap(runtime, prices);
         Queue{runtime}.dispatch(Grid{count}, Price{}, reads(Buffer<const double>::wrap(runtime, strikes), each),
                                 reads(Buffer<const double>::wrap(runtime, years), each), overwrites(result, each));
@@ -138,7 +139,7 @@ bool options() {
 bool life() {
     constexpr Index side = 4096, cells_of_gliders = 5 * (side / 8) * (side / 8);
     constexpr int generations = 3000, generations_per_count = 100;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<std::uint8_t> cells{runtime, {side, side}}, next{runtime, {side, side}};
     Buffer<int> alive{runtime, 1};
@@ -157,7 +158,7 @@ bool page_rank() {
     constexpr Index pages = 1 << 22;
     constexpr int most_steps = 500;
     constexpr float tolerance = 1e-6f;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<int> links{runtime, pages * links_each};
     Buffer<float> ranks{runtime, pages}, next{runtime, pages}, change{runtime, 1};

@@ -84,7 +84,7 @@ bool host_step() {
     constexpr Index side = 2048;
     constexpr int most_steps = 5000;
     constexpr float tolerance = 1e-6f;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<float> sources{runtime, {side, side}}, field{runtime, {side, side}}, next{runtime, {side, side}};
     Buffer<float> change{runtime, 1};
@@ -102,7 +102,7 @@ bool changing_sizes() {
     constexpr int calls = 2000;
     std::vector<Series> all_series;
     for (Index size = 2000; size < 2'500'000; size = size * 8 / 5) all_series.push_back(series_of(size));
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     for (int call = 0; call < calls; ++call) {
         Series& series = all_series[scrambled(call) % all_series.size()];
         add_squares(runtime, series.values, series.sums);

@@ -110,7 +110,7 @@ bool is_developed(const Buffer<float>& picture, int frame) {
 
 bool image_chain() {
     constexpr int frames = 3;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<float> picture{runtime, {picture_width, picture_height}}, spare{runtime, picture.shape()};
     for (int frame = 0; frame < frames; ++frame) {

@@ -87,7 +87,7 @@ int main(int count, char** arguments) try {
     app.add_option("names", names, "The programs to time; all by default")->check(is_program);
     CLI::App* const run = app.add_subcommand("run", "Runs one program; exits 1 if it is wrong, 77 without its devices");
     run->add_option("name", name, "The program")->required()->check(is_program);
-    const auto fix_share = [](double share) { runtime_options.policy = tandem::fixed_ratio({1 - share, share}); };
+    const auto fix_share = [](double share) { runtime_options().policy = tandem::fixed_ratio({1 - share, share}); };
     run->add_option_function<double>("--share", fix_share, "The second device's fixed share")
         ->check(CLI::Range(0.0, 1.0));
     CLI11_PARSE(app, count, arguments);

@@ -78,7 +78,7 @@ double find_best_share(const std::string& program, const std::string& list) {
         return std::pair{timing.mean_ms(), share};
     };
     std::pair best = time_at(1);
-    for (double step = 0.5; step >= least_step; step /= 2) {
+    for (const double step : {0.5, 0.25, 0.125, least_step}) {
         for (const double share : {best.second - step, best.second + step}) {
             if (share >= 0 && share <= 1) best = std::min(best, time_at(share));
         }

@@ -31,7 +31,7 @@ double share_left_after(int steps) {
 bool relax_plate(Index side, int steps) {
     constexpr float background = 1, excess = 1024;
     const auto hot_cell = [side](Index y) { return y * side + side / 2; };
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<float> plate{runtime, {side, side}, background}, next{runtime, {side, side}};
     HostAccess<float> start = plate.write();
@@ -104,7 +104,7 @@ bool too_big() {
 
 bool saxpy() {
     constexpr Index size = 100'000'000;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<float> x{runtime, size, 1.0f}, y{runtime, size, 2.0f};
     queue.dispatch(Grid{size}, AddMultiple<3>{}, reads(x, each), updates(y, each));
@@ -114,7 +114,7 @@ bool saxpy() {
 bool three_kernels() {
     constexpr Index size = 1 << 25;
     constexpr int rounds = 1000;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     Buffer<float> x{runtime, size, 1.0f}, y{runtime, size, 0.0f};
     const auto add = [&](auto kernel) { return queue.dispatch(Grid{size}, kernel, reads(x, each), updates(y, each)); };
@@ -129,7 +129,7 @@ bool three_kernels() {
 bool independent() {
     constexpr int chains = 8, steps = 500;
     constexpr Index smallest = 1 << 18;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     Queue queue{runtime};
     std::vector<Buffer<std::uint32_t>> results;
     results.reserve(chains);

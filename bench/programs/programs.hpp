@@ -9,7 +9,10 @@
 namespace programs {
 
 /// The defaults, except in a run that stands for a split by hand.
-inline tandem::RuntimeOptions runtime_options;
+inline tandem::RuntimeOptions& runtime_options() {
+    static tandem::RuntimeOptions options;
+    return options;
+}
 
 bool mandelbrot();
 bool jacobi();

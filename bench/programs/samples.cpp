@@ -114,7 +114,7 @@ bool are_levels_from(int source, const graph_search::Graph& graph, const std::ve
 bool heat_sample() {
     constexpr int side = 256, steps = 2000;
     const std::vector<float> start = standing_wave(side);
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     heat::Diffusion diffusion{runtime, start, {side, side, side}, heat::Boundary::periodic};
     diffusion.run(steps);
 
@@ -127,7 +127,7 @@ bool heat_sample() {
 bool k_means_sample() {
     constexpr int count = 1 << 19, steps = 300;
     const std::vector<k_means::Point> points = points_in_clusters(count);
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     k_means::Clustering clustering{runtime, points, k_means::first_centres(points)};
     clustering.run(steps);
     return k_means::agree(clustering.centres(), cluster_means(points));
@@ -136,7 +136,7 @@ bool k_means_sample() {
 bool search_sample() {
     constexpr int searches = 24;
     const graph_search::Graph graph = tiered_graph();
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     graph_search::Search search{runtime, graph};
     for (int number = 0; number < searches; ++number) {
         const int source = scrambled(number) % node_count;
@@ -151,7 +151,7 @@ bool conjugate_gradient_sample() {
     constexpr int side = 96;
     SparseMatrix a = poisson_matrix(side);
     std::vector<double> b = right_hand_side(a.rows()), x;
-    Runtime runtime{runtime_options};
+    Runtime runtime{runtime_options()};
     solve(runtime, a, b, x);
     return relative_residual(a, x, b) <= 2 * tolerance;  // The solver's own residual drifts a little from the true one.
 }

@@ -1,6 +1,7 @@
 // What the planner notes while a plan is carried out.
 
 #include <tandem/engine/cutting.hpp>
+#include <tandem/engine/ledger.hpp>
 #include <tandem/engine/locality.hpp>
 #include <tandem/engine/planner.hpp>
 

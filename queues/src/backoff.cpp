@@ -14,16 +14,19 @@ constexpr auto least_time_slice = 500us;
 constexpr int crowded_factor = 50;
 
 /// Relaxed: it only paces polling.
-std::atomic<Backoff::Clock::time_point> crowded_until;
+std::atomic<Backoff::Clock::rep> crowded_until_ticks{0};
 
 }  // namespace
 
 void Backoff::give_way(Clock::duration waited) {
     const Clock::time_point before = Clock::now();
-    if (waited < least_time_slice && before < crowded_until.load(std::memory_order_relaxed)) return;
+    if (waited < least_time_slice &&
+        before.time_since_epoch().count() < crowded_until_ticks.load(std::memory_order_relaxed))
+        return;
     std::this_thread::yield();
     if (const Clock::duration lost = Clock::now() - before; lost >= least_time_slice)
-        crowded_until.store(before + crowded_factor * lost, std::memory_order_relaxed);
+        crowded_until_ticks.store((before + crowded_factor * lost).time_since_epoch().count(),
+                                  std::memory_order_relaxed);
 }
 
 }  // namespace tandem::detail

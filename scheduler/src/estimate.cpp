@@ -10,7 +10,7 @@ void Estimate::add(double sample, double time, bool is_cold) {
     const std::optional<double> before = value();
     cold_bound_ = !is_cold ? never : sample / (before ? tuning::cold_factor : tuning::guess_factor);
     if (before && sample >= *before && cold_bound_ <= *before) return;  // It is no news.
-    if (count_ == samples_.size()) std::shift_left(samples_.begin(), samples_.end(), 1);
+    if (count_ == samples_.size()) std::ranges::rotate(samples_, samples_.begin() + 1);
     count_ = std::min(count_ + 1, samples_.size());
     samples_[count_ - 1] = sample;
 }

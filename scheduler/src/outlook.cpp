@@ -3,6 +3,7 @@
 #include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::detail {
 

@@ -19,6 +19,7 @@ TEST_P(Contract, AQueuedChainOfKernelsGivesWhatPlainLoopsDo) {
     std::mt19937 random{1};
     std::vector<std::vector<int>> expected;
     std::vector<Buffer<int>> buffers;
+    buffers.reserve(3);
     for (unsigned number = 0; number < 3; ++number)
         buffers.push_back(buffer_of(size, expected.emplace_back(random_values(size, number))));
 

@@ -94,7 +94,7 @@ TEST_F(Records, ATraceThatCouldNotBeWrittenIsRefusedAtTheStart) {
     EXPECT_THROW_SAYING(Runtime({.devices = "cpu", .trace_file = file / "below"}), Error, "cannot write");
 }
 
-const std::string guessed = "the hardware's rates say that it ends first there";
+constexpr std::string_view guessed = "the hardware's rates say that it ends first there";
 
 TEST_F(Records, AStoredCostModelSparesTheNextRuntimeItsMeasuring) {
     EXPECT_EQ(first_reason(), guessed);

@@ -98,6 +98,7 @@ TEST(ElementWiseKernels, FailOneByOneThoughTheyRunTileByTile) {
         Signal gate{1};
         queue.barrier_and({gate});
         std::vector<Event> events;
+        events.reserve(4);
         for (std::size_t step = 0; step < 4; ++step)
             events.push_back(queue.dispatch(Grid{size}, Increase{2}, reads(buffers[step], each),
                                             overwrites(buffers[step + 1], each)));

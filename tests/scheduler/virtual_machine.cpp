@@ -107,6 +107,7 @@ VirtualMachine::VirtualMachine(std::vector<double> whole_seconds) : seconds(std:
 
 VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
     std::vector<detail::Eligible> devices;
+    devices.reserve(seconds.size());
     for (DeviceId id = 0; id < std::ssize(seconds); ++id) devices.push_back({id, 1e9});
     const detail::Facts facts{
         .kernel = this, .items = work.slices, .work = work, .is_divisible = divisible, .devices = devices};
