@@ -125,6 +125,11 @@ bool Allocator::is_pinned(const Slab& slab, DeviceId device) const {
     return !(slab.pinned_by & (gpus_.contains(device) ? gpus_ : DeviceSet{device})).empty();
 }
 
+bool Allocator::has_pins(const Slab& slab) const {
+    const std::lock_guard lock{lock_};
+    return !slab.pinned_by.empty();
+}
+
 void Allocator::pin(Slab& slab, DeviceId device) {
     if (is_pinned(slab, device)) return;
     devices_[device]->pin(slab.data, slab.bytes);

@@ -18,7 +18,7 @@ bool Memory::pin(Storage& storage, DeviceId device, Need need, Lock& lock) {
     if (storage.refuses_pinning || allocator_.is_pinned(slab, device)) return false;
     const bool can_stage = storage.host.is_borrowed() &&
                            (storage.placement == Placement::automatic || storage.placement == Placement::mirrored);
-    const bool prefers_staging = can_stage && need == Need::copies && slab.pinned_by.empty() &&
+    const bool prefers_staging = can_stage && need == Need::copies && !allocator_.has_pins(slab) &&
                                  storage.staged_bytes / copies_worth_pinning < storage.bytes();
     if (prefers_staging && storage.is_staged) return false;
     bool is_refused = false;

@@ -39,6 +39,8 @@ public:
     /// Lets `device` reach a block of host memory. Throws Error.
     void pin(Slab& slab, DeviceId device);
     bool is_pinned(const Slab& slab, DeviceId device) const;
+    /// Whether any device reaches it.
+    bool has_pins(const Slab& slab) const;
     /// Lets the GPUs reach it if somebody else has pinned it already.
     void share_pins(Slab& slab);
 
