@@ -13,11 +13,11 @@ int magnitude_of(const CostCurve::Point& point) {
 
 }  // namespace
 
-void CostCurve::observe(double work, double seconds) {
+void CostCurve::add_sample(double work, double seconds_per_work) {
     auto point = std::ranges::lower_bound(points_, std::ilogb(work), {}, magnitude_of);
     if (point == points_.end() || magnitude_of(*point) != std::ilogb(work)) point = points_.insert(point, Point{work});
     point->work = work;
-    point->seconds_per_work.add(seconds / work);
+    point->seconds_per_work.add(seconds_per_work);
 }
 
 std::optional<double> CostCurve::seconds_for(double work, double filling_work) const {

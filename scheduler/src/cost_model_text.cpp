@@ -62,7 +62,7 @@ KernelCosts kernel_from(const Json& json) {
         CostCurve& curve = kernel.curves.emplace_back();
         for (const Json& point : list(points)) {
             const double work = number(point.at("work"), 1 / largest_number);
-            for (const Json& sample : list(point.at("seconds_per_work"))) curve.observe(work, number(sample) * work);
+            for (const Json& sample : list(point.at("seconds_per_work"))) curve.add_sample(work, number(sample));
         }
     }
     for (const Json& size : list(json.at("sizes"))) {

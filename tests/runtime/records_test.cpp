@@ -110,10 +110,13 @@ TEST_F(Records, WhatWasLearntOnAnotherCpuStaysInTheFile) {
     first_reason();
     std::string text = test::content_of(file);
     text.replace(text.find("\"cpu, "), 6, "\"cpu, Other ");
-    std::ofstream{file} << text;
+    nlohmann::json before = nlohmann::json::parse(text);
+    // Multiplying this time by its work and dividing again would change its last bit.
+    before.at("kernels").at(0).at("curves").at(0).back() = {{"work", 1000.0},
+                                                            {"seconds_per_work", {1.1543278463648835e-07}}};
+    std::ofstream{file} << before;
     first_reason();
     EXPECT_THAT(warnings, IsEmpty());
-    const nlohmann::json before = nlohmann::json::parse(text);
     const nlohmann::json after = nlohmann::json::parse(test::content_of(file));
     EXPECT_EQ(after.at("devices").size(), 3U);
     EXPECT_EQ(after.at("devices").at(0), before.at("devices").at(0));

@@ -29,7 +29,8 @@ public:
         double seconds() const { return seconds_per_work.value().value_or(0) * work; }
     };
 
-    void observe(double work, double seconds);
+    void observe(double work, double seconds) { add_sample(work, seconds / work); }
+    void add_sample(double work, double seconds_per_work);
 
     /// Nothing if all that was observed is too small to say. Less than `filling_work` takes as long as that.
     std::optional<double> seconds_for(double work, double filling_work = 0) const;
