@@ -2,8 +2,10 @@
 #include "values.hpp"
 
 #include <support/errors.hpp>
+#include <support/scratch_folder.hpp>
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 namespace tandem::test {
 namespace {
@@ -19,6 +21,12 @@ Index copied_bytes(const Runtime& runtime) {
         for (const DeviceStats& device : kernel.devices) bytes += device.bytes_to_device + device.bytes_to_host;
     }
     return bytes;
+}
+
+bool has_used_tiles(const Runtime& runtime) {
+    return std::ranges::any_of(runtime.stats(), [](const KernelStats& kernel) {
+        return kernel.reasons.contains("it follows another kernel, tile by tile");
+    });
 }
 
 /// What 40 steps of a stencil copy, in buffers, once some have run.
@@ -70,46 +78,57 @@ TEST(DataThatDoesNotFit, StopsAtAKernelThatIsCancelledBetweenTwoTiles) {
     EXPECT_EQ(cancellations, 1);
     EXPECT_THROW(events[5].wait(), Cancelled);
     EXPECT_THROW(events[7].wait(), Error);
-    EXPECT_TRUE(std::ranges::any_of(runtime.stats(), [](const KernelStats& kernel) {
-        return kernel.reasons.contains("it follows another kernel, tile by tile");
-    }));
+    EXPECT_TRUE(has_used_tiles(runtime));
 }
 
 struct Increase {
-    int failing_value = -1;
+    /// A checked dispatch would go alone.
+    static constexpr bool skips_first_check = true;
 
     void operator()(Item<1> i, View<const int> in, View<int> out) const {
-        if (in[i] == failing_value && i[0] == in.size() / 2) throw std::runtime_error("planted");
+        if (in[i] == 2 && i[0] == in.size() / 2) throw std::runtime_error("planted");
         out[i] = in[i] + 1;
     }
 };
 
-TEST(ElementWiseKernels, FailOneByOneThoughTheyRunTileByTile) {
-    Runtime runtime{"cpu:threads=2"};
+Event increase(Queue& queue, const Buffer<int>& in, Buffer<int>& out) {
+    return queue.dispatch(Grid{in.size()}, Increase{}, reads(in, each), overwrites(out, each));
+}
+
+/// A cost model by which `increase` takes a millisecond, which is neither too brief nor too long for tiles.
+std::string costs_of_a_millisecond(const std::string& devices, Index size) {
+    const ScratchFolder folder;
+    Runtime runtime{devices};
     Queue queue{runtime};
-    // Which sizes are neither too brief nor too long for tiles depends on the machine.
-    for (int round = 0, was_tiled = 0; was_tiled == 0; ++round) {
-        const Index size = Index{1} << (17 + round % 6);
-        std::vector<Buffer<int>> buffers(5);
-        for (Buffer<int>& buffer : buffers) buffer = {runtime, size, 0};
-        // The first times are checked.
-        queue.dispatch(Grid{size}, Increase{-1}, reads(buffers[0], each), overwrites(buffers[1], each)).wait();
-        queue.dispatch(Grid{size}, Increase{2}, reads(buffers[0], each), overwrites(buffers[1], each)).wait();
-        Signal gate{1};
-        queue.barrier_and({gate});
-        std::vector<Event> events;
-        events.reserve(4);
-        for (std::size_t step = 0; step < 4; ++step)
-            events.push_back(queue.dispatch(Grid{size}, Increase{2}, reads(buffers[step], each),
-                                            overwrites(buffers[step + 1], each)));
-        gate.store(0);
-        EXPECT_THAT(values_of(buffers[2]), Each(2));
-        EXPECT_THROW_SAYING(events[2].wait(), std::exception, "planted");
-        EXPECT_THROW_SAYING(events[3].wait(), std::exception, "planted");
-        EXPECT_THROW_SAYING(values_of(buffers[4]), std::exception, "planted");
-        for (const KernelStats& kernel : runtime.stats())
-            was_tiled += static_cast<int>(kernel.reasons.count("it follows another kernel, tile by tile"));
-    }
+    Buffer<int> out{runtime, size};
+    increase(queue, {runtime, size, 0}, out).wait();
+    runtime.save_cost_model(folder / "costs.json");
+    nlohmann::json costs = nlohmann::json::parse(content_of(folder / "costs.json"));
+    costs.at("kernels").at(0).at("sizes").at(0).at("devices").at(0).at("alone") = {1e-3 / static_cast<double>(size)};
+    return costs.dump();
+}
+
+TEST(ElementWiseKernels, FailOneByOneThoughTheyRunTileByTile) {
+    constexpr Index size = 1 << 17;
+    const std::string devices = "cpu:threads=2";
+    const ScratchFolder folder;
+    Runtime runtime{{.devices = devices,
+                     .cost_model_file = folder.write("costs.json", costs_of_a_millisecond(devices, size)),
+                     .power = {.sysfs = folder / "none"}}};  // A sensor's clock would scale the costs.
+    Queue queue{runtime};
+    std::vector<Buffer<int>> buffers(5);
+    for (Buffer<int>& buffer : buffers) buffer = {runtime, size, 0};
+    Signal gate{1};
+    queue.barrier_and({gate});
+    std::array<Event, 4> events;
+    for (std::size_t step = 0; step < events.size(); ++step)
+        events[step] = increase(queue, buffers[step], buffers[step + 1]);
+    gate.store(0);
+    EXPECT_THAT(values_of(buffers[2]), Each(2));
+    EXPECT_THROW_SAYING(events[2].wait(), std::exception, "planted");
+    EXPECT_THROW_SAYING(events[3].wait(), std::exception, "planted");
+    EXPECT_THROW_SAYING(values_of(buffers[4]), std::exception, "planted");
+    EXPECT_TRUE(has_used_tiles(runtime));
 }
 
 }  // namespace
