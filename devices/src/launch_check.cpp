@@ -55,6 +55,7 @@ CheckedRunner::CheckedRunner(const Launch& launch, Body body, HostEntry checked,
     : launch_(launch), body_(body), checked_(checked), unchecked_(unchecked), thread_(thread) {}
 
 void CheckedRunner::run(Range units, Index head, Index tail) const {
+    if (launch_.code->is_serial) return run_within(launch_.slices, units, Checking::by_call);
     Range middle{std::min(units.first + head, units.last), 0};
     middle.last = std::max(units.last - tail, middle.first);
     run_narrowed({units.first, middle.first});

@@ -2,6 +2,7 @@
 
 #include <tandem/tasks/task_graph.hpp>
 
+#include <tandem/devices/late_code.hpp>
 #include <tandem/engine/check_records.hpp>
 #include <tandem/engine/fusion.hpp>
 
@@ -99,6 +100,8 @@ void fail_for_exception(Task& task) noexcept {
         try {
             throw;
         } catch (const Violation& violation) {
+            if (violation.kind == Violation::Kind::failed)
+                throw Error(task.code()->late->explain(violation.element[0].first));
             throw error_for(violation, task.description(), BufferState::of(task.accesses[violation.access - 1]));
         }
     } catch (const LostData& lost) {

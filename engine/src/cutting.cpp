@@ -99,6 +99,7 @@ bool is_divisible(const Work& work) {
 }
 
 bool needs_one_thread(const Task& task) {
+    if (task.code()->is_serial) return true;
     return options_of(task).is_reproducible && task.code()->native == nullptr &&
            std::ranges::any_of(task.accesses, [&](const TaskAccess& access) {
                return access.mode == AccessMode::reduce && access.span.size() > 1 &&

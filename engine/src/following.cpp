@@ -78,6 +78,7 @@ void Dispatch::close_later_runs(Run& run) noexcept {
         auto& follower = static_cast<Dispatch&>(*later->work);
         try {
             if (later->job.failure()) std::rethrow_exception(later->job.take_failure());
+            if (!before->has_failed()) verify_checks(*later);
         } catch (...) {
             fail_for_exception(*follower.task);
         }

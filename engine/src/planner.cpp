@@ -1,5 +1,6 @@
 // How a dispatch gets its plan. learning.cpp has what is noted while that is carried out.
 
+#include <tandem/devices/late_code.hpp>
 #include <tandem/engine/cutting.hpp>
 #include <tandem/engine/locality.hpp>
 #include <tandem/engine/planner.hpp>
@@ -20,6 +21,8 @@ const char* objection_of(const Device& device, const Task& task) {
     if (!device.can_run(code) && code.portable == nullptr && info.kind != DeviceKind::gpu)
         return "cannot run a native body";
     if (!device.can_run(code)) return "needs GPU code, which takes TANDEM_KERNEL and tandem_compile_kernels";
+    if (info.kind != DeviceKind::cpu && code.is_serial) return "cannot run items one after the other";
+    if (code.late != nullptr && code.late->state_for(info) != LateCode::State::ready) return "has no code for it";
     if (info.kind != DeviceKind::cpu && needs_one_thread(task))
         return "cannot reduce into several bins in the same order each time";
     if (KernelSpec::of(task).scratch_bytes > info.max_scratch_bytes) return "has too little scratch memory";
@@ -65,7 +68,7 @@ void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
                            "only one device can run it");
     if (work.may_keep_plan && reuse_plan(work, chained_on)) return;
 
-    work.known_devices = devices_.next_id();
+    work.known_arrivals = arrivals(work);
     work.is_divisible = is_divisible(work);
     Eligibles eligibles;
     Facts facts = describe(work, eligibles);
@@ -90,7 +93,7 @@ void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
         facts.free_cpu = static_cast<double>(threads - taken) / threads;
         scheduler_.assess(facts, now, plan);
     }
-    Scheduler::ask(facts, **(work.options.policy != nullptr ? work.options.policy : &settings_.policy), plan);
+    Scheduler::ask(facts, policy_of(work.options), plan);
     {
         const std::lock_guard lock{lock_};
         scheduler_.decide(facts, now, plan);
@@ -104,8 +107,8 @@ void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
 }
 
 void Planner::admit_new_devices(Work& work) {
-    if (work.plan.is_governed || work.known_devices == devices_.next_id()) return;
-    work.known_devices = devices_.next_id();
+    const int arrived = arrivals(work);
+    if (work.plan.is_governed || std::exchange(work.known_arrivals, arrived) == arrived) return;
     Eligibles eligibles;
     Facts facts = describe(work, eligibles);
     const Whereabouts whereabouts{work, facts};
@@ -134,9 +137,45 @@ Facts Planner::describe(const Work& work, Eligibles& eligibles) const {
             .counted = devices_.listed()};
 }
 
-/// Whether a device that has not started might run it.
+/// Whether a device that has not started, or has no code yet, might run it.
 bool Planner::expects_devices(const Work& work) const {
-    return starter_.could_run(*work.code) && !settings_.is_checked && work.options.devices != DeviceSet{cpu_device};
+    if (settings_.is_checked || work.code->is_serial || work.options.devices == DeviceSet{cpu_device}) return false;
+    if (work.code->late != nullptr) {
+        for (const DeviceId id : allowed_devices(*work.task).without(cpu_device)) {
+            if (work.code->late->state_for(devices_[id].info()) == LateCode::State::pending) return true;
+        }
+    }
+    return starter_.could_run(*work.code);
+}
+
+/// It rises whenever another device may have become able to run it.
+int Planner::arrivals(const Work& work) const {
+    return devices_.next_id() + (work.code->late != nullptr ? work.code->late->ended() : 0);
+}
+
+std::string Planner::await_code(const Task& task) const {
+    LateCode& code = *task.code()->late;
+    const KernelOptions& options = options_of(task);
+    const bool takes_latecomers = !options.is_reproducible && policy_of(options).rebalances();
+    while (true) {
+        const int ended = code.ended();
+        bool is_ready = false;
+        bool is_pending = false;
+        std::string lack;
+        std::string_view refusal;
+        for (const DeviceId id : allowed_devices(task)) {
+            const DeviceInfo& info = devices_[id].info();
+            const LateCode::State state = code.state_for(info);
+            is_ready |= state == LateCode::State::ready;
+            is_pending |= state == LateCode::State::pending;
+            if (state == LateCode::State::unavailable && lack.empty()) lack = code.outcome_for(info);
+            if (state == LateCode::State::refused && refusal.empty()) refusal = code.outcome_for(info);
+        }
+        if (is_ready && (takes_latecomers || !is_pending)) return {};
+        if (!is_pending && !refusal.empty()) throw UsageError(std::string{refusal});
+        if (!is_pending) return lack;
+        code.await_more_than(ended);
+    }
 }
 
 void Planner::give_all_to(Work& work, DeviceId device, const char* reason, double seconds,
@@ -185,7 +224,7 @@ bool Planner::suits_resident_stream(const Work& work) const {
 DeviceSet Planner::allowed_devices(const Task& task) const {
     const std::optional<DeviceSet>& named = options_of(task).devices;
     DeviceSet allowed = named ? *named & devices_.working() : devices_.listed();
-    if (!named && needs_one_thread(task)) allowed.insert(cpu_device);
+    if (!named && needs_one_thread(task)) allowed = {cpu_device};
     for (const DeviceId id : settings_.is_checked ? allowed : DeviceSet{}) {
         if (devices_[id].info().kind != DeviceKind::gpu) continue;
         allowed = allowed.without(id);  // GPU code has only some of the checks.

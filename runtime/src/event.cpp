@@ -50,6 +50,13 @@ bool Event::wait_for(std::chrono::nanoseconds timeout) const {
     return true;
 }
 
+bool Event::work_for(std::chrono::nanoseconds timeout) const {
+    if (!handle_) return true;
+    if (!detail::await(task_of(handle_), detail::State::done, false, timeout)) return false;
+    detail::throw_if_failed(handle_.task());
+    return true;
+}
+
 bool Event::ready() const {
     return !handle_ || detail::await_for(task_of(handle_), {});
 }

@@ -226,6 +226,10 @@ void Submission::set_name(std::string_view name) {
 Task& Submission::finish_record() {
     const KernelCode* code = task_->is<Kernel>() ? task_->code() : nullptr;
     if (code != nullptr && code->native != nullptr && code->cpu[0] == nullptr) engine_->await_devices();
+    if (code != nullptr && code->late != nullptr && !engine_->planner.await_code(*task_).empty()) {
+        engine_->await_devices();
+        if (const std::string lack = engine_->planner.await_code(*task_); !lack.empty()) throw Error(lack);
+    }
     if (grid_source_ != nullptr) {
         const AccessMode mode = open_options().items_per_element > 0 ? AccessMode::update : AccessMode::read;
         auto& list = static_cast<BufferState&>(*grid_source_);

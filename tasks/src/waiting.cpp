@@ -97,7 +97,8 @@ void refuse_deadlock(Task& task) {
     if (!blockage.is_blocked) return;
     if (blockage.obstacle->is<HostUse>())
         throw Deadlock(
-            "this wait could never end: it needs data that this thread still holds through read() or write()");
+            "this wait could never end: it needs data that this thread still holds through read(), write() or a "
+            "mapping");
     throw Deadlock("this wait could never end: it is inside " + blockage.obstacle->description() +
                    ", and waits for work that comes after that");
 }
@@ -177,10 +178,12 @@ private:
     bool run(const Test& is_done, const Sleep& sleep, Task* awaited, Duration timeout) {
         Executor& executor = graph_.executor();
         Intake::Grace grace{.shares = true};
+        if (terms_.helps && timeout != Duration::max()) runner_.stop_after(timeout);
         for (Backoff backoff;; grace = waiter_grace) {
             graph_.note_waiter();
             graph_.poll(grace);
             if (is_done()) return true;
+            if (runner_.is_overdue()) return false;
             // What is in a stream needs no thread.
             const bool can_help = terms_.helps && awaited->state() != State::issued;
             if (!can_help) runner_.let_go();
@@ -233,8 +236,8 @@ NoWaiting::~NoWaiting() {
     --waits_forbidden;
 }
 
-void await(Task& task, State state, bool is_frugal) {
-    if (task.state() >= state) return;
+bool await(Task& task, State state, bool is_frugal, Duration timeout) {
+    if (task.state() >= state) return true;
     TaskGraph& graph = TaskGraph::of(task);
     Wait::Terms terms{.is_frugal = is_frugal};
     if (const TaskQueue* queue = task.queue.load(std::memory_order_relaxed)) {
@@ -246,7 +249,7 @@ void await(Task& task, State state, bool is_frugal) {
     const Observed observed{graph, &task};
     Wait wait{graph, terms};
     wait.mark(task, first_marks);
-    wait.until(task, state);
+    return wait.until(task, state, timeout);
 }
 
 bool await_for(Task& task, Duration timeout) {

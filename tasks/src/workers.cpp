@@ -153,7 +153,7 @@ bool Shift::carry_on(int most_threads) {
     if (slot_ == nullptr) return true;
     if (slot_->limit(most_threads)) runner_.workers_.call_for_backlog();
     // A thread that is only passing through counts too, and the one that leaves for it then joins again.
-    return slot_->threads() <= most_threads && (is_urgent(task_) || !runner_.is_called_away());
+    return slot_->threads() <= most_threads && !(is_urgent(task_) ? runner_.is_overdue() : runner_.is_called_away());
 }
 
 void Shift::work() {
@@ -204,8 +204,18 @@ void Workers::Runner::put_back(Work work) {
     workers_.push(one, is_urgent(*work.task));
 }
 
-/// Whether urgent work is waiting for its place.
+void Workers::Runner::stop_after(std::chrono::nanoseconds time) {
+    const auto now = std::chrono::steady_clock::now();
+    if (time < std::chrono::steady_clock::time_point::max() - now) deadline_ = now + time;
+}
+
+bool Workers::Runner::is_overdue() const {
+    return deadline_ && std::chrono::steady_clock::now() >= *deadline_;
+}
+
+/// Whether its time is up, or urgent work is waiting for its place.
 bool Workers::Runner::is_called_away() const {
+    if (is_overdue()) return true;
     if (!workers_.has_urgent_work()) return false;
     const std::uint32_t state = workers_.state_.load(std::memory_order_relaxed);
     // A worker can turn to it, unless another is about to. A waiting thread can only make room.

@@ -184,6 +184,19 @@ TEST_P(Waiting, ATaskMayWaitForAnotherRuntime) {
     EXPECT_EQ(steps, 1);
 }
 
+TEST_P(Waiting, AWaitThatWorksLeavesAKernelWhenItsTimeIsUp) {
+    std::atomic<bool> has_helped{false};
+    const auto own = std::this_thread::get_id();
+    const auto kernel = [&](Item<1> /*item*/) { has_helped = has_helped || std::this_thread::get_id() == own; };
+    for (bool is_first = true; is_first || (GetParam() > 1 && !has_helped); is_first = false) {
+        const Event endless = queue.dispatch(Grid{Index{1} << 50}, kernel);
+        EXPECT_FALSE(endless.work_for(std::chrono::milliseconds{1}));
+        endless.cancel();
+        EXPECT_THROW(std::ignore = endless.work_for(std::chrono::hours{1}), Cancelled);
+    }
+    EXPECT_TRUE(queue.submit([] {}).work_for(std::chrono::hours{1}));
+}
+
 TEST_P(Waiting, ATimedWaitGivesUp) {
     Signal gate{1};
     const Event held = queue.barrier_and({gate});

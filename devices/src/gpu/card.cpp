@@ -1,5 +1,7 @@
 #include "gpu/card.hpp"
 
+#include <tandem/devices/late_code.hpp>
+
 namespace tandem::detail::gpu {
 
 bool Card::succeeded(Status status) {
@@ -21,6 +23,23 @@ Function& Card::function(GpuLoader loader) {
           "load its code on the GPU");
     found.starts_early = awaits_predecessor(found.handle);
     return found;
+}
+
+Function& Card::function(const KernelCode& code) {
+    if (code.late == nullptr) return function(code.prepare_gpu);
+    Function& found = late_functions[code.late];
+    if (found.handle != nullptr) return found;
+    const CurrentDevice current{number};
+    if (!takes_calls(current)) return found;
+    check(load_module(found, code.late->outcome_for(info).data(), LateCode::entry_name), "load its code on the GPU");
+    found.starts_early = awaits_predecessor(found.handle);
+    return found;
+}
+
+void Card::unload_modules() {
+    for (const auto& [code, loaded] : std::exchange(late_functions, {})) {
+        if (loaded.module != nullptr) unload_module(loaded.module);
+    }
 }
 
 OwnedStream Card::make_stream(bool urgent) const {

@@ -21,6 +21,9 @@ struct Card {
 
     /// It is loaded at the first call, and stays where it is. Throws Error.
     Function& function(GpuLoader loader);
+    Function& function(const KernelCode& code);
+    /// The card must be the current device, and idle.
+    void unload_modules();
 
     /// For a launch into `stream` that gave `status`: throws Error if it was refused but the card is well.
     void check_launch(Status status, StreamHandle stream);
@@ -37,6 +40,7 @@ struct Card {
     /// Those of its streams, which own them.
     std::vector<StreamHandle> streams = {};
     std::unordered_map<GpuLoader, Function> functions = {};
+    std::unordered_map<const LateCode*, Function> late_functions = {};
     /// An event whose time on the host's clock is known, for placing the others in a trace.
     OwnedStream epoch_stream = {};
     OwnedEvent epoch = {};

@@ -127,12 +127,26 @@ bool awaits_predecessor(void* handle) {
     return architecture >= first_awaiting_architecture;
 }
 
-int count_blocks_per_unit(void* handle, const BlockShape& block) {
+int count_blocks_per_unit(const Function& function, const BlockShape& block) {
     static auto* const count = find_in_driver<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)>(
         "cuOccupancyMaxActiveBlocksPerMultiprocessor");
     int blocks = 0;
-    call_driver(count, &blocks, static_cast<CUfunction>(handle), block.size(), block.scratch_bytes);
+    call_driver(count, &blocks, static_cast<CUfunction>(function.handle), block.size(), block.scratch_bytes);
     return blocks;
+}
+
+Status load_module(Function& function, const void* image, const char* name) {
+    static auto* const load = find_in_driver<decltype(cuModuleLoadData)>("cuModuleLoadData");
+    static auto* const find = find_in_driver<decltype(cuModuleGetFunction)>("cuModuleGetFunction");
+    const Status status = call_driver(load, reinterpret_cast<CUmodule*>(&function.module), image);
+    if (status != cudaSuccess) return status;
+    return call_driver(find, reinterpret_cast<CUfunction*>(&function.handle), static_cast<CUmodule>(function.module),
+                       name);
+}
+
+void unload_module(void* module) {
+    static auto* const unload = find_in_driver<decltype(cuModuleUnload)>("cuModuleUnload");
+    call_driver(unload, static_cast<CUmodule>(module));
 }
 
 // Launches through the driver, which takes 5% less time than through the runtime library.

@@ -130,6 +130,7 @@ public:
         std::ranges::for_each(staging_, &StagingStream::stop);
         const CurrentDevice current{card_.number};
         own_streams().clear();
+        if (current) card_.unload_modules();
         card_.epoch.reset();
         card_.epoch_stream.reset();
         partition_.reset();

@@ -18,7 +18,7 @@ GpuGraph::GpuGraph(const Recording& recording, const Recording::Launches& launch
         after.clear();
         for (const int earlier : recording.predecessors[number]) after.push_back(nodes_[earlier].calls.back());
         if (launch.code->reduces) node.reduction_space = make_reduction_space(stream);
-        make_calls(launch, card.function(launch.code->prepare_gpu), node.reduction_space.get(), card,
+        make_calls(launch, card.function(*launch.code), node.reduction_space.get(), card,
                    [&](const FunctionCall& call) {
                        check(add_to_graph(&node.calls.emplace_back(), graph, after, call), "add a kernel to a graph");
                        after = {node.calls.back()};
@@ -39,10 +39,9 @@ GpuGraph::~GpuGraph() {
 void GpuGraph::change(int number, const Launch& launch, Card& card) {
     const Node& node = nodes_[number];
     auto handle = node.calls.begin();
-    make_calls(launch, card.function(launch.code->prepare_gpu), node.reduction_space.get(), card,
-               [&](const FunctionCall& call) {
-                   check(change_in_graph(executable_.get(), *handle++, call), "change a kernel in a graph");
-               });
+    make_calls(launch, card.function(*launch.code), node.reduction_space.get(), card, [&](const FunctionCall& call) {
+        check(change_in_graph(executable_.get(), *handle++, call), "change a kernel in a graph");
+    });
 }
 
 void GpuGraph::launch(Card& card, StreamHandle stream) {

@@ -110,7 +110,7 @@ Fence GpuStream::launch(const Launch& launch, Timing* timing) {
     if (launch.code->native != nullptr) return issue(launch.brief, timing, [&] { call_native(launch); });
     if (launch.check != nullptr) return launch_checked(launch, timing);
     // Loading the code here keeps it out of the first launch's time.
-    Function& function = card_.function(launch.code->prepare_gpu);
+    Function& function = card_.function(*launch.code);
     if (timing == nullptr && suits_batch(launch, function)) return launch_in_batch(launch, function);
     return issue(launch.brief, timing, [&] { call(launch, function); });
 }

@@ -96,13 +96,47 @@ bool awaits_predecessor(void* /*handle*/) {
     return false;
 }
 
-int count_blocks_per_unit(void* handle, const BlockShape& block) {
+// On NVIDIA, HIP's calls for modules would link the driver.
+#if defined(__HIP_PLATFORM_NVIDIA__)
+Status load_module(Function& /*function*/, const void* /*image*/, const char* /*name*/) {
+    return hipErrorNotSupported;
+}
+
+void unload_module(void* /*module*/) {}
+#else
+Status load_module(Function& function, const void* image, const char* name) {
+    const Status status = hipModuleLoadData(reinterpret_cast<hipModule_t*>(&function.module), image);
+    if (status != success) return status;
+    return hipModuleGetFunction(reinterpret_cast<hipFunction_t*>(&function.handle),
+                                static_cast<hipModule_t>(function.module), name);
+}
+
+void unload_module(void* module) {
+    ignore(hipModuleUnload(static_cast<hipModule_t>(module)));
+}
+#endif
+
+int count_blocks_per_unit(const Function& function, const BlockShape& block) {
     int blocks = 0;
-    ignore(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle, block.size(), block.scratch_bytes));
+#if !defined(__HIP_PLATFORM_NVIDIA__)
+    if (function.module != nullptr) {
+        ignore(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, static_cast<hipFunction_t>(function.handle),
+                                                                  block.size(), block.scratch_bytes));
+        return blocks;
+    }
+#endif
+    ignore(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function.handle, block.size(), block.scratch_bytes));
     return blocks;
 }
 
 Status launch_function(const FunctionCall& call, StreamHandle stream) {
+#if !defined(__HIP_PLATFORM_NVIDIA__)
+    if (const auto& [threads, scratch_bytes] = call.block; call.function->module != nullptr) {
+        return hipModuleLaunchKernel(static_cast<hipFunction_t>(call.function->handle), call.blocks[0], call.blocks[1],
+                                     call.blocks[2], threads[0], threads[1], threads[2], scratch_bytes, stream,
+                                     call.arguments.addresses, nullptr);
+    }
+#endif
     return hipLaunchKernel(call.function->handle, as_extents(call.blocks), as_extents(call.block.threads),
                            call.arguments.addresses, call.block.scratch_bytes, stream);
 }

@@ -112,7 +112,7 @@ BlockShape block_of(const Launch& launch) {
 int blocks_per_unit(Function& function, const BlockShape& block, const Card& card) {
     if (std::exchange(function.counted_block, block) != block) {
         const CurrentDevice current{card.number};
-        function.blocks_per_unit = current ? count_blocks_per_unit(function.handle, block) : 0;
+        function.blocks_per_unit = current ? count_blocks_per_unit(function, block) : 0;
     }
     return function.blocks_per_unit;
 }

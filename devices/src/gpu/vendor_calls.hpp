@@ -70,6 +70,8 @@ struct BlockShape {
 struct Function {
     /// From `find_function`.
     void* handle = nullptr;
+    /// Not null if it is from `load_module` instead.
+    void* module = nullptr;
     /// It waits for the kernel before it by itself, so its blocks can be set up while that one's results are still on
     /// their way to memory. CUDA calls this a programmatic dependent launch.
     bool starts_early = false;
@@ -93,7 +95,11 @@ struct FunctionCall {
 bool awaits_predecessor(void* handle);
 
 /// How many blocks a multiprocessor runs at once. 0 after an error.
-int count_blocks_per_unit(void* handle, const BlockShape& block);
+int count_blocks_per_unit(const Function& function, const BlockShape& block);
+
+/// Sets `module` and `handle`, for the function of that name in a compiler's output.
+Status load_module(Function& function, const void* image, const char* name);
+void unload_module(void* module);
 
 Status launch_function(const FunctionCall& call, StreamHandle stream);
 Status add_to_graph(GraphNodeHandle* node, GraphHandle graph, std::span<const GraphNodeHandle> after,

@@ -18,6 +18,7 @@ namespace tandem::detail {
 /// The most parameters that one task may have. A list of accesses is one.
 inline constexpr int max_parameters = 32;
 
+class LateCode;
 struct Launch;
 struct LaunchCheck;
 
@@ -79,7 +80,7 @@ private:
 /// for it there. Returns the vendor's error code.
 using GpuLoader = int (*)(int max_scratch_bytes, void** function);
 
-/// The entry points of one kernel type, as one compiler built it. Each is a static object, whose address identifies it.
+/// The entry points of one kernel type, as one compiler built it. Each lives to the end, and its address identifies it.
 /// An entry is null if the kernel has no such body.
 struct KernelCode {
     std::string_view name;
@@ -98,10 +99,16 @@ struct KernelCode {
     GpuLoader prepare_checked_gpu = nullptr;
     void (*call_checked_gpu)(const Launch&, const GpuCall&) = nullptr;
     void (*native)(const Launch&, const NativeStream&) = nullptr;
+    /// If it is set, an entry may be called only once that is ready, and a GPU loads its image.
+    LateCode* late = nullptr;
 
     std::size_t kernel_bytes = 0;
     bool reduces = false;
     bool takes_lists = false;
+    /// Its items run one after the other, on the CPU.
+    bool is_serial = false;
+    /// It may report a Violation though it has no check and does not reduce.
+    bool may_fail = false;
     /// It takes views, and has not opted out of the check of its first dispatches.
     bool wants_first_check = false;
     /// The kernel object's bytes tell its arguments apart. Padding may make the same ones seem different.
@@ -147,7 +154,7 @@ struct Launch {
     std::string_view name = {};
     /// Null if its views go unchecked.
     LaunchCheck* check = nullptr;
-    /// Where an accelerator notes a violation, which is no fault of its own. Not null if it has a check or reduces.
+    /// Where an accelerator notes a violation, which is no fault of its own. Not null if it can meet one.
     Violation* report = nullptr;
 
     constexpr std::span<const Binding> all_bindings() const { return {bindings, bindings + binding_count}; }

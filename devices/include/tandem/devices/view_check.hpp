@@ -11,7 +11,8 @@ namespace tandem::detail {
 
 /// A kernel has broken what an access declared. It is no std::exception, so that a kernel's own handlers let it pass.
 struct Violation {
-    enum class Kind { outside_footprint, left_unset, no_such_bin };
+    /// An item of a LateCode has `failed` with the number that `element` starts at.
+    enum class Kind { outside_footprint, left_unset, no_such_bin, failed };
 
     /// Counted from 1. 0: there has been none.
     int access = 0;

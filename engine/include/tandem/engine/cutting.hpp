@@ -24,7 +24,7 @@ bool is_divisible(const Work& work);
 /// Whether it may run as several chunks, one after another.
 bool can_take_turns(const Work& work);
 
-/// Whether it is to be reproducible, and reduces into bins whose totals depend on the order.
+/// Whether it is serial, or is to be reproducible and reduces into bins whose totals depend on the order.
 bool needs_one_thread(const Task& task);
 /// Whether a footprint function tells how the task's data is spread over its slices.
 bool can_be_weighed(const Work& work);

@@ -59,6 +59,10 @@ public:
     void plan(Work& work, std::optional<DeviceId> chained_on = {});
     /// Lets the devices that have started since then join a split that expects them.
     void admit_new_devices(Work& work);
+    /// For a task with a LateCode: blocks until a device that it may use has its code, or all have if none could join
+    /// later. Throws UsageError if the compilers refuse it. If there are none, it returns what to install.
+    std::string await_code(const Task& task) const;
+
     /// The one device that could run the task, if that is an accelerator.
     std::optional<DeviceId> only_accelerator(const Task& task) const;
     /// The slices of a task that has to wait which `device` is likely to get: those that it had the last time.
@@ -120,6 +124,10 @@ private:
     [[noreturn]] void refuse(const Task& task) const;
     bool suits_resident_stream(const Work& work) const;
     bool expects_devices(const Work& work) const;
+    int arrivals(const Work& work) const;
+    const Policy& policy_of(const KernelOptions& options) const {
+        return options.policy != nullptr ? **options.policy : *settings_.policy;
+    }
     Facts describe(const Work& work, Eligibles& eligibles) const;
 
     // learning.cpp

@@ -84,8 +84,8 @@ struct Work {
     bool is_divisible = false;
     /// The split counts in the positions of a `Scale` that weighs the slices.
     bool is_weighed = false;
-    /// The number of the first device that its plan does not know.
-    DeviceId known_devices = 0;
+    /// As `Planner::arrivals` gave it for its plan.
+    int known_arrivals = 0;
     /// It goes to the resident stream of its queue, if nothing hinders that.
     bool is_resident = false;
 

@@ -61,6 +61,10 @@ public:
     /// It runs no work.
     [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const;
 
+    /// As `wait_for`, but it runs work as `wait` does, so that no core is idle. It can be late by the host task, or the
+    /// small part of a kernel, that it is running.
+    [[nodiscard]] bool work_for(std::chrono::nanoseconds timeout) const;
+
     /// Whether the task has completed, well or not. Never blocks.
     [[nodiscard]] bool ready() const;
 

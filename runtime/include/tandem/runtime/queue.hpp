@@ -113,10 +113,12 @@ public:
     /// not been thrown to anyone yet. Throws at once inside one of this queue's own tasks.
     void wait();
 
+    /// For Tandem's own classes.
+    detail::Submission begin(PacketType type, std::size_t accesses = 0);
+
 private:
     friend class detail::BufferHandle;
 
-    detail::Submission begin(PacketType type, std::size_t accesses = 0);
     Event barrier(PacketType type, const std::vector<Dependency>& dependencies);
     detail::TaskQueue& state() const;
 

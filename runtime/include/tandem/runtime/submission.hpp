@@ -98,6 +98,8 @@ public:
     void set_work(double work_per_item);
     void set_name(std::string_view name);
 
+    Engine& engine() const { return *engine_; }
+
     Event commit();
 
     /// The record as `commit` would submit it.

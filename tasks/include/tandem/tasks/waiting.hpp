@@ -21,7 +21,8 @@ public:
 };
 
 /// Until the task has reached `state`. Throws Deadlock. `is_frugal`: it does not spin for an accelerator.
-void await(Task& task, State state, bool is_frugal);
+/// False once `timeout` has passed.
+bool await(Task& task, State state, bool is_frugal, std::chrono::nanoseconds timeout = std::chrono::nanoseconds::max());
 
 /// False once `timeout` has passed. It runs no work.
 bool await_for(Task& task, std::chrono::nanoseconds timeout);

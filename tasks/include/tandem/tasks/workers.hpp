@@ -85,6 +85,10 @@ public:
 
         void let_go() override;
 
+        /// From then on `help` returns after the task, or the piece of a job, that it is running.
+        void stop_after(std::chrono::nanoseconds time);
+        bool is_overdue() const;
+
         /// Before the thread sleeps. Throws Error if it is inside a task, and no other thread can take its place.
         void step_aside();
 
@@ -115,6 +119,7 @@ public:
         Workers& workers_;
         const Wanted& wanted_;
         const bool is_worker_;
+        std::optional<std::chrono::steady_clock::time_point> deadline_;
         ReadyLists::Seeker seeker_;
         Runner* const outer_;
         /// `borrowed` and `given_up` are for that of the task that it is inside, which `outer_` has got.
