@@ -1,6 +1,6 @@
 # Run by `cmake --install`: installs the headers that docs/api.md leads to, and all that those include.
 # It is given tandem_include_folders and tandem_header_destination.
-set(wanted tandem.hpp queues/ring.hpp algorithms.hpp algorithms/*.hpp haar/*.hpp lab.hpp lab/*.hpp)
+set(wanted tandem.hpp queues/ring.hpp jit.hpp algorithms.hpp algorithms/*.hpp haar/*.hpp lab.hpp lab/*.hpp)
 set(seen ${wanted})
 cmake_path(ABSOLUTE_PATH tandem_header_destination BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
 while(wanted)

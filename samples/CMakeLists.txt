@@ -42,6 +42,13 @@ if(LAPACK_FOUND)
   endif()
 endif()
 
+# fortran/ is built against an installed Tandem, by scripts/test-packages.
+if(TANDEM_BUILD_C)
+  enable_language(C)
+  add_executable(sample_c c/main.c)
+  target_link_libraries(sample_c PRIVATE Tandem::c)
+endif()
+
 add_subdirectory(fft_filter)
 add_subdirectory(halo_exchange)
 

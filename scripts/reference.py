@@ -57,6 +57,13 @@ PAGES = [
         "devices/operations devices/native_stream devices/kernel devices/kernel_lambda devices/kernel_code",
     ),
     Page(
+        "source",
+        "Kernels from source",
+        "Include `<tandem/jit.hpp>`, and link `Tandem::jit`. The names are in `namespace tandem`. "
+        "See also [Kernels from source text](../source-kernels.md).",
+        "jit jit/*",
+    ),
+    Page(
         "graphs",
         "Graphs and pipelines",
         f"{CORE} See also [Graphs](../low-latency.md#graphs) and [Pipelines](../pipelines.md).",
