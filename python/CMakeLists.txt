@@ -2,9 +2,14 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
-pybind11_add_module(_core NO_EXTRAS src/classifier.cpp src/module.cpp)
+find_path(TANDEM_DLPACK dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h" REQUIRED)
+
+pybind11_add_module(_core NO_EXTRAS
+  src/any_buffer.cpp src/classifier.cpp src/dlpack.cpp src/kernels.cpp src/launch.cpp src/module.cpp)
+tandem_compile_kernels(_core src/any_buffer.cpp)
+target_include_directories(_core SYSTEM PRIVATE "${TANDEM_DLPACK}")
 tandem_set_warnings(_core)
-target_link_libraries(_core PRIVATE Tandem::haar)
+target_link_libraries(_core PRIVATE Tandem::algorithms Tandem::haar Tandem::jit)
 # Another module may hold another version of the libraries that are linked in, the GPU's runtime above all.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 install(TARGETS _core LIBRARY DESTINATION . COMPONENT python)

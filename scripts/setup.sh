@@ -16,7 +16,7 @@ build_needs=(
 )
 test_needs=(libgtest-dev libgmock-dev libbenchmark-dev libopencv-objdetect-dev libopencv-imgcodecs-dev libopenmpi-dev
     liblapack-dev)
-python_needs=(python3-dev python3-venv)
+python_needs=(python3-dev python3-venv libdlpack-dev)
 hip_needs=(hipcc=hipcc libamdhip64-dev librocprim-dev)
 lint_needs=(clang-format=clang-format "$CLANG_TIDY=clang-tidy-22" shellcheck=shellcheck git=git jq=jq pybind11-dev)
 reference_needs=(doxygen=doxygen python3=python3)

@@ -1,14 +1,15 @@
 // tandem._core. The package around it turns what OpenCV accepts into what this takes, and _core.pyi has the types.
 
 #include "classifier.hpp"
+#include "gil.hpp"
+#include "kernels.hpp"
 
 #include <tandem/queues/error.hpp>
+#include <tandem/scheduler/policy.hpp>
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
-
-#include <unistd.h>
 
 #include <climits>
 #include <optional>
@@ -16,41 +17,7 @@
 namespace tandem::python {
 namespace {
 
-namespace py = pybind11;
-
 using Pixels = py::array_t<std::uint8_t, 0>;
-/// Lets other Python threads run. If the interpreter is ending by the time that a daemon thread wants the GIL back,
-/// Python unwinds that thread, which a destructor cannot survive. So it sleeps until the process has gone.
-class GilRelease {
-public:
-    GilRelease() : state_(PyEval_SaveThread()) {}
-    ~GilRelease() { take_back(); }
-    GilRelease(const GilRelease&) = delete;
-    GilRelease& operator=(const GilRelease&) = delete;
-
-    /// Throws what a signal's handler raises, such as KeyboardInterrupt.
-    void check_signals() {
-        take_back();
-        std::optional<py::error_already_set> raised;
-        if (PyErr_CheckSignals() != 0) raised.emplace();
-        state_ = PyEval_SaveThread();
-        if (raised) throw py::error_already_set{std::move(*raised)};
-    }
-
-private:
-    void take_back() noexcept {
-        try {
-            PyEval_RestoreThread(state_);
-        } catch (...) {
-            while (true) pause();
-        }
-    }
-
-    PyThreadState* state_;
-};
-
-using WithoutGil = py::call_guard<GilRelease>;
-
 haar::ImageView view_of(const Pixels& pixels) {
     const py::ssize_t channels = pixels.ndim() == 3 ? pixels.shape(2) : 0;
     if (channels != 1 && channels != 3 && channels != 4) throw UsageError("an image must have 1, 3 or 4 channels");
@@ -123,8 +90,31 @@ void define_errors(py::module_& module) {
     });
 }
 
+std::shared_ptr<Runtime> start_runtime(std::string devices, std::string trace_file, int goal,
+                                       std::optional<double> watts, bool is_checked,
+                                       const std::vector<double>& shares) {
+    return std::make_shared<Runtime>(RuntimeOptions{.devices = std::move(devices),
+                                                    .policy = shares.empty() ? adaptive() : fixed_ratio(shares),
+                                                    .trace_file = std::move(trace_file),
+                                                    .checked = is_checked,
+                                                    .objective = {static_cast<Objective::Goal>(goal), watts}});
+}
+
 void define_runtime(py::module_& module) {
+    py::class_<DeviceStats>(module, "DeviceStats")
+        .def_readonly("device", &DeviceStats::device)
+        .def_readonly("items", &DeviceStats::items)
+        .def_readonly("share", &DeviceStats::share)
+        .def_readonly("seconds", &DeviceStats::seconds)
+        .def_readonly("bytes_to_device", &DeviceStats::bytes_to_device)
+        .def_readonly("bytes_to_host", &DeviceStats::bytes_to_host);
+    py::class_<KernelStats>(module, "KernelStats")
+        .def_readonly("name", &KernelStats::name)
+        .def_readonly("dispatches", &KernelStats::dispatches)
+        .def_readonly("reasons", &KernelStats::reasons)
+        .def_readonly("devices", &KernelStats::devices);
     py::class_<DeviceInfo>(module, "DeviceInfo")
+        .def_readonly("number", &DeviceInfo::id)
         .def_readonly("name", &DeviceInfo::name)
         .def_property_readonly("kind", [](const DeviceInfo& device) { return to_string(device.kind); })
         .def_readonly("model", &DeviceInfo::model)
@@ -132,7 +122,10 @@ void define_runtime(py::module_& module) {
         .def_readonly("compute_units", &DeviceInfo::compute_units)
         .def_readonly("memory_bytes", &DeviceInfo::memory_bytes);
     py::class_<Runtime, std::shared_ptr<Runtime>>(module, "Runtime")
-        .def(py::init<std::string_view>())
+        .def(py::init(&start_runtime), WithoutGil{})
+        .def("close", &Runtime::close, WithoutGil{})
+        .def("stats", &Runtime::stats)
+        .def("started_devices", &Runtime::started_devices)
         .def("devices", &Runtime::devices, WithoutGil{});
 }
 
@@ -165,4 +158,5 @@ PYBIND11_MODULE(_core, module) {
     tandem::python::define_errors(module);
     tandem::python::define_runtime(module);
     tandem::python::define_detector(module);
+    tandem::python::define_kernels(module);
 }

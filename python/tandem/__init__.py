@@ -1,12 +1,16 @@
-"""OpenCV's cascade detector, box for box, on all CPU cores and GPUs."""
+"""Kernels in plain Python, and OpenCV's cascade detector, on all CPU cores and GPUs at once."""
 
 from importlib.metadata import version
 from pathlib import Path
 
 from . import data
+from ._algorithms import reduce, scan, sort
+from ._arrays import Array, asarray, empty, zeros
 from ._classifier import CascadeClassifier
 from ._core import error
-from ._runtimes import Device, devices
+from ._kernel import Kernel, kernel
+from ._runtimes import Device, DeviceStats, KernelStats, Runtime, devices, stats, wait
+from ._translator import KernelError
 
 __version__ = version("tandem-runtime")
 
@@ -24,10 +28,25 @@ __all__ = [
     "CASCADE_DO_ROUGH_SEARCH",
     "CASCADE_FIND_BIGGEST_OBJECT",
     "CASCADE_SCALE_IMAGE",
+    "Array",
     "CascadeClassifier",
     "Device",
+    "DeviceStats",
+    "Kernel",
+    "KernelError",
+    "KernelStats",
+    "Runtime",
+    "asarray",
     "cmake_prefix_path",
     "data",
     "devices",
+    "empty",
     "error",
+    "kernel",
+    "reduce",
+    "scan",
+    "sort",
+    "stats",
+    "wait",
+    "zeros",
 ]

@@ -18,7 +18,7 @@ Size: TypeAlias = Sequence[int] | None
 
 def pixels_of(image: Image) -> NDArray[np.uint8]:
     """Rows, columns and channels. It copies only if the pixels of a row do not lie side by side, or rows overlap."""
-    pixels = np.zeros((0, 0), np.uint8) if image is None else np.asarray(image)
+    pixels: NDArray[Any] = np.zeros((0, 0), np.uint8) if image is None else np.asarray(image)
     if pixels.dtype != np.uint8:
         raise _core.error(f"an image must be an array of uint8, not of {pixels.dtype}")
     if pixels.ndim not in (2, 3):

@@ -144,5 +144,5 @@ class CascadeClassifier:
         """A child of `fork` needs one of its own."""
         started = self._started
         if started is None or started[0] != os.getpid():
-            started = self._started = os.getpid(), _core.Classifier(runtime_for(self._devices), self._model())
+            started = self._started = os.getpid(), _core.Classifier(runtime_for(self._devices).core, self._model())
         return started[1]

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import re
+import runpy
 import subprocess
 import sys
 import threading
@@ -14,10 +15,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from conftest import ROOT
 
 import tandem
 
+ROOT = Path(__file__).parents[3]
 FACE = [[155, 105, 222, 222]]
 
 
@@ -167,7 +168,12 @@ def test_the_command_is_installed():
     assert [[box["x"], box["y"], box["width"], box["height"]]] == FACE
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_code_in_the_docs_runs(page, capsys):
-    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), {})
-    assert "155" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("README.md", "15992000.0\n[[155"), ("docs/python.md", "155"), ("docs/python-kernels.md", "1.0\n3000.0 1.0")],
+)
+def test_the_code_in_the_docs_runs(page, printed, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("TANDEM_CACHE", str(tmp_path / "cache"))
+    Path("page.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)))
+    runpy.run_path("page.py")
+    assert printed in capsys.readouterr().out

@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture(autouse=True)
