@@ -3,7 +3,7 @@
  */
 
 mtype = { nothing, status_lock, ring_count, counting_finished, counting_issued, issued_bit, offer_hold };
-#include "steps.h"
+#include "steps.inc"
 
 #define RUNNING 0
 #define ISSUED 1

@@ -1,7 +1,7 @@
 /* From a ring to a worker: TaskGraph::submit, Intake, Workers and Recruiter, step by step as the C++ has them. */
 
 mtype = { nothing, room_test, type_test, consumer_lock, releasing, clearing_first, renewing, calling, last_look };
-#include "steps.h"
+#include "steps.inc"
 
 #define PRODUCERS 2
 #define PACKETS 3

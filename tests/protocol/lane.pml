@@ -1,7 +1,7 @@
 /* Runs are sent to a lane, which the poller must see to their end: Actor, Lane, Poller and Doorbell. */
 
 mtype = { nothing, owning, second_look, announcing, ringing, arming, work_test, woken_flag };
-#include "steps.h"
+#include "steps.inc"
 
 #define SENDERS 2
 #define EACH 2
