@@ -5,7 +5,7 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 find_path(TANDEM_DLPACK dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h" REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
-  src/any_buffer.cpp src/classifier.cpp src/dlpack.cpp src/kernels.cpp src/launch.cpp src/module.cpp)
+  src/any_buffer.cpp src/classifier.cpp src/closing.cpp src/dlpack.cpp src/kernels.cpp src/launch.cpp src/module.cpp)
 tandem_compile_kernels(_core src/any_buffer.cpp)
 target_include_directories(_core SYSTEM PRIVATE "${TANDEM_DLPACK}")
 tandem_set_warnings(_core)

@@ -1,6 +1,7 @@
 // tandem._core. The package around it turns what OpenCV accepts into what this takes, and _core.pyi has the types.
 
 #include "classifier.hpp"
+#include "closing.hpp"
 #include "gil.hpp"
 #include "kernels.hpp"
 
@@ -93,11 +94,17 @@ void define_errors(py::module_& module) {
 std::shared_ptr<Runtime> start_runtime(std::string devices, std::string trace_file, int goal,
                                        std::optional<double> watts, bool is_checked,
                                        const std::vector<double>& shares) {
-    return std::make_shared<Runtime>(RuntimeOptions{.devices = std::move(devices),
-                                                    .policy = shares.empty() ? adaptive() : fixed_ratio(shares),
-                                                    .trace_file = std::move(trace_file),
-                                                    .checked = is_checked,
-                                                    .objective = {static_cast<Objective::Goal>(goal), watts}});
+    const RuntimeOptions options{.devices = std::move(devices),
+                                 .policy = shares.empty() ? adaptive() : fixed_ratio(shares),
+                                 .trace_file = std::move(trace_file),
+                                 .checked = is_checked,
+                                 .objective = {static_cast<Objective::Goal>(goal), watts}};
+    std::shared_ptr<Runtime> runtime = [&] {
+        const GilRelease others_may_run;
+        return std::make_shared<Runtime>(options);
+    }();
+    close_after_python(runtime);
+    return runtime;
 }
 
 void define_runtime(py::module_& module) {
@@ -122,7 +129,7 @@ void define_runtime(py::module_& module) {
         .def_readonly("compute_units", &DeviceInfo::compute_units)
         .def_readonly("memory_bytes", &DeviceInfo::memory_bytes);
     py::class_<Runtime, std::shared_ptr<Runtime>>(module, "Runtime")
-        .def(py::init(&start_runtime), WithoutGil{})
+        .def(py::init(&start_runtime))
         .def("close", &Runtime::close, WithoutGil{})
         .def("stats", &Runtime::stats)
         .def("started_devices", &Runtime::started_devices)

@@ -1,9 +1,7 @@
 """The runtimes of this process."""
 
-import atexit
 import os
 import re
-import weakref
 from collections.abc import Sequence
 from contextvars import ContextVar, Token
 from dataclasses import dataclass
@@ -82,7 +80,6 @@ class Runtime:
         self.queue = _core.Queue(self.core)
         self._process = os.getpid()
         self._entries: list[Token[Runtime | None]] = []
-        _open_runtimes.add(self)
 
     def __enter__(self) -> "Runtime":
         self._entries.append(_entered.set(self))
@@ -108,8 +105,7 @@ class Runtime:
 
     def close(self) -> None:
         """Waits for its work, and writes the trace. Its arrays are of no use afterwards."""
-        if self in _open_runtimes and self._process == os.getpid():
-            _open_runtimes.discard(self)
+        if self._process == os.getpid():
             self.core.close()
 
     def devices(self) -> list[Device]:
@@ -140,7 +136,6 @@ class Runtime:
 
 
 _entered: ContextVar[Runtime | None] = ContextVar("runtime", default=None)
-_open_runtimes: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
 
 
 @cache
@@ -151,12 +146,6 @@ def runtime_for(device_list: str) -> Runtime:
 
 # A child cannot use its parent's.
 os.register_at_fork(after_in_child=runtime_for.cache_clear)
-
-
-@atexit.register
-def _close_all() -> None:
-    for runtime in list(_open_runtimes):
-        runtime.close()
 
 
 def current_runtime() -> Runtime:

@@ -55,6 +55,22 @@ def test_arrays_four_times_the_capacity():
     assert [one.share for one in stats.devices.values() if one.items] == [1]
 
 
+@pytest.mark.parametrize(
+    "last_use",
+    [
+        "uses.append(lambda: spin[4](out, 1))",
+        "threading.Thread(target=lambda: [spin[4](out, 1) for _ in itertools.count()], daemon=True).start()",
+    ],
+    ids=["exit handler", "daemon thread"],
+)
+def test_the_runtime_outlives_the_interpreter_and_then_writes_its_trace(tmp_path, last_use):
+    first = "import atexit, itertools, threading\nuses = []\natexit.register(lambda: [use() for use in uses])"
+    process = start(tmp_path, first + SCRIPT + last_use, TANDEM_TRACE=str(tmp_path / "trace.json"))
+    assert process.communicate()[0] == "1.0\n"
+    assert process.returncode == 0
+    assert any(event["name"] == "spin" for event in json.loads((tmp_path / "trace.json").read_text())["traceEvents"])
+
+
 def test_statistics_and_a_trace(tmp_path):
     with tandem.Runtime("cpu,emulated", trace=tmp_path / "trace.json", shares=[1, 3]) as runtime:
         for _ in range(2):
