@@ -86,6 +86,9 @@ TEST(StageCut, ACascadeStageTimesItsItemsAndIsToldTheCut) {
             .cascade(
                 stage_cut, [](int size) { return size; }, [](int, Queue&, std::optional<int> cut) { return Cuts{cut}; })
             .into([&](Outcome<Cuts> outcome) { cuts.push_back(outcome.value().front()); });
+    // Alone, since among others the first item need not be the first to begin.
+    pipeline.push(1);
+    pipeline.wait();
     while (std::ranges::count(cuts, 9) == 0) {
         for (int item = 0; item < 100; ++item) pipeline.push(1 + item % 2);
         pipeline.wait();
