@@ -12,7 +12,6 @@ tandem_add_library(haar
   src/dispatch_finish.cpp
   src/dispatch_gray.cpp
   src/dispatch_search.cpp
-  src/dispatch_weigh.cpp
   src/equalize.cpp
   src/group_boxes.cpp
   src/grouping.cpp
@@ -26,8 +25,9 @@ tandem_add_library(haar
   src/plan/plan.cpp
   src/plan/pyramid.cpp
   src/searchers.cpp
+  src/weighing.cpp
   src/workspace.cpp)
-tandem_compile_kernels(tandem_haar src/dispatch_search.cpp)
+tandem_compile_kernels(tandem_haar src/dispatch_search.cpp src/weighing.cpp)
 # Highway includes these once for each instruction set.
 set_source_files_properties(src/cpu/gray_rows.cpp src/cpu/simd_search.cpp src/cpu/stream_copy.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

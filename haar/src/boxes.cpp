@@ -28,8 +28,9 @@ bool comes_before(const WeightedBox& a, const WeightedBox& b) {
 
 }  // namespace
 
-void Boxes::check_room_for(std::span<const Survivors> found) const {
-    if (raw_count_ + count_boxes(found) <= limits::max_raw_boxes) return;
+void Boxes::count(std::span<const Survivors> found) {
+    raw_count_ += count_boxes(found);
+    if (raw_count_ <= limits::max_raw_boxes) return;
     throw Error("the cascade accepts more windows of this image than the limit of " +
                 std::to_string(limits::max_raw_boxes) + " raw boxes; raise the scale factor or the minimum size");
 }
@@ -50,7 +51,6 @@ void Boxes::add(std::span<const Survivors> found, std::span<const double> weight
                 {{x, y, level.box.width, level.box.height, 1}, weights.empty() ? 0 : weights[boxes.size()]});
         }
     }
-    raw_count_ += std::ssize(boxes);
     if (options_.min_neighbors > 0) return grouping_.add(boxes);
     ungrouped_.insert(ungrouped_.end(), boxes.begin(), boxes.end());
 }

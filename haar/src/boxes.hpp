@@ -17,8 +17,8 @@ public:
     /// The plan and the options must outlive it.
     Boxes(const Plan& plan, Size image, const DetectOptions& options) : plan_(plan), image_(image), options_(options) {}
 
-    /// Throws Error if these windows would take the image past the limit of raw boxes.
-    void check_room_for(std::span<const Survivors> found) const;
+    /// Comes before `add`. Throws Error if these windows take the image past the limit of raw boxes.
+    void count(std::span<const Survivors> found);
 
     /// `weights` is empty, or has one for each window.
     void add(std::span<const Survivors> found, std::span<const double> weights);

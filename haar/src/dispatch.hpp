@@ -4,14 +4,14 @@
 #include "model/quick_model.hpp"
 #include "plan/tile.hpp"
 #include "search_job.hpp"
+#include "tuning.hpp"
+#include "workgroup/scratch.hpp"
 
 #include <tandem/runtime/append_list.hpp>
 #include <tandem/runtime/buffer.hpp>
 #include <tandem/runtime/queue.hpp>
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 namespace tandem::haar {
 
@@ -50,6 +50,13 @@ struct SearchInputs {
     }
 };
 
+/// A workgroup for each tile, with the scratch that it needs on an accelerator.
+inline auto workgroup_grid(int tiles_per_slice, Index slices, const SearchSettings& settings, DeviceSet devices) {
+    return Grid{tiles_per_slice * tuning::workgroup_items, slices}
+        .workgroup(tuning::workgroup_items, 1)
+        .scratch(devices != DeviceSet{cpu_device} ? workgroup::Scratch::bytes(settings) : 0);
+}
+
 /// Writes some rows of the image to the same rows of `pixels`, in gray, on the CPU.
 Event dispatch_gray(Queue& queue, ImageView image, Range image_rows, Buffer<std::uint8_t>& pixels);
 
@@ -61,10 +68,5 @@ Event dispatch_search(Queue& queue, const Bands& bands, const SearchInputs& inpu
 /// `rows` is work space: `Tile::max_rows` masks for each of their tiles.
 Event dispatch_finish(Queue& queue, const Bands& bands, const SearchInputs& inputs,
                       const AppendList<Survivors>& survivors, Buffer<RowMask>& rows, AppendList<Survivors>& found);
-
-/// The last stage's total for each window of the rows, in their order and left to right. It runs on the CPU, and
-/// waits. Rows of one tile should lie together.
-std::vector<double> weigh(Queue& queue, const SearchSettings& settings, const SearchInputs& inputs,
-                          std::span<const Survivors> rows);
 
 }  // namespace tandem::haar

@@ -1,8 +1,6 @@
-// The only file of the detector that the GPU compiler sees.
 #include "cpu/simd_search.hpp"
 #include "dispatch.hpp"
 #include "tuning.hpp"
-#include "workgroup/scratch.hpp"
 #include "workgroup/tile_search.hpp"
 
 #include <tandem/runtime/task_options.hpp>
@@ -39,10 +37,7 @@ struct SearchBands {
 
 Event dispatch_search(Queue& queue, const Bands& bands, const SearchInputs& inputs, DeviceSet devices,
                       AppendList<Survivors>& found) {
-    const bool needs_scratch = devices != DeviceSet{cpu_device};
-    const auto grid = Grid{bands.settings.tiles_per_band * tuning::workgroup_items, bands.range.size()}
-                          .workgroup(tuning::workgroup_items, 1)
-                          .scratch(needs_scratch ? workgroup::Scratch::bytes(bands.settings) : 0);
+    const auto grid = workgroup_grid(bands.settings.tiles_per_band, bands.range.size(), bands.settings, devices);
     const auto dispatch = [&](const auto& kernel) {
         // The hint keeps the times of different cuts apart in the cost model.
         return inputs.dispatch(queue, bands.settings, grid, kernel, appends(found), on(devices),

@@ -33,8 +33,8 @@ inline constexpr int windows_per_item = 8;
 inline constexpr int windows_per_item_of_trees = 4;
 /// It takes a multiple of this many, and has their reads in flight at once.
 inline constexpr int windows_per_step = 2;
-/// The stumps that a lane takes through a few windows together: 1 or 2.
-inline constexpr int stumps_per_lane = 2;
+/// The same once a lane takes a stump, and all lanes the same windows.
+inline constexpr int windows_per_step_by_tree = 2;
 /// What a warp's step costs with a stump, or with a tree or an LBP feature, for each lane; with a window it costs 1.
 inline constexpr double cost_of_stump_batch = 1.35;
 inline constexpr double cost_of_tree_batch = 2.5;

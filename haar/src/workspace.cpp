@@ -2,6 +2,7 @@
 
 #include "cpu/stream_copy.hpp"
 #include "tuning.hpp"
+#include "weighing.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -18,7 +19,13 @@ constexpr QueueOptions small_ring{.capacity = 32};
 
 Workspace::Workspace(Runtime& runtime, const ModelBuffers& model, const SearchSettings& settings, Size image,
                      const DetectOptions& options, std::vector<DeviceInfo> devices)
-    : model_(model), image_(image), options_(options), devices_(std::move(devices)), queue_(runtime, small_ring) {
+    : runtime_(runtime),
+      model_(model),
+      image_(image),
+      options_(options),
+      devices_(std::move(devices)),
+      queue_(runtime, small_ring),
+      overtaking_queue_(runtime, {.capacity = small_ring.capacity, .priority = Priority::high}) {
     std::vector<Level> levels = choose_levels(image, settings.window, options);
     searchers_ = choose_searchers(devices_, settings, count_windows(levels), options.gpu_stages.has_value());
     const int pixels = image.width * image.height;
@@ -104,18 +111,31 @@ void Workspace::dispatch(SlabWork& slab, const Buffer<std::uint8_t>& gray, std::
 
 DetectResult Workspace::collect(std::span<const SlabWork> slabs, const Buffer<std::uint8_t>& gray) {
     Boxes boxes{plan_, image_, options_};
+    // The host groups the boxes of one slab while those of the next are weighed.
+    std::optional<Weighing> weighed;
+    const auto add_weighed = [&](std::optional<Weighing> next) {
+        if (weighed) {
+            const HostAccess<const double> weights = weighed->weights();
+            boxes.add(weighed->rows(), weights);
+        }
+        weighed = std::move(next);
+    };
     for (const SlabWork& slab : slabs) {
         slab.finished.wait();
         const HostAccess<const Survivors> found = slab.found.read();
-        std::vector<Survivors> rows{found.begin(), found.end()};
-        boxes.check_room_for(rows);
-        std::vector<double> weights;
-        if (options_.with_weights) {
-            std::ranges::sort(rows, {}, &Survivors::tile);
-            weights = weigh(queue_, slab.bands.settings, inputs(gray), rows);
+        boxes.count(found);
+        if (!options_.with_weights || found.size() == 0) {
+            boxes.add(found, {});
+            continue;
         }
-        boxes.add(rows, weights);
+        add_weighed(Weighing{runtime_,
+                             overtaking_queue_,
+                             slab.bands.settings,
+                             inputs(gray),
+                             searchers_.devices,
+                             {found.begin(), found.end()}});
     }
+    add_weighed(std::nullopt);
     DetectResult result = boxes.finish();
     result.devices = count_work(slabs);
     return result;

@@ -20,7 +20,7 @@ namespace tandem::haar {
 /// the boxes of one while a GPU searches the next. A workspace that has thrown can only be destroyed, which waits.
 class Workspace {
 public:
-    /// Only the model's part of `settings` counts. `model` must outlive the workspace.
+    /// Only the model's part of `settings` counts. `runtime` and `model` must outlive the workspace.
     /// Throws as `choose_levels` and `choose_searchers` do.
     Workspace(Runtime& runtime, const ModelBuffers& model, const SearchSettings& settings, Size image,
               const DetectOptions& options, std::vector<DeviceInfo> devices);
@@ -58,6 +58,7 @@ private:
     DetectResult collect(std::span<const SlabWork> slabs, const Buffer<std::uint8_t>& gray);
     std::vector<DeviceWork> count_work(std::span<const SlabWork> slabs) const;
 
+    Runtime& runtime_;
     const ModelBuffers& model_;
     Size image_;
     DetectOptions options_;
@@ -71,6 +72,8 @@ private:
     /// All slabs as one, if the CPU has a part to play: devices end together best within one dispatch.
     std::optional<SlabWork> whole_;
     Queue queue_;
+    /// The weights of one slab should not wait for the search of the next.
+    Queue overtaking_queue_;
 };
 
 }  // namespace tandem::haar

@@ -26,6 +26,16 @@ struct Split {
     Half odd;
 };
 
+/// With AVX-512's masks this is one instruction. Elsewhere a blend would cost more than it saves.
+template <class Mask, class Vector>
+HWY_INLINE Vector add_where(Mask mask, Vector total, Vector value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    return hn::IfThenElse(mask, total + value, total);
+#else
+    return total + hn::IfThenElseZero(mask, value);
+#endif
+}
+
 /// `entry` reads a vector at an offset. Entries and sums wrap around, which does no harm if the result fits.
 template <Shape shape, class Tag, class Entry>
 HWY_INLINE hn::Vec<Tag> haar_sums(Tag tag, const QuickNode& node, const Entry& entry) {
@@ -41,31 +51,28 @@ HWY_INLINE hn::Vec<Tag> haar_sums(Tag tag, const QuickNode& node, const Entry& e
     }
 }
 
-/// It is `pattern_of`, from the sums of the cells, row by row.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> patterns_of(Tag tag, const hn::Vec<Tag> (&cells)[9]) {
-    // A mask is -1 for a bit that is clear.
-    auto clear_bits = hn::Zero(tag);
-    const auto add_bit = [&](int cell) HWY_ATTR {
-        clear_bits = clear_bits + clear_bits + hn::VecFromMask(tag, cells[cell] < cells[4]);
-    };
-    add_bit(0), add_bit(1), add_bit(2), add_bit(5), add_bit(8), add_bit(7), add_bit(6), add_bit(3);
-    return hn::Set(tag, UINT8_MAX) + clear_bits;
-}
+/// The sums of an LBP feature's cells, row by row.
+template <class Vector>
+struct Cells {
+    static constexpr int count = 9;
+    static constexpr int center = 4;
+
+    Vector sums[count];
+};
 
 template <class Tag, class Entry>
-HWY_INLINE hn::Vec<Tag> lbp_patterns(Tag tag, const QuickNode& node, const Entry& entry) {
-    hn::Vec<Tag> cells[9];
+HWY_INLINE Cells<hn::Vec<Tag>> lbp_cells(Tag /*tag*/, const QuickNode& node, const Entry& entry) {
+    Cells<hn::Vec<Tag>> cells{};
     hn::Vec<Tag> above[3];
     for (int row = 0; row < 4; ++row) {
         const auto at = [&](int column) HWY_ATTR { return entry(node.corner(4 + row), node.corner(column)); };
         for (int column = 0; column < 3; ++column) {
             const auto sum = at(column + 1) - at(column);
-            if (row > 0) cells[3 * (row - 1) + column] = sum - above[column];
+            if (row > 0) cells.sums[3 * (row - 1) + column] = sum - above[column];
             above[column] = sum;
         }
     }
-    return patterns_of(tag, cells);
+    return cells;
 }
 
 /// Says which way the windows of a `Run` or a `Pack` go at a node. Nearly all nodes are narrow. For the others, a run
@@ -93,7 +100,7 @@ struct Features {
     template <Shape shape, bool is_narrow>
     HWY_INLINE Choices goes_left(const QuickNode& node, const SearchJob& job) const {
         if constexpr (shape == Shape::pattern) {
-            return is_in_subset(patterns<is_narrow>(node, job), job.exact_nodes[node.exact_node].subset);
+            return is_in_subset(cells<is_narrow>(node, job), job.exact_nodes[node.exact_node].subset);
         } else {
             const Split<hn::Vec<Floats>> sums = scaled_sums<shape, is_narrow>(node, job);
             const auto threshold = hn::Set(floats, node.threshold);
@@ -104,9 +111,7 @@ struct Features {
 
     /// A bit for each window, the first lowest.
     static HWY_INLINE RowMask to_bits(const Choices& choices) {
-        const auto widened = [](hn::Mask<Integers> mask)
-                                 HWY_ATTR { return hn::BitCast(shorts, hn::VecFromMask(integers, mask)); };
-        return SimdTables::to_bits(shorts, hn::MaskFromVec(hn::OddEven(widened(choices.odd), widened(choices.even))));
+        return SimdTables::to_bits(shorts, hn::MaskFromVec(joined(choices)));
     }
 
     const Windows* windows;
@@ -123,6 +128,12 @@ private:
 
     static HWY_INLINE Split<hn::Vec<Integers>> split(hn::Vec<Integers> left, hn::Vec<Integers> right) {
         return {hn::ConcatEven(integers, right, left), hn::ConcatOdd(integers, right, left)};
+    }
+
+    /// -1 for each window that is chosen, and 0 for the others.
+    static HWY_INLINE hn::Vec<Shorts> joined(const Choices& choices) {
+        return hn::OddEven(hn::BitCast(shorts, hn::VecFromMask(integers, choices.odd)),
+                           hn::BitCast(shorts, hn::VecFromMask(integers, choices.even)));
     }
 
     HWY_INLINE Split<hn::Vec<Integers>> sums_of(std::span<const Piece> pieces) const {
@@ -158,46 +169,56 @@ private:
         }
     }
 
-    HWY_INLINE Split<hn::Vec<Integers>> wide_patterns(const QuickNode& node, const SearchJob& job) const {
+    using ShortCells = Cells<hn::Vec<Shorts>>;
+    using WideCells = Cells<Split<hn::Vec<Integers>>>;
+
+    HWY_INLINE WideCells wide_cells(const QuickNode& node, const SearchJob& job) const {
+        WideCells cells{};
         if constexpr (Windows::has_wide_entries) {
-            return split(lbp_patterns(integers, node, wide(0)), lbp_patterns(integers, node, wide(1)));
+            const auto left = lbp_cells(integers, node, wide(0));
+            const auto right = lbp_cells(integers, node, wide(1));
+            for (int cell = 0; cell < cells.count; ++cell) cells.sums[cell] = split(left.sums[cell], right.sums[cell]);
         } else {
             const std::span<const Piece> pieces = job.pieces[&node - job.quick_nodes];
-            hn::Vec<Integers> even[9];
-            hn::Vec<Integers> odd[9];
-            for (std::size_t cell = 0, count = pieces.size() / 9; cell < 9; ++cell) {
-                const auto sums = sums_of(pieces.subspan(cell * count, count));
-                even[cell] = sums.even;
-                odd[cell] = sums.odd;
-            }
-            return {patterns_of(integers, even), patterns_of(integers, odd)};
+            for (std::size_t cell = 0, count = pieces.size() / cells.count; cell < cells.count; ++cell)
+                cells.sums[cell] = sums_of(pieces.subspan(cell * count, count));
         }
+        return cells;
     }
 
+    /// Of sums that need more than 16 bits, only how they compare with the centre is kept.
     template <bool is_narrow>
-    HWY_INLINE hn::Vec<Shorts> patterns(const QuickNode& node, const SearchJob& job) const {
+    HWY_INLINE ShortCells cells(const QuickNode& node, const SearchJob& job) const {
         if constexpr (is_narrow) {
-            return lbp_patterns(shorts, node, narrow());
+            return lbp_cells(shorts, node, narrow());
         } else {
-            const auto [even, odd] = wide_patterns(node, job);
-            return hn::BitCast(shorts, even | hn::ShiftLeft<16>(odd));
+            const WideCells exact = wide_cells(node, job);
+            const auto& center = exact.sums[exact.center];
+            ShortCells signs{};
+            for (int cell = 0; cell < exact.count; ++cell)
+                signs.sums[cell] = joined({exact.sums[cell].even < center.even, exact.sums[cell].odd < center.odd});
+            return signs;
         }
     }
 
-    /// A pattern's top bit chooses a half of the subset, the next four a byte of that, and the rest a bit.
-    static HWY_INLINE Choices is_in_subset(hn::Vec<Shorts> patterns, const std::uint32_t* subset) {
+    /// It is `pattern_of` and `is_in_subset`. A pattern's top bit chooses a half of the subset, the next four a byte of
+    /// that, and the rest a bit.
+    static HWY_INLINE Choices is_in_subset(const ShortCells& cells, const std::uint32_t* subset) {
+        const auto is_clear = [&](int cell) HWY_ATTR { return cells.sums[cell] < cells.sums[cells.center]; };
+        auto index = hn::IfThenElse(is_clear(1), hn::Set(shorts, 7), hn::Set(shorts, 15));
+        index = add_where(is_clear(2), index, hn::Set(shorts, -4));
+        index = add_where(is_clear(5), index, hn::Set(shorts, -2));
+        index = add_where(is_clear(8), index, hn::Set(shorts, -1));
+        auto bit = hn::IfThenElse(is_clear(7), hn::Set(shorts, 1 << 3), hn::Set(shorts, 1 << 7));
+        bit = hn::IfThenElse(is_clear(6), hn::ShiftRight<2>(bit), bit);
+        bit = hn::IfThenElse(is_clear(3), hn::ShiftRight<1>(bit), bit);
+
         constexpr hn::Repartition<std::uint8_t, Shorts> bytes;
-        alignas(16) static constexpr std::uint8_t powers[16] = {1, 2, 4, 8, 16, 32, 64, 128};
         const auto* const halves = reinterpret_cast<const std::uint8_t*>(subset);
-        const auto byte_index = hn::ShiftRight<3>(patterns) & hn::Set(shorts, 15);
-        const auto byte = hn::IfThenElse(patterns < hn::Set(shorts, 128),
-                                         hn::TableLookupBytes(hn::LoadDup128(bytes, halves), byte_index),
-                                         hn::TableLookupBytes(hn::LoadDup128(bytes, halves + 16), byte_index));
-        const auto bit = hn::TableLookupBytes(hn::LoadDup128(bytes, powers), patterns & hn::Set(shorts, 7));
-        // Only the low byte of each 16 bits means anything.
+        const auto byte = hn::IfThenElse(is_clear(0), hn::TableLookupBytes(hn::LoadDup128(bytes, halves), index),
+                                         hn::TableLookupBytes(hn::LoadDup128(bytes, halves + 16), index));
         const auto pairs = hn::BitCast(integers, byte & bit);
-        return {hn::Zero(integers) < (pairs & hn::Set(integers, 0xff)),
-                hn::Zero(integers) < (pairs & hn::Set(integers, 0xff'0000))};
+        return {hn::Zero(integers) < hn::ShiftLeft<16>(pairs), hn::Set(integers, UINT16_MAX) < pairs};
     }
 };
 

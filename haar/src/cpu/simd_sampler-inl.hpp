@@ -9,6 +9,7 @@
 #include "search_job.hpp"
 
 #include <hwy/highway.h>
+#include <boost/align/aligned_allocator.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -18,6 +19,10 @@ HWY_BEFORE_NAMESPACE();
 namespace tandem::haar::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+/// A vector that straddles two cache lines takes twice as long to load or store.
+template <class T>
+using AlignedVector = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
 
 using Words = hn::CappedTag<std::uint32_t, 16>;
 
@@ -127,7 +132,7 @@ private:
     }
 
     const SearchJob& job_;
-    std::vector<Blend> blended_;
+    AlignedVector<Blend> blended_;
 
     // Of the tile.
     const Tap* row_taps_ = nullptr;
@@ -139,11 +144,11 @@ private:
 
     // For each of its columns.
     /// The byte at which its pair starts in `blended_`.
-    std::vector<std::int32_t> starts_;
+    AlignedVector<std::int32_t> starts_;
     /// The pair's four bytes in its block.
-    std::vector<std::uint32_t> shuffles_;
+    AlignedVector<std::uint32_t> shuffles_;
     /// Those of both, in 16 bits each.
-    std::vector<std::uint32_t> weights_;
+    AlignedVector<std::uint32_t> weights_;
 };
 
 }  // namespace tandem::haar::cpu::HWY_NAMESPACE

@@ -8,6 +8,7 @@
 
 #include "cpu/simd_sampler-inl.hpp"
 #include "model/reference.hpp"
+#include "rounding.hpp"
 #include "search_job.hpp"
 
 #include <hwy/highway.h>
@@ -15,7 +16,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::haar::cpu::HWY_NAMESPACE {
@@ -28,7 +28,7 @@ class SimdTables {
 public:
     explicit SimdTables(const SearchJob& job)
         : job_(job),
-          row_length_(pixels_covered(Tile::max_columns, 2, job.window.width) + spare),
+          row_length_(divide_up(pixels_covered(Tile::max_columns, 2, job.window.width) + spare, lanes) * lanes),
           sampler_(job, row_length_),
           row_sums_(row_length_),
           upright_(row_length_),
@@ -78,8 +78,7 @@ public:
             const auto squares = hn::LoadU(sums, squares_right + column) - hn::LoadU(sums, squares_left + column);
             const auto sum = hn::PromoteTo(doubles, hn::BitCast(signed_sums, pixels));
             const auto spread = area * hn::PromoteTo(doubles, hn::BitCast(signed_sums, squares)) - sum * sum;
-            // A spread of 0 gives infinity, which counts as flat.
-            const auto factor = hn::DemoteTo(floats, hn::Set(doubles, 1) / hn::Sqrt(spread));
+            const auto factor = inverse_roots(doubles, spread);
             hn::StoreU(factor, floats, &normalizers_[row * Tile::max_columns + column]);
             textured |= to_bits(doubles, area * hn::PromoteTo(doubles, factor) < hn::Set(doubles, flatness_limit))
                         << column;
@@ -115,6 +114,24 @@ private:
     int max_height() const {
         return std::max(pixels_covered(job_.tile_rows[0], 1, job_.window.height),
                         pixels_covered(job_.tile_rows[1], 2, job_.window.height));
+    }
+
+    /// 1 / sqrt in doubles, rounded to floats.
+    ///
+    /// A root and a quotient of doubles are slow. One step of Newton's method from those of floats comes so close that
+    /// it nearly always shows which float is the nearest.
+    template <class Doubles>
+    static HWY_INLINE hn::Vec<hn::Rebind<float, Doubles>> inverse_roots(Doubles doubles, hn::Vec<Doubles> values) {
+        constexpr double doubt = 0x1p-42;
+        const hn::Rebind<float, Doubles> floats;
+        // Any value this small is flat, and 0 would make no number.
+        values = hn::Max(values, hn::Set(doubles, 1));
+        const auto guess = hn::PromoteTo(doubles, hn::Set(floats, 1) / hn::Sqrt(hn::DemoteTo(floats, values)));
+        const auto half_step = hn::Set(doubles, 0.5) * values * guess * guess;
+        const auto least = hn::DemoteTo(floats, guess * (hn::Set(doubles, 1.5 - doubt) - half_step));
+        const auto most = hn::DemoteTo(floats, guess * (hn::Set(doubles, 1.5 + doubt) - half_step));
+        if (HWY_LIKELY(hn::AllTrue(floats, least == most))) return least;
+        return hn::DemoteTo(floats, hn::Set(doubles, 1) / hn::Sqrt(values));
     }
 
     /// Takes lanes that have those before them in their block added, and adds the blocks before.
@@ -228,16 +245,16 @@ private:
     /// In a row of this tile's tables.
     int entries_ = 0;
     Sampler sampler_;
-    std::vector<std::uint32_t> row_sums_;
-    std::vector<std::uint32_t> upright_;
-    std::vector<std::uint32_t> rising_;
-    std::vector<std::uint32_t> falling_;
-    std::vector<std::uint32_t> arranged_;
+    AlignedVector<std::uint32_t> row_sums_;
+    AlignedVector<std::uint32_t> upright_;
+    AlignedVector<std::uint32_t> rising_;
+    AlignedVector<std::uint32_t> falling_;
+    AlignedVector<std::uint32_t> arranged_;
     /// For each pixel, the squares of those above it.
-    std::vector<std::uint32_t> column_squares_;
-    std::vector<std::uint32_t> table_;
-    std::vector<std::uint16_t> narrow_table_;
-    std::vector<float> normalizers_;
+    AlignedVector<std::uint32_t> column_squares_;
+    AlignedVector<std::uint32_t> table_;
+    AlignedVector<std::uint16_t> narrow_table_;
+    AlignedVector<float> normalizers_;
 };
 
 }  // namespace tandem::haar::cpu::HWY_NAMESPACE

@@ -101,8 +101,8 @@ private:
         const Vector vote = hn::Set(integers, stump.left);
         for (int i = 0; i < count; ++i) {
             const auto left = features_[i].template goes_left<shape, is_narrow>(stump, job_);
-            totals.of_vector[i].even += hn::IfThenElseZero(left.even, vote);
-            totals.of_vector[i].odd += hn::IfThenElseZero(left.odd, vote);
+            totals.of_vector[i] = {add_where(left.even, totals.of_vector[i].even, vote),
+                                   add_where(left.odd, totals.of_vector[i].odd, vote)};
         }
     }
 

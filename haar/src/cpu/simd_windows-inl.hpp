@@ -94,12 +94,13 @@ public:
             normalizers_[lane] = *tables.normalizers(column, row);
         }
         const auto* const table = reinterpret_cast<const std::int16_t*>(tables.narrow_entries(0, 0));
-        const int length = divide_up(window.width + 1, layout.step);
-        for (int y = 0; y <= window.height; ++y) {
-            for (int plane = 0; plane < planes_of(layout); ++plane) {
-                const int first = y * layout.pitch + plane * layout.plane;
-                for (int offset = first; offset < first + length; offset += block)
-                    transpose(table + offset, &narrow_[offset * count]);
+        for (int plane = 0; plane < planes_of(layout); ++plane) {
+            const int length = divide_up(window.width + 1 - plane % layout.step, layout.step);
+            for (int done = 0; done < length; done += block) {
+                const auto copy = length - done == 1           ? &Pack::copy_down<1>
+                                  : length - done <= block / 2 ? &Pack::copy_down<block / 2>
+                                                               : &Pack::copy_down<block>;
+                (this->*copy)(table, plane * layout.plane + done, layout.pitch, window.height + 1);
             }
         }
     }
@@ -112,7 +113,16 @@ public:
 private:
     static int planes_of(const TableLayout& layout) { return layout.step * (layout.tilted != 0 ? 2 : 1); }
 
+    /// Copies so many entries of each row.
+    template <int entries>
+    void copy_down(const std::int16_t* table, std::size_t offset, std::size_t pitch, int rows) {
+        std::int16_t* const pack = narrow_.get();
+        for (; rows > 0; --rows, offset += pitch) transpose<entries>(table + offset, pack + offset * count);
+    }
+
     /// Interleaving each vector of the first half with its fellow in the second, three times over, transposes 8 by 8.
+    /// The compiler drops what only the later entries need.
+    template <int entries>
     HWY_INLINE void transpose(const std::int16_t* HWY_RESTRICT from, std::int16_t* HWY_RESTRICT to) const {
         using Vector = hn::Vec<typename Lanes<count>::Shorts>;
         Vector rows[block];
@@ -126,7 +136,7 @@ private:
             }
             for (int i = 0; i < block; ++i) rows[i] = mixed[i];
         }
-        for (int entry = 0; entry < block; ++entry) hn::Store(rows[entry], this->shorts, to + entry * count);
+        for (int entry = 0; entry < entries; ++entry) hn::Store(rows[entry], this->shorts, to + entry * count);
     }
 
     hwy::AlignedFreeUniquePtr<std::int16_t[]> narrow_;

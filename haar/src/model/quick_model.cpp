@@ -234,10 +234,10 @@ void prepare_for_warps(QuickModel& quick) {
     const double cost_by_tree =
         quick.trees == Trees::haar_stumps ? tuning::cost_of_stump_batch : tuning::cost_of_tree_batch;
     for (std::size_t index = 1; index < quick.stages.size(); ++index) {
-        QuickStage& before = quick.stages[index - 1];
-        quick.stages[index].first_batch = before.first_batch + divide_up(before.tree_count, StumpBatch::lanes);
-        // A stage passes about half of its windows.
-        before.few_windows = 2 * break_even(quick.stages[index].tree_count, cost_by_tree);
+        const QuickStage& before = quick.stages[index - 1];
+        QuickStage& stage = quick.stages[index];
+        stage.first_batch = before.first_batch + divide_up(before.tree_count, StumpBatch::lanes);
+        stage.few_windows = std::min(break_even(stage.tree_count, cost_by_tree), tuning::workgroup_items);
     }
 }
 

@@ -62,12 +62,16 @@ static_assert(sizeof(QuickNode) == 32, "a GPU reads a node in two loads");
 class Term {
 public:
     Term() = default;
-    Term(int coefficient, unsigned offset) : bits_(coefficient << 16 | static_cast<int>(offset)) {}
+    Term(int coefficient, unsigned offset)
+        : bits_(coefficient << byte_bits | static_cast<int>(offset * sizeof(std::uint32_t))) {}
 
-    TANDEM_INLINE int coefficient() const { return bits_ >> 16; }
-    TANDEM_INLINE unsigned offset() const { return bits_ & UINT16_MAX; }
+    TANDEM_INLINE int coefficient() const { return bits_ >> byte_bits; }
+    TANDEM_INLINE unsigned bytes() const { return bits_ & ((1 << byte_bits) - 1); }
+    unsigned offset() const { return bytes() / sizeof(std::uint32_t); }
 
 private:
+    static constexpr int byte_bits = 18;
+
     std::int32_t bits_ = 0;
 };
 
@@ -95,7 +99,7 @@ struct QuickStage {
     int tree_count = 0;
     /// In a model of Haar stumps, where the stage's start in the list of `make_stump_batches`.
     int first_batch = 0;
-    /// If no more windows than this enter the stage, a workgroup takes the later ones with a tree for each lane.
+    /// If no more windows than this enter the stage, a workgroup takes it and the rest with a tree for each lane.
     int few_windows = 0;
     /// Every tree is a single node, whose right vote is 0.
     bool only_stumps = true;

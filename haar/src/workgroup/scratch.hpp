@@ -21,6 +21,10 @@ struct Scratch {
         std::uint64_t unsettled_rows;
         /// The list that a stage reads, and the one that it fills.
         WindowList::Counts counts[2];
+        /// Of the list that was filled last.
+        Ticket few[WindowList::most_few];
+        /// Above 0 once a warp has ended with a survivor.
+        int surviving_warps;
     };
     static_assert(Tile::max_rows <= 64);
 

@@ -37,7 +37,12 @@ public:
         const QuickStage& stage = job_.stages_for(tile)[0];
         const unsigned places = divide_up(tile.rows, first_stage_rows) * banks;
         group_.for_each_full_warp([&](const Warp& warp) {
-            if (warp.index() == 0) warp.for_each_lane([&](int lane) { list(1).clear(lane); });
+            if (warp.index() == 0) {
+                warp.for_each_lane([&](int lane) {
+                    list(1).clear(lane);
+                    if (lane == 0) scratch_.fixed->surviving_warps = 0;
+                });
+            }
             TANDEM_HAAR_DO_NOT_UNROLL
             for (unsigned first = warp.rank(0); first < places; first += tuning::workgroup_items) {
                 auto voters = warp.map([&](int lane) { return first_voters({first + lane}, tile, tables); });
@@ -58,7 +63,7 @@ public:
         const Ticket ticket = Ticket::of(column, row, layout_);
         float& factor = scratch_.normalizers[ticket.id()];
         if (alive) {
-            scratch_.totals[list(1).add(ticket, factor)] = 0;
+            scratch_.totals[list(1).add(ticket)] = 0;
         } else {
             factor = 0;
         }
@@ -67,19 +72,19 @@ public:
     /// Runs the other stages before the cut. Returns whether any window survives; the normalisers of all others are
     /// then 0. Uniform.
     TANDEM_INLINE bool run_rest(const Tile& tile) const {
-        const QuickStage* stage = job_.stages_for(tile) + 1;
-        bool is_flat = false;
-        for (int index = 1;; ++index, ++stage) {
-            const WindowList living = list(index, is_flat);
+        const QuickStage* const stages = job_.stages_for(tile);
+        for (int index = 1;; ++index) {
+            const WindowList living = list(index);
             const int count = living.counts.total;
             if (count == 0 || index == job_.cut) return count != 0;
+            const QuickStage stage = stages[index];
+            if (count <= stage.few_windows) return run_by_tree(stages + index, stages + job_.cut, living.few, count);
 
             group_.for_each_full_warp([&](const Warp& warp) {
                 if (warp.index() == 0) warp.for_each_lane([&](int lane) { list(index + 1).clear(lane); });
-                is_flat ? vote_by_tree(warp, *stage, living, count) : vote_by_window(warp, *stage, living);
+                vote_by_window(warp, stage, living);
             });
-            is_flat = is_flat || count <= std::min(stage->few_windows, scratch_.windows / 2);
-            group_.for_each(living.slots(), [&](int slot) { judge(slot, *stage, living, list(index + 1, is_flat)); });
+            group_.for_each(living.slots(), [&](int slot) { judge(slot, stage, living, list(index + 1)); });
         }
     }
 
@@ -87,7 +92,6 @@ private:
     static constexpr int banks = tuning::scratch_banks;
     static constexpr int most_windows =
         trees == Trees::haar_stumps ? tuning::windows_per_item : tuning::windows_per_item_of_trees;
-    static constexpr int most_trees = trees == Trees::haar_stumps ? tuning::stumps_per_lane : 1;
     using LaneVoters = Voters<most_windows>;
     static constexpr int first_stage_rows = most_windows / 2;
 
@@ -96,8 +100,9 @@ private:
     TANDEM_INLINE unsigned warps() const { return tuning::workgroup_items / lanes(); }
 
     /// The windows that enter a stage.
-    TANDEM_INLINE WindowList list(int stage, bool is_flat = false) const {
-        return {scratch_.fixed->counts[stage & 1], scratch_.tickets + (stage & 1) * scratch_.windows, is_flat};
+    TANDEM_INLINE WindowList list(int stage) const {
+        Scratch::Fixed& fixed = *scratch_.fixed;
+        return {fixed.counts[stage & 1], scratch_.tickets + (stage & 1) * scratch_.windows, fixed.few};
     }
 
     TANDEM_INLINE const std::uint32_t* entries(Ticket ticket) const {
@@ -157,11 +162,10 @@ private:
         const std::int32_t total = scratch_.totals[slot];
         scratch_.totals[slot] = 0;
         if (!living.holds(slot)) return;
-        const Ticket ticket = living.at(slot);
-        const Window judged = window(ticket);
+        const Ticket ticket = living.tickets[slot];
         if (total >= stage.sure_fail &&
-            (total >= stage.sure_pass || job_.reference(layout_).passes(stage.exact, judged))) {
-            survivors.add(ticket, judged.normalizer);
+            (total >= stage.sure_pass || job_.reference(layout_).passes(stage.exact, window(ticket)))) {
+            survivors.add(ticket);
         } else {
             scratch_.normalizers[ticket.id()] = 0;
         }
@@ -207,61 +211,19 @@ private:
         }
     }
 
-    /// Each warp takes an equal run of the pairs of a batch of trees and a window.
-    TANDEM_INLINE void vote_by_tree(const Warp& warp, const QuickStage& stage, const WindowList& living,
-                                    unsigned count) const {
-        const int per_batch = most_trees * lanes();
-        const unsigned pairs = divide_up(stage.tree_count, per_batch) * count;
-        const unsigned end = pairs * (warp.index() + 1) / warps();
-        TANDEM_HAAR_DO_NOT_UNROLL
-        for (unsigned next = pairs * warp.index() / warps(); next < end;) {
-            const unsigned batch = next / count;
-            const unsigned start = batch * count;
-            const int first_tree = batch * per_batch;
-            const int first_slot = next - start;
-            const int end_slot = std::min(end - start, count);
-            if (most_trees > 1 && stage.tree_count - first_tree > lanes()) {
-                vote_for_slots<most_trees>(warp, stage, first_tree, living, first_slot, end_slot);
-            } else {
-                vote_for_slots<1>(warp, stage, first_tree, living, first_slot, end_slot);
-            }
-            next = start + count;
-        }
-    }
-
-    /// Lane n holds the nth window of a run and gathers its total, so that scratch is spared all but the corners.
-    template <int trees_per_lane>
-    TANDEM_INLINE void vote_for_slots(const Warp& warp, const QuickStage& stage, int first_tree,
-                                      const WindowList& living, int first_slot, int end_slot) const {
-        PerLane<LaneTree<trees>> own[trees_per_lane];
-        for (int index = 0; index < trees_per_lane; ++index) {
-            own[index] = warp.map([&](int lane) {
-                return LaneTree<trees>(job_, stage, first_tree + index * lanes() + lane, scratch_.table);
-            });
-        }
-        TANDEM_HAAR_DO_NOT_UNROLL
-        for (; first_slot < end_slot; first_slot += lanes()) {
-            const int count = std::min(end_slot - first_slot, lanes());
-            const auto listed =
-                warp.map([&](int lane) { return living.flat()[first_slot + std::min(lane, count - 1)]; });
-            const auto table_bytes = warp.map([&](int lane) { return listed[lane].ticket.table_bytes(); });
-            const auto normalizers = warp.map([&](int lane) { return listed[lane].normalizer; });
-            auto gathered = warp.map([](int /*lane*/) { return 0; });
-            TANDEM_HAAR_DO_NOT_UNROLL
-            for (int index = 0; index < count; ++index) {
-                const unsigned bytes = warp.broadcast(table_bytes, index);
-                const float factor = warp.broadcast(normalizers, index);
-                const std::int32_t total = warp.sum(warp.map([&](int lane) {
-                    std::int32_t votes = 0;
-                    for (const auto& tree : own) votes += tree[lane].vote(job_, bytes, factor);
-                    return votes;
-                }));
-                gathered = warp.map([&](int lane) { return lane == index ? total : gathered[lane]; });
-            }
+    /// Neighbours in the list tend to live equally long, so they go to different warps.
+    TANDEM_INLINE bool run_by_tree(const QuickStage* first, const QuickStage* end, Ticket* few, int count) const {
+        group_.for_each_full_warp([&](const Warp& warp) {
+            if (warp.index() >= count) return;
+            const auto stride = static_cast<int>(warps());
+            HeldWindows<trees> own{
+                warp, job_, scratch_, few + warp.index(), stride, divide_up(count - warp.index(), stride)};
+            if (!own.run(first, end, layout_)) return;
             warp.for_each_lane([&](int lane) {
-                if (lane < count) atomic_add(scratch_.totals[first_slot + lane], gathered[lane]);
+                if (lane == 0) atomic_add(scratch_.fixed->surviving_warps, 1);
             });
-        }
+        });
+        return scratch_.fixed->surviving_warps != 0;
     }
 
     const Group<2>& group_;

@@ -29,19 +29,14 @@ struct Ticket {
     std::uint32_t bits;
 };
 
-/// All that it takes to vote for a window.
-struct alignas(8) ListedWindow {
-    Ticket ticket;
-    float normalizer;
-};
-
-/// The living windows of a tile, in scratch. A *slot* is a place in the list, which has one of two forms.
+/// The living windows of a tile, in scratch. A *slot* is a place in the list.
 ///
 /// While lanes take a window each, a plain list would give a warp table entries that share banks, and each read would
-/// take about three turns. So the list has a column for each bank, and a lane takes windows only from its own. Once
-/// lanes take a tree each, the list is *flat*, with no gaps, and has room for half as many.
+/// take about three turns. So the list has a column for each bank, and a lane takes windows only from its own.
 struct WindowList {
     static constexpr int banks = tuning::scratch_banks;
+    /// One for each item.
+    static constexpr int most_few = tuning::workgroup_items;
 
     struct Counts {
         int in_bank[banks];
@@ -50,12 +45,10 @@ struct WindowList {
         int total;
     };
 
-    TANDEM_INLINE ListedWindow* flat() const { return reinterpret_cast<ListedWindow*>(tickets); }
-    TANDEM_INLINE int slots() const { return is_flat ? counts.total : counts.depth * banks; }
+    TANDEM_INLINE int slots() const { return counts.depth * banks; }
     TANDEM_INLINE bool holds(unsigned slot) const {
-        return is_flat || static_cast<int>(slot / banks) < counts.in_bank[slot % banks];
+        return static_cast<int>(slot / banks) < counts.in_bank[slot % banks];
     }
-    TANDEM_INLINE Ticket at(int slot) const { return is_flat ? flat()[slot].ticket : tickets[slot]; }
 
     /// Each bank's number must be passed by some item.
     TANDEM_INLINE void clear(int bank) const {
@@ -64,12 +57,9 @@ struct WindowList {
     }
 
     /// Returns the window's slot.
-    TANDEM_INLINE int add(Ticket ticket, float normalizer) const {
+    TANDEM_INLINE int add(Ticket ticket) const {
         const int position = atomic_add(counts.total, 1);
-        if (is_flat) {
-            flat()[position] = {ticket, normalizer};
-            return position;
-        }
+        if (position < most_few) few[position] = ticket;
         const int bank = static_cast<int>(ticket.id() % banks);
         const int depth = atomic_add(counts.in_bank[bank], 1);
         atomic_max(counts.depth, depth + 1);
@@ -79,7 +69,8 @@ struct WindowList {
 
     Counts& counts;
     Ticket* tickets;
-    bool is_flat;
+    /// The first windows once more, with no gaps.
+    Ticket* few;
 };
 
 }  // namespace tandem::haar::workgroup
