@@ -136,7 +136,9 @@ private:
 
     /// Each runtime lasts, as it would in a program that takes many frames.
     tandem::Runtime& runtime(const std::string& devices) {
-        return runtimes_.try_emplace(devices, devices).first->second;
+        tandem::Runtime& found = runtimes_.try_emplace(devices, devices).first->second;
+        found.devices();  // Waits until they have started.
+        return found;
     }
 
     template <class Detect>
@@ -195,7 +197,7 @@ std::deque<Workload> reference_workloads() {
     return workloads;
 }
 
-/// The first workload is run in more ways than the others.
+/// The first and the last workload are run in more ways than the others.
 bool run_benchmarks(std::deque<Workload> workloads) {
     const std::vector<tandem::DeviceInfo> devices = tandem::Runtime{"all"}.devices();
     const tandem::DeviceInfo& cpu = devices.front();
@@ -206,7 +208,7 @@ bool run_benchmarks(std::deque<Workload> workloads) {
     for (Workload& workload : workloads) {
         const bool is_first = &workload == &workloads.front();
         for (const int threads : {1, cpu.compute_units}) {
-            if (threads != cpu.compute_units && !is_first) continue;
+            if (threads != cpu.compute_units && !is_first && &workload != &workloads.back()) continue;
             suite.add_opencv(workload, threads);
             for (const std::string& isa : instruction_sets) {
                 suite.add_tandem(workload, "cpu:isa=" + isa + ":threads=" + std::to_string(threads));
@@ -217,8 +219,9 @@ bool run_benchmarks(std::deque<Workload> workloads) {
         suite.add_pinned(workload, "gpu");
         suite.add_stream(workload, "gpu", 3);
         if (!is_first) continue;
-        suite.add_tandem(workload, "gpu", {.with_weights = true});
-        suite.add_tandem(workload, "cpu,gpu");
+        suite.add_tandem(workload, "all");
+        suite.add_tandem(workload, "all", {.with_weights = true});
+        suite.add_stream(workload, "all", 3);
         for (const int stages : {2, 5, 10, 15}) {
             if (stages < workload.cascade.stage_count()) suite.add_tandem(workload, "cpu,gpu", {.gpu_stages = stages});
         }

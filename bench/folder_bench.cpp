@@ -16,7 +16,7 @@
 #include <chrono>
 #include <cstdio>
 #include <future>
-#include <map>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <vector>
@@ -28,9 +28,7 @@ using namespace tandem::haar;
 
 constexpr Size frame_size{1920, 1080};
 constexpr Size huge_size{12'000, 9'000};
-constexpr int rounds = 3;
-/// One file in so many is also searched by a plain Detector, for comparison.
-constexpr std::size_t check_period = 100;
+constexpr int rounds = 4;
 
 /// The photo in colour, repeated to fill the size, and starting `shift` pixels in.
 Image tiled(const Image& photo, Size size, int shift) {
@@ -67,11 +65,6 @@ double seconds_of(const Work& work) {
     return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values[values.size() / 2];
-}
-
 double megabytes(std::int64_t bytes) {
     return static_cast<double>(bytes) / 1e6;
 }
@@ -89,10 +82,10 @@ public:
             write_image(folder_ / (std::to_string(i) + ".jpg"), tiled(photo_, frame_size, static_cast<int>(i)).view());
         });
         inputs_ = list_inputs({&folder_.path(), 1});
-        Detector detector{runtime_, cascade_};
-        for (std::size_t i = 0; i < files; i += check_period) {
-            expected_[inputs_[i].path] = detector.detect(read_image(inputs_[i].path).view()).detections;
-        }
+        Runtime cpu{"cpu"};
+        BatchDetector reference{
+            cpu, cascade_, {}, [&](PictureResult result) { expected_.push_back(std::move(result.found.detections)); }};
+        search_all(reference);
         std::printf("%zu JPEGs of about %.2f MB, %d CPU threads\n", files,
                     megabytes(std::filesystem::file_size(inputs_.front().path)), threads_);
     }
@@ -122,25 +115,32 @@ public:
         std::printf("  %-34s %7.0f\n", "peak of the process", megabytes(test::peak_resident_bytes()));
     }
 
-    void report_rates(const std::vector<int>& search_counts) {
-        std::vector<double> decoding_seconds(rounds);
-        std::map<int, std::vector<double>> batch_seconds;
-        for (double& seconds : decoding_seconds) {
-            seconds = seconds_of([&] { decode_all(); });
-            for (const int count : search_counts)
-                batch_seconds[count].push_back(seconds_of([&] { search_all(count); }));
+    /// One batch takes the folder several times over. The first round includes the start of a GPU's JPEG engines.
+    void report_rates(int searches) {
+        std::size_t results = 0;
+        std::size_t decoded_on_gpu = 0;
+        const auto check = [&](const PictureResult& result) {
+            const std::size_t file = result.input % inputs_.size();
+            if (!result.error.empty()) throw Error(inputs_[file].path + ": " + result.error);
+            if (result.input != results++) throw Error(inputs_[file].path + " came out of order");
+            if (result.found.detections != expected_[file]) throw Error(inputs_[file].path + ": wrong boxes");
+            decoded_on_gpu += result.decoded_on != cpu_device ? 1 : 0;
+        };
+        BatchDetector batch{
+            runtime_, cascade_, {.searches = searches, .expected_inputs = rounds * inputs_.size()}, check};
+        std::vector<double> decoding_seconds;
+        std::vector<double> batch_seconds;
+        for (int round = 0; round < rounds; ++round) {
+            decoding_seconds.push_back(seconds_of([&] { decode_all(); }));
+            batch_seconds.push_back(seconds_of([&] { search_all(batch); }));
         }
-        const auto files = static_cast<double>(inputs_.size());
-        const double decoding_rate = files / median(decoding_seconds);
-        std::printf("files a second, median of %d rounds\n  %-34s %7.1f\n", rounds, "decoding alone", decoding_rate);
-        for (const auto& [count, seconds] : batch_seconds) {
-            const double rate = files / median(seconds);
-            const std::string label = "pipeline, searches = " + std::to_string(count);
-            std::printf("  %-34s %7.1f %6.1f%%\n", label.c_str(), rate, 100 * rate / decoding_rate);
-        }
-        for (const auto& [device, windows] : windows_) {
-            std::printf("%s was given %.0f million windows\n", device.c_str(), static_cast<double>(windows) / 1e6);
-        }
+        if (results != rounds * inputs_.size()) throw Error("some files gave no result");
+
+        std::printf("%-36s %7s %7s\n", "files a second", "first", "later");
+        const double decoding_rate = print_rates("decoding alone", decoding_seconds);
+        const double rate = print_rates("searches = " + std::to_string(searches), batch_seconds);
+        std::printf("%.2f times decoding alone; a GPU decoded %zu of %zu\n", rate / decoding_rate, decoded_on_gpu,
+                    results);
     }
 
 private:
@@ -149,23 +149,17 @@ private:
                             [&](std::size_t i) { to_gray(read_image(inputs_[i].path).view()); });
     }
 
-    /// From the listing of the folder on, with new detectors.
-    void search_all(int searches) {
-        const std::vector<Input> inputs = list_inputs({&folder_.path(), 1});
-        std::size_t results = 0;
-        const auto check = [&](const PictureResult& result) {
-            const std::string& file = inputs[result.input].path;
-            if (!result.error.empty()) throw Error(file + ": " + result.error);
-            if (result.input != results++) throw Error(file + " came out of order");
-            const auto boxes = expected_.find(file);
-            if (boxes != expected_.end() && boxes->second != result.found.detections)
-                throw Error(file + ": wrong boxes");
-            for (const DeviceWork& work : result.found.devices) windows_[work.name] += work.windows;
-        };
-        BatchDetector batch{runtime_, cascade_, {.searches = searches}, check};
-        for (const Input& input : inputs) batch.push(input);
+    void search_all(BatchDetector& batch) const {
+        for (const Input& input : inputs_) batch.push(input);
         batch.wait();
-        if (results != inputs.size()) throw Error("some files gave no result");
+    }
+
+    /// Returns the mean rate of the later rounds.
+    double print_rates(const std::string& label, const std::vector<double>& seconds) const {
+        const auto files = static_cast<double>(inputs_.size());
+        const double rate = files * (rounds - 1) / std::reduce(seconds.begin() + 1, seconds.end());
+        std::printf("  %-34s %7.0f %7.0f\n", label.c_str(), files / seconds.front(), rate);
+        return rate;
     }
 
     const Image photo_;
@@ -174,8 +168,8 @@ private:
     Runtime runtime_;
     const int threads_;
     std::vector<Input> inputs_;
-    std::map<std::string, std::vector<Detection>> expected_;
-    std::map<std::string, std::int64_t> windows_;
+    /// The boxes of each on the CPU alone.
+    std::vector<std::vector<Detection>> expected_;
 };
 
 }  // namespace
@@ -189,7 +183,7 @@ int main(int argc, char** argv) try {
 
     FolderBench bench{argv[1], argc > 2 ? argv[2] : "", static_cast<std::size_t>(files)};
     bench.report_memory();
-    bench.report_rates(search_counts);
+    for (const int searches : search_counts) bench.report_rates(searches);
     return 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "folder_bench: %s\n", error.what());

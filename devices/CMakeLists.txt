@@ -28,6 +28,12 @@ tandem_add_library(devices
   src/power/sysfs.cpp)
 target_link_libraries(tandem_devices PUBLIC tandem_queues PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
 
+if(TANDEM_GPU_BACKEND STREQUAL "cuda")
+  target_sources(tandem_devices PRIVATE src/gpu/nvjpeg_engines.cpp)
+else()
+  target_sources(tandem_devices PRIVATE src/gpu/no_jpeg_engines.cpp)
+endif()
+
 if(TANDEM_GPU_BACKEND STREQUAL "none")
   target_sources(tandem_devices PRIVATE src/gpu/no_gpu.cpp)
   return()

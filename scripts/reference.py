@@ -54,7 +54,8 @@ PAGES = [
         "Inside a kernel",
         f"{CORE} See also [Programming](../programming.md#kernels).",
         "devices/item devices/view devices/group devices/warp devices/atomics devices/appender devices/reducer "
-        "devices/operations devices/native_stream devices/kernel devices/kernel_lambda devices/kernel_code",
+        "devices/operations devices/native_stream devices/jpeg_engines "
+        "devices/kernel devices/kernel_lambda devices/kernel_code",
     ),
     Page(
         "source",

@@ -75,8 +75,10 @@ private:
             result.input = pushed[result.input];
             return result;
         };
-        haar::BatchOptions options{
-            .detect = command_.options, .equalize = command_.equalize, .repeat = command_.repeat};
+        haar::BatchOptions options{.detect = command_.options,
+                                   .equalize = command_.equalize,
+                                   .repeat = command_.repeat,
+                                   .expected_inputs = own_rank() ? 0 : inputs_.size()};
         if (drawings) {
             drawings->prepare();
             options.use_pixels = [&](const haar::PictureResult& result, haar::ImageView picture) {

@@ -34,9 +34,9 @@ inline constexpr int windows_per_item_of_trees = 4;
 /// It takes a multiple of this many, and has their reads in flight at once.
 inline constexpr int windows_per_step = 2;
 /// The same once a lane takes a stump, and all lanes the same windows.
-inline constexpr int windows_per_step_by_tree = 2;
+inline constexpr int windows_per_step_by_tree = 4;
 /// What a warp's step costs with a stump, or with a tree or an LBP feature, for each lane; with a window it costs 1.
-inline constexpr double cost_of_stump_batch = 1.35;
+inline constexpr double cost_of_stump_batch = 1.15;
 inline constexpr double cost_of_tree_batch = 2.5;
 /// Loads that a work-item issues before it uses the first, as it builds tables.
 inline constexpr int loads_in_flight = 8;
@@ -48,6 +48,11 @@ inline constexpr int most_slabs = 4;
 inline constexpr int most_pixels_for_one_thread = 1'000'000;
 /// With more windows than this for each of their units, accelerators take so long that slabs gain nothing.
 inline constexpr int most_windows_per_unit_in_slabs = 200'000;
+
+/// A GPU's JPEG engines are started if the CPU would decode for so long. Starting and ending them takes half of it.
+inline constexpr double least_seconds_for_jpeg_engines = 1.5;
+/// With so many groups of pictures waiting for them, the CPU decodes the next.
+inline constexpr int most_jpeg_groups = 3;
 
 /// An image that takes more memory than this is huge, and the detector keeps none of it for the next. 8K is not.
 inline constexpr int most_kept_bytes = 48 << 20;

@@ -13,13 +13,7 @@
 namespace tandem::haar {
 namespace {
 
-/// Where the rows of a tile start, and their weights.
-struct TileStart {
-    int row = 0;
-    int weight = 0;
-};
-
-/// A slice is a tile.
+/// A slice is a tile. `starts` says where its windows start, and has one more entry for the end.
 struct WeighTiles {
     static constexpr bool skips_first_check = true;
     static constexpr int max_workgroup_size = tuning::workgroup_items;
@@ -27,35 +21,21 @@ struct WeighTiles {
     SearchSettings settings;
 
     template <class... Views>
-    TANDEM_KERNEL void operator()(Group<2>& group, View<const TileStart> starts, View<const Survivors> rows,
+    TANDEM_KERNEL void operator()(Group<2>& group, View<const int> starts, View<const WindowPlace> places,
                                   View<double> weights, const Views&... views) const {
-        const TileStart start = starts[group[1]];
-        workgroup::weigh(group, {settings, views.data()...}, &rows[start.row],
-                         starts[group[1] + 1].weight - start.weight, &weights[start.weight]);
+        const int first = starts[group[1]];
+        workgroup::weigh(group, {settings, views.data()...}, &places[first], starts[group[1] + 1] - first,
+                         &weights[first]);
     }
 
     template <class... Views>
-    void cpu(const Chunk& chunk, View<const TileStart> starts, View<const Survivors> rows, View<double> weights,
+    void cpu(const Chunk& chunk, View<const int> starts, View<const WindowPlace> places, View<double> weights,
              const Views&... views) const {
-        for (Index tile = chunk.slices.first; tile < chunk.slices.last; ++tile) {
-            const Survivors* const first = &rows[starts[tile].row];
-            cpu::weigh({settings, views.data()...}, {first, first + (starts[tile + 1].row - starts[tile].row)},
-                       &weights[starts[tile].weight]);
-        }
+        const int first = starts[chunk.slices.first];
+        cpu::weigh({settings, views.data()...}, {&places[first], places.data() + starts[chunk.slices.last]},
+                   &weights[first]);
     }
 };
-
-/// With one more for the end.
-std::vector<TileStart> starts_of(std::span<const Survivors> sorted) {
-    std::vector<TileStart> starts;
-    TileStart next;
-    for (const Survivors& row : sorted) {
-        if (starts.empty() || sorted[starts.back().row].tile != row.tile) starts.push_back(next);
-        next = {next.row + 1, next.weight + std::popcount(row.columns)};
-    }
-    starts.push_back(next);
-    return starts;
-}
 
 }  // namespace
 
@@ -63,12 +43,20 @@ Weighing::Weighing(Runtime& runtime, Queue& queue, const SearchSettings& setting
                    DeviceSet devices, std::vector<Survivors> rows)
     : rows_(std::move(rows)) {
     std::ranges::sort(rows_, {}, &Survivors::tile);
-    const std::vector<TileStart> starts = starts_of(rows_);
-    weights_ = Buffer<double>{runtime, starts.back().weight, Placement::zero_copy};
-    const auto grid = workgroup_grid(1, std::ssize(starts) - 1, settings, devices);
+    std::vector<WindowPlace> places;
+    std::vector<int> starts;
+    for (const auto& [tile, row, columns] : rows_) {
+        if (places.empty() || places.back().tile != tile) starts.push_back(static_cast<int>(places.size()));
+        for (RowMask rest = columns; rest != 0; rest &= rest - 1)
+            places.push_back({tile, static_cast<std::int16_t>(std::countr_zero(rest)), static_cast<std::int16_t>(row)});
+    }
+    const auto grid = workgroup_grid(1, std::ssize(starts), settings, devices);
+    starts.push_back(static_cast<int>(places.size()));
+
+    weights_ = Buffer<double>{runtime, std::ssize(places), Placement::zero_copy};
     inputs.dispatch(queue, settings, grid, WeighTiles{settings},
-                    reads(Buffer<TileStart>{runtime, std::span{starts}, Placement::zero_copy}),
-                    reads(Buffer<Survivors>{runtime, this->rows(), Placement::zero_copy}), overwrites(weights_),
+                    reads(Buffer<int>{runtime, std::span{starts}, Placement::zero_copy}),
+                    reads(Buffer<WindowPlace>{runtime, std::span{places}, Placement::zero_copy}), overwrites(weights_),
                     on(devices), named("haar weigh"));
 }
 

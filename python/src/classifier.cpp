@@ -46,9 +46,10 @@ std::vector<haar::PictureResult> Classifier::detect_all(const std::vector<Pictur
                                                         const haar::DetectOptions& options,
                                                         const std::function<void()>& between) {
     std::vector<haar::PictureResult> results;
-    haar::BatchDetector batch{*runtime_, cascade_, {.detect = options}, [&](haar::PictureResult result) {
-                                  results.push_back(std::move(result));
-                              }};
+    haar::BatchDetector batch{
+        *runtime_, cascade_, {.detect = options, .expected_inputs = pictures.size()}, [&](haar::PictureResult result) {
+            results.push_back(std::move(result));
+        }};
     for (const Picture& picture : pictures) {
         between();
         const auto* path = std::get_if<std::string>(&picture);

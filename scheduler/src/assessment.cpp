@@ -122,7 +122,7 @@ void Scheduler::assess(const Facts& facts, double now, Plan& plan) {
         const Load& load = loads_[eligible.device];
         candidates.push_back(candidate_for(facts, eligible, costs.device(eligible.device)));
         candidates.back().wait_seconds =
-            load.dispatches > 0 && !facts.is_urgent ? std::max(load.busy_until - now, 0.0) : 0;
+            !load.is_idle() && !facts.is_urgent ? std::max(load.busy_until() - now, 0.0) : 0;
     }
     plan.hopes.resize(candidates.size());
     estimate_computing(facts, plan);

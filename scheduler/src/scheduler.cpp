@@ -146,6 +146,7 @@ void Scheduler::note_start(Plan& plan, double (*clock)()) {
         experience->is_on_trial |= plan.choice.price_seconds.has_value();
         trials.charge(plan.choice.price_seconds.value_or(0));
     }
+    plan.booked_seconds.clear();
     double shares = 0;
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const Candidate& candidate = split.candidate(slot);
@@ -165,14 +166,15 @@ void Scheduler::note_start(Plan& plan, double (*clock)()) {
         const bool leaves_threads = candidate.device == cpu_device && experience != nullptr;
         const double used = leaves_threads ? candidate.speed / device.clock / device.peaks.operations_per_second : 1;
         Load& load = loads_[candidate.device];
-        if (load.dispatches++ == 0) load.busy_until = experience != nullptr || seconds == 0 ? 0 : clock();
-        load.busy_until = std::max(load.busy_until, split.start_time()) + seconds * used;
+        const bool needs_clock = load.is_idle() && experience == nullptr && seconds > 0;
+        load.add(seconds * used, needs_clock ? clock() : split.start_time());
+        plan.booked_seconds.emplace_back(candidate.device, seconds * used);
     }
 }
 
 double Scheduler::note_end(const Plan& plan, bool has_failed, DeviceSet sharing_memory, double now) {
     const Split& split = plan.split;
-    for (const DeviceId device : planned_devices(split)) --loads_[device].dispatches;
+    for (const auto& [device, booked] : plan.booked_seconds) loads_[device].remove(booked, now);
     if (plan.subject.kernel == nullptr) return 0;
     const double seconds = now - split.start_time();
     if (!has_failed)
@@ -219,7 +221,7 @@ Range Scheduler::likely_slices(const Facts& facts, DeviceId device) {
 double Scheduler::due_time(DeviceId end) const {
     double due = 0;
     for (const Load& load : std::span{loads_}.first(end).subspan(1)) {
-        if (load.dispatches > 0 && (due == 0 || load.busy_until < due)) due = load.busy_until;
+        if (!load.is_idle() && (due == 0 || load.busy_until() < due)) due = load.busy_until();
     }
     return due;
 }

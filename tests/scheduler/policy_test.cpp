@@ -139,6 +139,13 @@ TEST(Adaptive, TriesNoMoreOftenBehindALongQueue) {
     EXPECT_LT(total, 1.03 * 10'000 * (0.0001 + VirtualMachine::accelerator_overhead_seconds));
 }
 
+TEST(Adaptive, DoesNotAddUpTheTimesOfKernelsThatOverlap) {
+    VirtualMachine machine{{0.003, 0.0003}};
+    machine.seconds_after(20);
+    // Each of four at once takes as long as one alone.
+    EXPECT_LT(machine.wait_seconds_in_stream(4, 1000), 0.0003);
+}
+
 TEST(Adaptive, SendsWholeTasksWhereTheyEndFirstCountingQueuesAndData) {
     VirtualMachine machine{{0.002, 0.001, 0.003}};
     machine.divisible = false;

@@ -105,19 +105,36 @@ VirtualMachine::VirtualMachine(std::vector<double> whole_seconds) : seconds(std:
     }
 }
 
-VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
+void VirtualMachine::start(const Policy& policy, detail::Plan& plan) {
     std::vector<detail::Eligible> devices;
     devices.reserve(seconds.size());
     for (DeviceId id = 0; id < std::ssize(seconds); ++id) devices.push_back({id, 1e9});
     const detail::Facts facts{
         .kernel = this, .items = work.slices, .work = work, .is_divisible = divisible, .devices = devices};
-    detail::Plan plan;
     scheduler_.assess(facts, now_, plan);
     std::ranges::for_each(plan.candidates, adjust);
     plan.situation.exchange_seconds = 0;  // Here no thread is held up by launching.
     detail::Scheduler::ask(facts, policy, plan);
     scheduler_.decide(facts, now_, plan);
     scheduler_.note_start(plan);
+}
+
+double VirtualMachine::wait_seconds_in_stream(int in_flight, int count) {
+    std::deque<detail::Plan> plans;
+    for (; count > 0; --count, now_ += seconds[1] / in_flight) {
+        if (std::ssize(plans) == in_flight) {
+            Run{*this, plans.front().split}.finish();
+            scheduler_.note_end(plans.front(), false, {}, now_);
+            plans.pop_front();
+        }
+        start(*one_device(1), plans.emplace_back());
+    }
+    return plans.back().candidates[1].wait_seconds;
+}
+
+VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
+    detail::Plan plan;
+    start(policy, plan);
     Outcome outcome = Run{*this, plan.split}.finish();
     scheduler_.note_end(plan, false, {}, now_ += outcome.seconds);
     return outcome;

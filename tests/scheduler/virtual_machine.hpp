@@ -26,6 +26,9 @@ public:
     /// The time of the last of `count` runs.
     double seconds_after(int count);
 
+    /// Keeps so many runs in flight on device 1, where they overlap in full. Returns the wait that the last was told.
+    double wait_seconds_in_stream(int in_flight, int count);
+
     /// Between runs, all of these may change.
     std::vector<double> seconds;
     detail::Split::Work work{.slices = 1'000'000, .granule = 100};
@@ -39,6 +42,8 @@ public:
 
 private:
     class Run;
+
+    void start(const Policy& policy, detail::Plan& plan);
 
     detail::Scheduler scheduler_;
     double now_ = 0;

@@ -20,6 +20,21 @@ struct Receipt {
     std::int64_t cost_bytes = 0;
 };
 
+/// What searches pictures one after another. Each part is made at first use, so that a single picture pays for one.
+struct Lane {
+    std::optional<Detector> detector;
+    /// For pictures that were decoded on a device.
+    std::optional<Queue> queue;
+    std::optional<Buffer<std::uint8_t>> gray;
+};
+
+template <class Work>
+double seconds_of(const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
 BatchOptions validated(BatchOptions options) {
     validate(options.detect);
     if (options.repeat < 1) throw UsageError("a batch's repeat must be at least 1");
@@ -73,7 +88,8 @@ public:
           sink_(std::move(sink)),
           threads_(cpu_threads(runtime)),
           most_in_flight_(most_in_flight(threads_, options_)),
-          detectors_(options_.searches),
+          offload_(runtime_, threads_, options_.expected_inputs),
+          lanes_(options_.searches),
           pipeline_(build_pipeline()) {}
 
     void push(const Input& input) {
@@ -111,7 +127,14 @@ private:
         return std::move(builder).serial([this](Job job) { return deliver(std::move(job)); }).build();
     }
 
-    void decode(Job& job) const {
+    void decode(Job& job) {
+        // Only gray pixels as they are can stay on a device.
+        if (!job.stored || !job.stored->jpeg || options_.use_pixels || options_.equalize) return decode_here(job);
+        job.offloaded = offload_.offer(*job.stored->jpeg);
+        if (!job.offloaded) offload_.note_decoding_on_cpu(seconds_of([&] { decode_here(job); }));
+    }
+
+    void decode_here(Job& job) const {
         const Wanted wanted = options_.use_pixels ? Wanted::colour : Wanted::gray;
         if (job.stored) job.picture = std::exchange(job.stored, std::nullopt)->decode(wanted);
         const ImageView pixels = job.pixels();
@@ -130,19 +153,38 @@ private:
     }
 
     void search(Job& job) {
-        using Clock = std::chrono::steady_clock;
-        std::optional<Detector>& detector = detectors_[job.lane];
-        // Made at first use, so that a single picture pays for one.
-        if (!detector) detector.emplace(runtime_, cascade_);
+        Lane& lane = lanes_[job.lane];
+        Detector& detector = lane.detector ? *lane.detector : lane.detector.emplace(runtime_, cascade_);
+        if (const Buffer<std::uint8_t>* const gray = take_offloaded(job, lane)) {
+            job.result.size = {static_cast<int>(gray->shape()[0]), static_cast<int>(gray->shape()[1])};
+            return time_search(job, [&] { return detector.detect_in(*gray, options_.detect); });
+        }
         const Image gray = std::move(job.gray);
         const ImageView pixels = job.borrowed && !options_.equalize ? *job.borrowed : gray.view();
-        std::vector<double> times_ms;
-        for (int run = 0; run < options_.repeat; ++run) {
-            const Clock::time_point start = Clock::now();
-            job.result.found = detector->detect(pixels, options_.detect);
-            times_ms.push_back(std::chrono::duration<double, std::milli>{Clock::now() - start}.count());
+        time_search(job, [&] { return detector.detect(pixels, options_.detect); });
+    }
+
+    /// Null if the job has its pixels in the host's memory.
+    const Buffer<std::uint8_t>* take_offloaded(Job& job, Lane& lane) {
+        const std::optional<JpegOffload::Claim> claim = std::exchange(job.offloaded, std::nullopt);
+        if (!claim) return nullptr;
+        const std::optional<DeviceId> device = offload_.wait_for(*claim);
+        if (!device) {
+            decode_here(job);
+            return nullptr;
         }
-        job.result.search_ms = median(std::move(times_ms));
+        job.stored.reset();
+        job.result.decoded_on = *device;
+        claim->shipment->group.make_gray(runtime_, lane.queue ? *lane.queue : lane.queue.emplace(runtime_),
+                                         claim->number, lane.gray);
+        return &lane.gray.value();
+    }
+
+    template <class Search>
+    void time_search(Job& job, const Search& search) const {
+        std::vector<double> seconds(options_.repeat);
+        for (double& one : seconds) one = seconds_of([&] { job.result.found = search(); });
+        job.result.search_ms = 1000 * median(std::move(seconds));
     }
 
     void lend_pixels(Job& job) const {
@@ -202,8 +244,10 @@ private:
     const int threads_;
     const Index most_in_flight_;
 
+    JpegOffload offload_;
+
     // Each of these belongs to one serial stage.
-    std::vector<std::optional<Detector>> detectors_;
+    std::vector<Lane> lanes_;
     bool is_delivery_stopped_ = false;
 
     // These belong to the pushing thread.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "images/frames.hpp"
+#include "offload/jpeg_offload.hpp"
 
 #include <tandem/haar/batch_detector.hpp>
 #include <tandem/queues/error.hpp>
@@ -18,6 +19,8 @@ struct Job {
     PictureResult result{};
     /// Nothing for a picture that comes as pixels.
     std::optional<Frame> stored{};
+    /// If it is being decoded elsewhere. `stored` is then kept, in case that fails.
+    std::optional<JpegOffload::Claim> offloaded{};
     Image picture{};
     Image gray{};
     /// The caller's pixels, in place of `picture`.

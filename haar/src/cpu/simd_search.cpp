@@ -93,16 +93,17 @@ std::vector<Survivors> finish_tiles(const SearchJob& job, int first_tile, int en
     return search.take_survivors();
 }
 
-void weigh_rows(const SearchJob& job, std::span<const Survivors> rows, double* weights) {
+void weigh_windows(const SearchJob& job, std::span<const WindowPlace> places, double* weights) {
     SimdTables tables{job};
-    const Tile& tile = job.tiles[rows.front().tile];
-    const Stage& last = job.stages_for(tile)[job.stage_count - 1].exact;
-    tables.build(tile);
-    for (const Survivors& row : rows) {
-        tables.normalize_row(row.row, tile.columns);
-        for (RowMask rest = row.columns; rest != 0; rest &= rest - 1) {
-            *weights++ = job.reference(tables.layout()).total(last, tables.window(std::countr_zero(rest), row.row));
-        }
+    WindowPlace last{.tile = -1};
+    for (const WindowPlace& place : places) {
+        const Tile& tile = job.tiles[place.tile];
+        if (place.tile != last.tile) tables.build(tile);
+        if (place.tile != last.tile || place.row != last.row) tables.normalize_row(place.row, tile.columns);
+        *weights++ =
+            job.reference(tables.layout())
+                .total(job.stages_for(tile)[job.stage_count - 1].exact, tables.window(place.column, place.row));
+        last = place;
     }
 }
 
@@ -114,7 +115,7 @@ namespace tandem::haar::cpu {
 
 HWY_EXPORT(search_tiles);
 HWY_EXPORT(finish_tiles);
-HWY_EXPORT(weigh_rows);
+HWY_EXPORT(weigh_windows);
 
 int choose_version([[maybe_unused]] std::string_view architecture) {
 #if HWY_IDE || (HWY_TARGETS & (HWY_TARGETS - 1)) == 0
@@ -136,8 +137,8 @@ std::vector<Survivors> finish(const SearchJob& job, int first_tile, int end_tile
     return HWY_DISPATCH_TABLE(finish_tiles)[job.cpu_version](job, first_tile, end_tile, survivors);
 }
 
-void weigh(const SearchJob& job, std::span<const Survivors> rows, double* weights) {
-    HWY_DISPATCH_TABLE(weigh_rows)[job.cpu_version](job, rows, weights);
+void weigh(const SearchJob& job, std::span<const WindowPlace> places, double* weights) {
+    HWY_DISPATCH_TABLE(weigh_windows)[job.cpu_version](job, places, weights);
 }
 
 }  // namespace tandem::haar::cpu

@@ -19,7 +19,7 @@ std::vector<Survivors> search(const SearchJob& job, int first_tile, int end_tile
 /// Runs the stages from the cut on. `survivors` has `Tile::max_rows` masks for each tile, from `first_tile` on.
 std::vector<Survivors> finish(const SearchJob& job, int first_tile, int end_tile, const RowMask* survivors);
 
-/// Writes the last stage's total for each window in some rows of one tile, left to right.
-void weigh(const SearchJob& job, std::span<const Survivors> rows, double* weights);
+/// Writes the last stage's total for each window. Those of a tile should lie together.
+void weigh(const SearchJob& job, std::span<const WindowPlace> places, double* weights);
 
 }  // namespace tandem::haar::cpu

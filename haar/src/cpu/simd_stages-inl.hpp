@@ -54,6 +54,8 @@ private:
 
     /// For sparse windows that are not worth packing. Its loads cost less.
     static constexpr int short_lanes = 8;
+    /// For a pack of few windows, which costs half as much to fill.
+    static constexpr int half_lanes = std::max(lanes / 2, short_lanes);
 
     static constexpr RowMask lowest_bits(int count) { return (RowMask{1} << count) - 1; }
 
@@ -119,19 +121,25 @@ private:
     }
 
     void judge_in_packs(std::span<const QuickStage> stages, std::span<RowMask> alive) {
-        const int windows = cover<1>(alive);
-        for (int first = 0; first < windows; first += lanes) {
-            const std::span<const Place> places{&places_[first],
-                                                static_cast<std::size_t>(std::min(lanes, windows - first))};
-            pack_.fill(tables_, job_.window, places);
-            const RowMask all = lowest_bits(static_cast<int>(places.size()));
-            RowMask living = all;
-            for (auto stage = stages.begin(); stage != stages.end() && living != 0; ++stage)
-                living &= ~settle(*stage, judge<1>(*stage, &pack_)[0], living, [&](int lane) { return places[lane]; });
-            for (RowMask dead = all & ~living; dead != 0; dead &= dead - 1) {
-                const auto [column, row] = places[std::countr_zero(dead)];
-                alive[row] &= ~(RowMask{1} << column);
-            }
+        for (std::span<const Place> rest{places_.data(), static_cast<std::size_t>(cover<1>(alive))}; !rest.empty();) {
+            const std::span<const Place> places = rest.first(std::min<std::size_t>(lanes, rest.size()));
+            places.size() > half_lanes ? judge_pack(pack_, stages, places, alive)
+                                       : judge_pack(half_pack_, stages, places, alive);
+            rest = rest.subspan(places.size());
+        }
+    }
+
+    template <int length>
+    void judge_pack(Pack<length>& pack, std::span<const QuickStage> stages, std::span<const Place> places,
+                    std::span<RowMask> alive) const {
+        pack.fill(tables_, job_.window, places);
+        const RowMask all = lowest_bits(static_cast<int>(places.size()));
+        RowMask living = all;
+        for (auto stage = stages.begin(); stage != stages.end() && living != 0; ++stage)
+            living &= ~settle(*stage, judge<1>(*stage, &pack)[0], living, [&](int lane) { return places[lane]; });
+        for (RowMask dead = all & ~living; dead != 0; dead &= dead - 1) {
+            const auto [column, row] = places[std::countr_zero(dead)];
+            alive[row] &= ~(RowMask{1} << column);
         }
     }
 
@@ -168,6 +176,7 @@ private:
     /// Of the first window of each run, or of each living window.
     std::vector<Place> places_;
     Pack<lanes> pack_;
+    Pack<half_lanes> half_pack_;
 };
 
 }  // namespace tandem::haar::cpu::HWY_NAMESPACE

@@ -82,11 +82,11 @@ private:
 
     template <Shape shape, bool only_stumps>
     HWY_INLINE void add_trees(const QuickNode* root, const QuickNode* end, Votes& totals) const {
-        for (; root != end; ++root) {
-            if constexpr (only_stumps) {
-                HWY_LIKELY(root->is_narrow()) ? add_stump<shape, true>(*root, totals)
-                                              : add_stump<shape, false>(*root, totals);
-            } else {
+        if constexpr (only_stumps) {
+            for (; root != end && root->is_narrow(); ++root) add_stump<shape, true>(*root, totals);
+            for (; root != end; ++root) add_stump<shape, false>(*root, totals);
+        } else {
+            for (; root != end; ++root) {
                 const Votes votes = vote_of_node<shape>(*root);
                 for (int i = 0; i < count; ++i) {
                     totals.of_vector[i].even += votes.of_vector[i].even;

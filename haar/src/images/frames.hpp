@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <vector>
 
 namespace tandem::haar {
 
@@ -22,6 +24,8 @@ struct Frame {
     std::int64_t held_bytes = 0;
     /// Since the first frame, if the file says when it is shown.
     std::optional<double> seconds{};
+    /// Its bytes, if it is a JPEG.
+    std::shared_ptr<const std::vector<std::uint8_t>> jpeg{};
 };
 
 /// Cuts a file into frames, in memory that does not grow with their number.

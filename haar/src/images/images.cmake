@@ -52,3 +52,8 @@ tandem_optional_codec(OPENJPEG HEADERS openjpeg.h SOURCES src/images/jpeg2000.cp
 
 # Folders and video as one pipeline.
 target_sources(tandem_haar PRIVATE src/batch/batch_detector.cpp src/batch/inputs.cpp src/batch/job_reader.cpp)
+
+# JPEGs on a GPU's engines.
+target_sources(tandem_haar PRIVATE src/offload/huffman_scan.cpp src/offload/jpeg_group.cpp src/offload/jpeg_offload.cpp
+  src/offload/plain_jpeg.cpp src/offload/planes.cpp)
+tandem_compile_kernels(tandem_haar src/offload/planes.cpp)

@@ -79,7 +79,8 @@ std::optional<Frame> PictureReader::next() {
     if (!frames_) {
         return Frame{[stored = last_] { return stored.decoder->measure(*stored.bytes); },
                      [stored = last_](Wanted) { return stored.decoder->decode(*stored.bytes); },
-                     std::ssize(*last_.bytes)};
+                     std::ssize(*last_.bytes), std::nullopt,
+                     last_.decoder->decode == decode_jpeg ? last_.bytes : nullptr};
     }
     if (std::optional<Frame> frame = frames_->next()) return frame;
     throw Error("cannot decode the picture: it ends before its first frame");

@@ -8,6 +8,7 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -114,7 +115,9 @@ public:
         std::vector<int> roots;
         for (int root = 0; root < std::ssize(nodes_); root += nodes_[root].tree_size) roots.push_back(root);
         const auto shape_of = [&](int root) { return compiled_[root].shape(); };
-        std::ranges::stable_sort(roots, {}, shape_of);
+        std::ranges::stable_sort(roots, {}, [&](int root) {
+            return std::pair{shape_of(root), !compiled_[root].is_narrow()};
+        });
         const auto first_of = [&](Shape shape) {
             return static_cast<int>(std::ranges::lower_bound(roots, shape, {}, shape_of) - roots.begin());
         };

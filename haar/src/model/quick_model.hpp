@@ -91,7 +91,8 @@ struct alignas(128) StumpBatch {
 /// the two, the Reference decides on `exact`. A stage that has no quick form has no trees and leaves every total in
 /// doubt.
 struct QuickStage {
-    /// The roots lie side by side: edges, stripes, checkers. The other two positions count from the first root.
+    /// The roots lie side by side: edges, stripes, checkers, and of each the narrow ones first. The other two positions
+    /// count from the first root.
     int first_root = 0;
     int first_stripe = 0;
     int first_checker = 0;

@@ -102,16 +102,19 @@ struct Reference {
         return is_in_subset(pattern_of(entry), node);
     }
 
+    TANDEM_INLINE float leaf(int root, const Window& window) const {
+        Branch branch;
+        do {
+            const Node& node = nodes[root + branch.node];
+            branch = goes_left(node, window) ? node.left : node.right;
+        } while (branch.node != 0);
+        return branch.leaf;
+    }
+
     TANDEM_INLINE double total(const Stage& stage, const Window& window) const {
         double sum = 0;
-        for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size) {
-            Branch branch;
-            do {
-                const Node& node = nodes[root + branch.node];
-                branch = goes_left(node, window) ? node.left : node.right;
-            } while (branch.node != 0);
-            sum += branch.leaf;
-        }
+        for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size)
+            sum += leaf(root, window);
         return sum;
     }
 

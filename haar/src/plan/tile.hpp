@@ -68,6 +68,13 @@ struct Survivors {
     RowMask columns = 0;
 };
 
+/// One window of a plan.
+struct alignas(8) WindowPlace {
+    int tile = 0;
+    std::int16_t column = 0;
+    std::int16_t row = 0;
+};
+
 /// Where the entries of a tile's summed-area tables lie in memory. With a step of 2, a row keeps its even entries
 /// apart from its odd ones. So for either step, windows side by side read entries side by side: one SIMD load, or
 /// one from each bank of scratch. The row of the tilted table, if there is one, follows that of the upright table.

@@ -2,6 +2,8 @@
 
 #include "kernels.hpp"
 
+#include <tandem/devices/jpeg_engines.hpp>
+
 #include <cmath>
 
 namespace kernel_examples {
@@ -98,6 +100,18 @@ void enqueue_squares(void* stream, float* values, Index count, float* workspace)
 struct Square {
     void native(const NativeStream& stream, const Chunk& chunk, View<float> x) const {
         enqueue_squares(stream.handle<void*>(), x.data(), chunk.size(), stream.temporary<float>(chunk.size()));
+    }
+};
+
+// Shows: JpegEngines
+struct DecodeGray {
+    JpegEngines* engines;  // from JpegEngines::open(gpu)
+    std::span<const std::uint8_t> file;
+    Index width;
+
+    void native(const NativeStream& stream, View<std::uint8_t> pixels) const {
+        const JpegEngines::Picture picture{file, {pixels.data()}, {width}};
+        engines->decode(stream, {&picture, 1});
     }
 };
 

@@ -16,7 +16,7 @@ target_compile_definitions(sample_pictures
 
 tandem_add_test(images_test
   bad_file_test.cpp batch_test.cpp cut_file_test.cpp decode_test.cpp draw_test.cpp image_file_test.cpp
-  several_pictures_test.cpp)
+  offload_test.cpp several_pictures_test.cpp)
 target_link_libraries(images_test PRIVATE sample_pictures)
 
 tandem_add_test(absent_codecs_test absent_codecs_test.cpp)

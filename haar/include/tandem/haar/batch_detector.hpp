@@ -23,7 +23,7 @@ struct PictureResult {
 
     Size size{};
     DetectResult found{};
-    /// From gray pixels in host memory to grouped boxes, with any time spent waiting for a device.
+    /// From gray pixels to grouped boxes, with any time spent waiting for a device.
     double search_ms = 0;
     /// The message of an Error that `BatchOptions::use_pixels` threw. The boxes hold all the same.
     std::string pixels_error{};
@@ -31,6 +31,8 @@ struct PictureResult {
     bool is_end_missing = false;
     /// When a video or an animation shows the frame, counted from its first. Nothing if the file does not say.
     std::optional<double> time_seconds{};
+    /// The CPU, or a GPU whose engines took the JPEG. The pixels are the same.
+    DeviceId decoded_on = cpu_device;
 };
 
 /// How a `BatchDetector` searches each picture, and how much it has in flight.
@@ -47,6 +49,9 @@ struct BatchOptions {
     /// If set, gets each picture that has been searched, in colour, before the sink gets its result: the place to
     /// draw or crop. It is called for several pictures at once.
     std::function<void(const PictureResult&, ImageView)> use_pixels{};
+    /// How many calls of `push` will come, or 0 if that is not known. A long folder then gets a GPU's JPEG engines
+    /// sooner, and a short one never waits for their start.
+    std::size_t expected_inputs = 0;
 };
 
 /// Searches a stream of pictures and videos as one `Pipeline`: the CPU decodes some while the devices search others.

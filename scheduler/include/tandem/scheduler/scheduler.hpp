@@ -4,9 +4,11 @@
 #include <tandem/scheduler/cost_model.hpp>
 #include <tandem/scheduler/facts.hpp>
 #include <tandem/scheduler/governor.hpp>
+#include <tandem/scheduler/load.hpp>
 #include <tandem/scheduler/outlook.hpp>
 
 #include <array>
+#include <utility>
 #include <vector>
 
 namespace tandem::detail {
@@ -38,6 +40,8 @@ struct Plan {
     double advantage_seconds = 0;
     /// Only if it expects devices.
     std::optional<Foresight> foresight;
+    /// What it has added to the load of each device that it was planned for.
+    std::vector<std::pair<DeviceId, double>> booked_seconds;
 };
 
 /// Whether a job that would keep one thread busy for so long is better left to one.
@@ -79,12 +83,6 @@ public:
     TrialBudget trials;
 
 private:
-    /// The dispatches that a device has, and when they should be done.
-    struct Load {
-        int dispatches = 0;
-        double busy_until = 0;
-    };
-
     // assessment.cpp
     void estimate_computing(const Facts& facts, Plan& plan) const;
     void account_for_chains(const Facts& facts, std::span<Candidate> candidates) const;

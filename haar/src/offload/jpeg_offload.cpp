@@ -1,0 +1,120 @@
+#include "offload/jpeg_offload.hpp"
+
+#include "tuning.hpp"
+
+#include <tandem/queues/error.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+#include <utility>
+
+namespace tandem::haar {
+namespace {
+
+/// Noise, of a size that ends within a unit.
+std::vector<std::uint8_t> make_test_file() {
+    Image noise{{131, 78}, PixelFormat::rgb};
+    std::generate(noise.row(0), noise.row(noise.height()), std::minstd_rand{});
+    std::vector<std::uint8_t> bytes(noise.stride_bytes() * noise.height());
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{fmemopen(bytes.data(), bytes.size(), "wb"), std::fclose};
+    if (!file) throw std::bad_alloc{};
+    encode_jpeg(noise.view(), file.get());
+    return bytes;
+}
+
+}  // namespace
+
+JpegOffload::JpegOffload(Runtime& runtime, int threads, std::size_t expected_files)
+    : runtime_(runtime),
+      threads_(threads),
+      expected_files_(expected_files),
+      queue_(runtime, {.capacity = 32, .priority = Priority::high}) {}
+
+JpegOffload::~JpegOffload() {
+    if (start_.valid()) start_.wait();
+    last_ended_.wait();
+}
+
+void JpegOffload::note_decoding_on_cpu(double seconds) {
+    const std::lock_guard lock{mutex_};
+    const std::size_t files = ++files_on_cpu_;
+    seconds_on_cpu_ += seconds;
+    // A stream of unknown length is expected to go on as long again.
+    const auto files_ahead = static_cast<double>(expected_files_ >= files ? expected_files_ - files : files);
+    const double seconds_ahead = files_ahead * seconds_on_cpu_ / static_cast<double>(files) / threads_;
+    if (start_.valid() || seconds_ahead < tuning::least_seconds_for_jpeg_engines) return;
+    const DeviceInfo device = runtime_.started_devices().back();
+    if (device.kind == DeviceKind::cpu) return;
+    start_ = std::async(std::launch::async, [this, device] {
+        std::optional<Engines> engines = open(device);
+        const std::lock_guard started{mutex_};
+        engines_ = std::move(engines);
+    });
+}
+
+std::optional<JpegOffload::Engines> JpegOffload::open(const DeviceInfo& device) try {
+    Engines engines{device.id, nullptr, device.compute_units};
+    if (device.kind == DeviceKind::gpu) {
+        engines.hardware = JpegEngines::open(device);
+        engines.count = engines.hardware->count();
+    }
+    return is_exact(engines) ? std::optional{std::move(engines)} : std::nullopt;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+/// No standard says how a JPEG's samples are rounded, so other engines or another libjpeg may not agree.
+bool JpegOffload::is_exact(const Engines& engines) {
+    const std::vector<std::uint8_t> file = make_test_file();
+    JpegGroup group;
+    group.add(PlainJpeg::of(file).value());
+    group.submit(runtime_, queue_, engines.hardware.get(), {engines.device}, {}).wait();
+    std::optional<Buffer<std::uint8_t>> gray;
+    group.make_gray(runtime_, queue_, 0, gray);
+    const HostAccess<const std::uint8_t> pixels = gray.value().read();
+    return std::equal(pixels.begin(), pixels.end(), to_gray(decode_jpeg(file).view()).row(0));
+}
+
+std::optional<JpegOffload::Claim> JpegOffload::offer(Bytes file) {
+    std::unique_lock lock{mutex_};
+    if (!engines_ || has_failed_ || backlog_ >= tuning::most_jpeg_groups * engines_->count) return std::nullopt;
+    const int group_size = engines_->count;
+    lock.unlock();
+    std::optional<PlainJpeg> picture = PlainJpeg::of(file);
+    if (!picture) return std::nullopt;
+
+    lock.lock();
+    if (!filling_) filling_ = std::make_shared<Shipment>();
+    Claim claim{filling_, filling_->group.add(std::move(*picture))};
+    ++backlog_;
+    if (filling_->group.size() >= group_size) ship();
+    return claim;
+}
+
+std::optional<DeviceId> JpegOffload::wait_for(const Claim& claim) {
+    std::unique_lock lock{mutex_};
+    if (claim.shipment == filling_) ship();
+    const Event ended = claim.shipment->ended.value();
+    lock.unlock();
+    ended.wait();
+    return claim.shipment->device;
+}
+
+/// Under the lock.
+void JpegOffload::ship() {
+    const Engines& engines = engines_.value();
+    const Event decoded =
+        filling_->group.submit(runtime_, queue_, engines.hardware.get(), {cpu_device, engines.device}, last_ended_);
+    filling_->ended = last_ended_ = decoded.finally([this, shipment = filling_](const Event& event) {
+        try {
+            shipment->device = event.chunks().front().device;
+        } catch (...) {
+            has_failed_ = true;
+        }
+        backlog_ -= shipment->group.size();
+    });
+    filling_.reset();
+}
+
+}  // namespace tandem::haar

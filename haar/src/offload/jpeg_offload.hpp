@@ -1,0 +1,78 @@
+#pragma once
+
+#include "offload/jpeg_group.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+namespace tandem::haar {
+
+/// Takes JPEGs off the CPU's hands: as many as the engines of one accelerator keep up with. Any thread may call it.
+class JpegOffload {
+public:
+    struct Shipment {
+        JpegGroup group;
+        /// Completes once the group's task has, well or not.
+        std::optional<Event> ended;
+        /// Nothing after a failure.
+        std::optional<DeviceId> device;
+    };
+
+    /// A picture that has been taken.
+    struct Claim {
+        std::shared_ptr<Shipment> shipment;
+        int number = 0;
+    };
+
+    /// The runtime must outlive it. `expected_files` is 0 if it is not known.
+    JpegOffload(Runtime& runtime, int threads, std::size_t expected_files);
+    ~JpegOffload();
+
+    /// Nothing if the engines have not started, have enough to do, or might not give libjpeg's pixels.
+    std::optional<Claim> offer(Bytes file);
+
+    /// Starts the engines in the background, once so much decoding lies ahead that it pays.
+    void note_decoding_on_cpu(double seconds);
+
+    /// Waits until the picture is decoded, without waiting for its group to fill. Returns where, unless it has failed.
+    std::optional<DeviceId> wait_for(const Claim& claim);
+
+private:
+    struct Engines {
+        DeviceId device;
+        /// Null for an emulated device.
+        std::unique_ptr<JpegEngines> hardware;
+        int count;
+    };
+
+    std::optional<Engines> open(const DeviceInfo& device);
+    bool is_exact(const Engines& engines);
+    void ship();
+
+    Runtime& runtime_;
+    const int threads_;
+    const std::size_t expected_files_;
+
+    std::mutex mutex_;
+    std::size_t files_on_cpu_ = 0;
+    double seconds_on_cpu_ = 0;
+    /// It does not change once it is set.
+    std::optional<Engines> engines_;
+    std::shared_ptr<Shipment> filling_;
+    Event last_ended_;
+
+    // A group's end sets these without the lock, which its submitter may still hold. They order nothing.
+    std::atomic<bool> has_failed_{false};
+    /// The pictures that have been taken, and are not decoded yet.
+    std::atomic<int> backlog_{0};
+
+    /// Its priority gives it a stream of its own, so that no search waits behind the engines.
+    Queue queue_;
+    std::future<void> start_;
+};
+
+}  // namespace tandem::haar
