@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 #include <utility>
+#include <vector>
 
 namespace tandem::haar {
 namespace {
@@ -15,6 +16,10 @@ constexpr const char* probed_formats =
 
 bool is_moving_picture(const AVStream& stream) {
     return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO && (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
+}
+
+bool is_letter(char byte) {
+    return byte >= 'a' && byte <= 'z';
 }
 
 void check_frame_size(const AVStream& stream) {
@@ -33,9 +38,14 @@ Demuxer::Demuxer(InputFile file, const Container& container) : file_(std::move(f
     } else {
         io_ = make_io(this, read, nullptr, file_.size() ? seek : nullptr);
     }
-    open(container.demuxer != nullptr ? av_.av_find_input_format(container.demuxer) : probe(),
-         camera_name.value_or(""));
-    if (io_) end_byte_ = av_.avio_seek(io_.get(), 0, SEEK_CUR);
+    const AVInputFormat* const format =
+        container.demuxer != nullptr ? av_.av_find_input_format(container.demuxer) : probe();
+    if (format == nullptr) throw failure("this FFmpeg was built without its format");
+    landmarks_ = Landmarks{format->name};
+    // What the probe has read does not come by again.
+    if (io_) landmarks_.pass(0, {io_->buffer, io_->buf_end});
+    open(format, camera_name.value_or(""));
+    if (is_format("yuv4mpegpipe")) end_byte_ = av_.avio_seek(io_.get(), 0, SEEK_CUR);
 
     choose_stream();
     // This reads ahead, for what only the packets tell. Bare pixels tell nothing, and a camera should not be kept
@@ -54,7 +64,7 @@ Demuxer::Demuxer(InputFile file, const Container& container) : file_(std::move(f
 int Demuxer::read(void* self, std::uint8_t* target, int count) {
     auto& demuxer = *static_cast<Demuxer*>(self);
     try {
-        const std::size_t taken = demuxer.file_.take_some({target, static_cast<std::size_t>(count)});
+        const std::size_t taken = demuxer.take({target, static_cast<std::size_t>(count)});
         return taken > 0 ? static_cast<int>(taken) : AVERROR_EOF;
     } catch (...) {
         demuxer.read_failure_ = std::current_exception();
@@ -62,12 +72,18 @@ int Demuxer::read(void* self, std::uint8_t* target, int count) {
     }
 }
 
+std::size_t Demuxer::take(std::span<std::uint8_t> target) {
+    const std::size_t taken = file_.take_some(target);
+    landmarks_.pass(std::exchange(position_, position_ + taken), target.first(taken));
+    return taken;
+}
+
 std::int64_t Demuxer::seek(void* self, std::int64_t offset, int whence) {
     auto& demuxer = *static_cast<Demuxer*>(self);
     if (whence == AVSEEK_SIZE) return static_cast<std::int64_t>(*demuxer.file_.size());
     if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
     try {
-        demuxer.file_.seek(offset);
+        demuxer.file_.seek(demuxer.position_ = offset);
         return offset;
     } catch (...) {
         demuxer.read_failure_ = std::current_exception();
@@ -87,7 +103,6 @@ const AVInputFormat* Demuxer::probe() {
 }
 
 void Demuxer::open(const AVInputFormat* format, const std::string& name) {
-    if (format == nullptr) throw failure("this FFmpeg was built without its format");
     AVFormatContext* context = own(av_.avformat_alloc_context()).release();
     context->pb = io_.get();
     context->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); };
@@ -146,8 +161,32 @@ const AVPacket* Demuxer::end() {
     // Transport streams that were joined may number their streams differently.
     if (is_format("mpegts") && other_video_byte_ > last_own_byte_)
         throw failure("another video stream follows its first, and is not read");
+    if (landmarks_.is_watching()) check_the_rest();
+    // AVI's demuxer passes over damage without a word, but its index lists each frame.
+    if (is_format("avi") && own_packets_ < frames_in_index()) suspicion_ = "its index lists more";
     damage_ = suspicion_;
     return nullptr;
+}
+
+/// Reads what follows the last packet.
+void Demuxer::check_the_rest() {
+    if (file_.size()) file_.seek(position_ = end_byte_);
+    // Sound fragments are followed at most by an index, which is a box with a type of four letters.
+    const std::string next_box{text_of(file_.start(8)).substr(0, 8)};
+    const bool stops_early =
+        landmarks_.is_fragmented() && file_.size() && next_box.size() == 8 &&
+        (next_box.ends_with("moof") || !std::all_of(next_box.begin() + 4, next_box.end(), is_letter));
+    for (std::vector<std::uint8_t> scrap(1 << 16); !landmarks_.has_second_header() && take(scrap) > 0;) continue;
+    if (landmarks_.has_second_header()) throw failure("another file is joined to its end, and is not read in full");
+    if (landmarks_.lacks_its_end()) throw failure("it is truncated");
+    if (stops_early) throw failure("it is damaged, and the rest cannot be read");
+}
+
+std::int64_t Demuxer::frames_in_index() const {
+    std::int64_t frames = 0;
+    for (int entry = av_.avformat_index_get_entries_count(stream_); entry-- > 0;)
+        frames += av_.avformat_index_get_entry(stream_, entry)->size > 0 ? 1 : 0;
+    return frames;
 }
 
 void Demuxer::note_logged_damage() {
@@ -190,7 +229,7 @@ bool Demuxer::is_cut_short() const {
         constexpr int slack_frames = 3;
         return last_own_stamp_ + slack_frames < stream_->nb_frames && stream_->nb_frames < 1 << 30;
     }
-    if (is_format("matroska")) {
+    if (is_format("matroska") || is_format("flv")) {
         // For sound that is padded, and times that are rounded.
         constexpr double slack_seconds = 0.09;
         if (context_->duration == AV_NOPTS_VALUE || context_->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)

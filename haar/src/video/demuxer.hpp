@@ -1,6 +1,7 @@
 #pragma once
 
 #include "video/ffmpeg.hpp"
+#include "video/landmarks.hpp"
 #include "video/video.hpp"
 
 #include <exception>
@@ -36,12 +37,15 @@ private:
     static int read(void* self, std::uint8_t* target, int count);
     static std::int64_t seek(void* self, std::int64_t offset, int whence);
 
+    std::size_t take(std::span<std::uint8_t> target);
     const AVInputFormat* probe();
     void open(const AVInputFormat* format, const std::string& name);
     void choose_stream();
     int read_packet();
     bool is_partial_and_last();
     const AVPacket* end();
+    void check_the_rest();
+    std::int64_t frames_in_index() const;
     void note_logged_damage();
     void note_own(const AVPacket& packet);
     void note(const AVPacket& packet);
@@ -51,6 +55,8 @@ private:
 
     const Ffmpeg& av_ = ffmpeg();
     InputFile file_;
+    std::uint64_t position_ = 0;
+    Landmarks landmarks_;
     const char* title_;
     /// What a callback could not throw.
     std::exception_ptr read_failure_;

@@ -166,7 +166,8 @@ TEST_F(Video, CutAnywhereKeepsItsWholeFramesAndReportsTheRest) {
 
 TEST_F(Video, ThatBreaksOffSaysSoAfterTheFramesThatAreThere) {
     std::mt19937 random{1};
-    for (const char* options : {"-g 1 -movflags faststart a.mp4", "-g 1 a.mkv", "-g 1 a.avi", "a.gif"}) {
+    for (const char* options : {"-g 1 -movflags faststart a.mp4", "-g 1 a.mkv", "-g 1 a.avi", "a.gif", "-g 1 a.flv",
+                                "-g 1 -q 2 a.wmv", "-g 1 a.ogv"}) {
         const std::string file = test::content_of(film(options, "crop=96:70:9*n:170", 10));
         const Reading whole = read_content(file);
         for (int i = 0; i < 10; ++i) {
@@ -176,6 +177,30 @@ TEST_F(Video, ThatBreaksOffSaysSoAfterTheFramesThatAreThere) {
             ASSERT_THAT(cut.frames, ::testing::Not(IsEmpty())) << options;
             EXPECT_TRUE(same_pixels(cut.frames.back().view(), whole.frames.at(cut.frames.size() - 1).view()));
         }
+    }
+}
+
+TEST_F(Video, ThatHasAnotherJoinedToItIsReadOnOrSaysSo) {
+    for (const char* options : {"a.mp4", "-movflags faststart a.mp4", "-g 2 -movflags frag_keyframe+empty_moov a.mp4",
+                                "a.flv", "a.wmv", "a.mkv", "a.avi"}) {
+        const std::string file = test::content_of(film(options));
+        EXPECT_THAT(read_content(file).errors, IsEmpty()) << options;
+        const Reading joined = read_content(file + file);
+        EXPECT_GE(joined.frames.size(), 5) << options;
+        if (joined.frames.size() == 10) continue;
+        EXPECT_THAT(joined.errors, ::testing::Contains(HasSubstr("another file is joined to its end"))) << options;
+    }
+}
+
+TEST_F(Video, SaysThatFramesAreLostWhereTheirHeadersAreWipedOut) {
+    for (const auto& [options, header] :
+         {std::pair{"-c:v mjpeg a.avi", "00dc"}, std::pair{"-g 1 -movflags frag_keyframe+empty_moov a.mp4", "moof"}}) {
+        std::string file = test::content_of(film(options));
+        const std::size_t place = file.find(header, file.size() * 6 / 10);
+        file.replace(place - 4, 12, 12, '\0');
+        const Reading reading = read_content(file);
+        EXPECT_LT(reading.frames.size(), 5) << options;
+        EXPECT_THAT(reading.errors, ::testing::Not(IsEmpty())) << options;
     }
 }
 
