@@ -11,7 +11,6 @@
 #include <tandem/scheduler/policy.hpp>
 
 #include <gtest/gtest.h>
-#include <opencv2/imgcodecs.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -74,19 +73,22 @@ protected:
                 .exif = exif_block(between(random, 1, 8), true)};
     }
 
-    /// A part of the bundled photo, as OpenCV writes it.
-    std::string photo_file(const std::vector<int>& settings) {
-        std::vector<std::uint8_t> file;
-        cv::imencode(".jpg", photo_(cv::Rect{between(random, 0, 400), between(random, 0, 500), 70, 50}), file,
-                     settings);
-        return {file.begin(), file.end()};
+    /// A part of the bundled photo.
+    std::string photo_file(int quality = 90, bool has_own_codes = false) {
+        ImageView part = photo_.view();
+        part.pixels = part.row(between(random, 0, 500)) + 3 * between(random, 0, 400);
+        return sample_file(random, {.size = {70, 50},
+                                    .subsampling = {2, 2},
+                                    .quality = quality,
+                                    .has_own_codes = has_own_codes,
+                                    .pixels = part});
     }
 
     std::mt19937 random{21};
 
 private:
     test::ScratchFolder folder_;
-    const cv::Mat photo_ = cv::imread(TANDEM_SAMPLE_PHOTO);
+    const Image photo_ = read_image(TANDEM_SAMPLE_PHOTO);
     const Cascade cascade_ = Cascade::load(Cascade::default_name).first_stages(2);
     std::vector<PictureResult> found_;
     std::vector<PictureResult> expected_;
@@ -101,21 +103,20 @@ private:
 TEST_P(Offload, GivesTheBoxesOfTheCpuForEveryPlainJpeg) {
     for (int round = 0; round < 60; ++round) {
         SCOPED_TRACE(round);
-        const std::vector settings{int{cv::IMWRITE_JPEG_QUALITY}, between(random, 20, 100),
-                                   int{cv::IMWRITE_JPEG_OPTIMIZE}, round % 2};
-        EXPECT_EQ(offloaded_of({sample_file(random, random_variant()), photo_file(settings)}), 2);
+        const std::string photo = photo_file(between(random, 20, 100), round % 2 == 0);
+        EXPECT_EQ(offloaded_of({sample_file(random, random_variant()), photo}), 2);
     }
 }
 
 TEST_P(Offload, SuppliesTheTablesThatMotionJpegLeavesOut) {
-    std::string file = photo_file({});
+    std::string file = photo_file();
     const std::size_t first_table = file.find("\xff\xc4");
     file.erase(first_table, file.find("\xff\xda") - first_table);
     EXPECT_EQ(offloaded_of({file + file + file}), 3);
 }
 
 TEST_P(Offload, LeavesOtherKindsToTheCpu) {
-    std::string wide_quantizers = photo_file({});
+    std::string wide_quantizers = photo_file();
     std::string table = "\xff\xdb\x00\x83\x10"s;
     for (int position = 0; position < 64; ++position) table += position < 63 ? "\0\x08"s : "\x01\x08"s;
     wide_quantizers.insert(wide_quantizers.find("\xff\xda"), table);
@@ -137,8 +138,7 @@ TEST_P(Offload, GivesWhatTheCpuDoesForDamagedFiles) {
         SCOPED_TRACE(round);
         std::vector<std::string> files(files_per_round);
         for (std::string& file : files) {
-            file = round % 3 == 0 ? sample_file(random, random_variant())
-                                  : photo_file({cv::IMWRITE_JPEG_QUALITY, between(random, 10, 100)});
+            file = round % 3 == 0 ? sample_file(random, random_variant()) : photo_file(between(random, 10, 100));
             const int place = between(random, 4, static_cast<int>(file.size()) - 1);
             if (round % 10 == 0) {
                 file.resize(place);

@@ -131,6 +131,8 @@ std::string sample_file(std::mt19937& random, const JpegVariant& variant) {
     state.comp_info[0].v_samp_factor = variant.subsampling.height;
     state.arith_code = variant.is_arithmetic ? TRUE : FALSE;
     state.restart_interval = variant.restart_interval;
+    state.optimize_coding = variant.has_own_codes ? TRUE : FALSE;
+    jpeg_set_quality(&state, variant.quality, TRUE);
     if (variant.is_progressive) jpeg_simple_progression(&state);
 
     jpeg_start_compress(&state, TRUE);
@@ -140,6 +142,7 @@ std::string sample_file(std::mt19937& random, const JpegVariant& variant) {
     }
     for (int y = 0; y < variant.size.height; ++y) {
         std::string samples = random_bytes(random, variant.size.width * state.input_components);
+        if (variant.pixels.pixels != nullptr) std::copy_n(variant.pixels.row(y), samples.size(), samples.begin());
         JSAMPROW row = bytes_of(samples);
         jpeg_write_scanlines(&state, &row, 1);
     }

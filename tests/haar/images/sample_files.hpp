@@ -20,6 +20,10 @@ struct JpegVariant {
     bool is_arithmetic = false;
     int restart_interval = 0;
     std::string exif{};
+    int quality = 75;
+    bool has_own_codes = false;
+    /// RGB pixels of that size, in place of random ones.
+    ImageView pixels{};
 };
 
 struct PngVariant {
