@@ -31,6 +31,13 @@ double seconds_shared(const Candidate& candidate, double share) {
     return candidate.seconds_for(share, candidate.shared_seconds.value_or(candidate.guessed_seconds));
 }
 
+/// When a split must end to be worth it. One device is the safer choice, so it wins a tie, and its queue may well be
+/// shorter than is thought.
+double limit_for_split(const Candidate& alone) {
+    return (seconds_alone(alone) - alone.wait_seconds) / tuning::tie_factor +
+           alone.wait_seconds / tuning::change_factor;
+}
+
 bool is_split(std::span<const double> shares) {
     return std::ranges::count_if(shares, [](double share) { return share > 0; }) > 1;
 }
@@ -125,8 +132,7 @@ public:
 Choice choose(const Situation& situation, std::span<double> weights) {
     const Candidates candidates = situation.candidates;
     const auto best = std::ranges::min_element(candidates, {}, seconds_alone);
-    // A single device is the safer choice, so it wins a tie.
-    const double limit = seconds_alone(*best) / tuning::tie_factor;
+    const double limit = limit_for_split(*best);
     Choice split{"a split ends first", level(situation, limit, weights)};
     if (split.best_seconds == never) std::ranges::fill(weights, 0);
 
@@ -170,6 +176,7 @@ void consider_trial(const Situation& situation, const Situation& hopeful, double
             give_all(weights, slot);
     }
     if (splits || choice.price_seconds) return;
+    limit = limit_for_split(situation.candidates[chosen]);
     Shares hoped_shares{situation.candidates};
     Shares shares{situation.candidates};
     const double hoped = level(hopeful, limit, hoped_shares.get());

@@ -175,7 +175,7 @@ private:
         }
         job.stored.reset();
         job.result.decoded_on = *device;
-        claim->shipment->group.make_gray(runtime_, lane.queue ? *lane.queue : lane.queue.emplace(runtime_),
+        claim->shipment->group.make_gray(runtime_, lane.queue ? *lane.queue : lane.queue.emplace(runtime_), *device,
                                          claim->number, lane.gray);
         return &lane.gray.value();
     }

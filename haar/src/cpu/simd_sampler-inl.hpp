@@ -109,6 +109,9 @@ private:
         const int last_vector = static_cast<int>(job_.pixels + job_.pixel_count - lower) - 2 * lanes;
         int x = 0;
         for (const int end = std::min(last, last_vector); x <= end; x += 2 * lanes) {
+            // For the tile to the right. Its rows are too short for the processor to see a pattern.
+            for (const std::uint8_t* row : {upper, lower})
+                __builtin_prefetch(row + std::min(x + last, last_vector), 0, 2);
             hn::StoreU(hn::PromoteTo(blends, hn::LoadU(bytes, upper + x)) * upper_weight +
                            hn::PromoteTo(blends, hn::LoadU(bytes, lower + x)) * lower_weight + hn::Set(blends, -bias),
                        blends, blended + x);

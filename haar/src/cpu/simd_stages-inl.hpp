@@ -121,7 +121,9 @@ private:
     }
 
     void judge_in_packs(std::span<const QuickStage> stages, std::span<RowMask> alive) {
-        for (std::span<const Place> rest{places_.data(), static_cast<std::size_t>(cover<1>(alive))}; !rest.empty();) {
+        std::span<const Place> rest{places_.data(), static_cast<std::size_t>(cover<1>(alive))};
+        std::ranges::fill(alive, 0);
+        while (!rest.empty()) {
             const std::span<const Place> places = rest.first(std::min<std::size_t>(lanes, rest.size()));
             places.size() > half_lanes ? judge_pack(pack_, stages, places, alive)
                                        : judge_pack(half_pack_, stages, places, alive);
@@ -129,17 +131,17 @@ private:
         }
     }
 
+    /// Sets the bits of the windows that pass.
     template <int length>
     void judge_pack(Pack<length>& pack, std::span<const QuickStage> stages, std::span<const Place> places,
                     std::span<RowMask> alive) const {
         pack.fill(tables_, job_.window, places);
-        const RowMask all = lowest_bits(static_cast<int>(places.size()));
-        RowMask living = all;
+        RowMask living = lowest_bits(static_cast<int>(places.size()));
         for (auto stage = stages.begin(); stage != stages.end() && living != 0; ++stage)
             living &= ~settle(*stage, judge<1>(*stage, &pack)[0], living, [&](int lane) { return places[lane]; });
-        for (RowMask dead = all & ~living; dead != 0; dead &= dead - 1) {
-            const auto [column, row] = places[std::countr_zero(dead)];
-            alive[row] &= ~(RowMask{1} << column);
+        for (; living != 0; living &= living - 1) {
+            const auto [column, row] = places[std::countr_zero(living)];
+            alive[row] |= RowMask{1} << column;
         }
     }
 

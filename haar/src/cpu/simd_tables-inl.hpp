@@ -14,6 +14,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -29,6 +30,7 @@ public:
     explicit SimdTables(const SearchJob& job)
         : job_(job),
           row_length_(divide_up(pixels_covered(Tile::max_columns, 2, job.window.width) + spare, lanes) * lanes),
+          least_flat_factor_(least_flat_factor(job.window)),
           sampler_(job, row_length_),
           row_sums_(row_length_),
           upright_(row_length_),
@@ -80,8 +82,7 @@ public:
             const auto spread = area * hn::PromoteTo(doubles, hn::BitCast(signed_sums, squares)) - sum * sum;
             const auto factor = inverse_roots(doubles, spread);
             hn::StoreU(factor, floats, &normalizers_[row * Tile::max_columns + column]);
-            textured |= to_bits(doubles, area * hn::PromoteTo(doubles, factor) < hn::Set(doubles, flatness_limit))
-                        << column;
+            textured |= to_bits(floats, factor < hn::Set(floats, least_flat_factor_)) << column;
         }
         return textured & all;
     }
@@ -110,6 +111,13 @@ private:
     static constexpr int lanes = hn::MaxLanes(words);
     static constexpr int spare = 64;
     static constexpr int words_per_block = 4;
+
+    static float least_flat_factor(Size window) {
+        const double area = interior(window).width * interior(window).height;
+        float factor = std::nextafter(static_cast<float>(flatness_limit / area), 0.0F);
+        while (area * factor < flatness_limit) factor = std::nextafter(factor, 1.0F);
+        return factor;
+    }
 
     int max_height() const {
         return std::max(pixels_covered(job_.tile_rows[0], 1, job_.window.height),
@@ -241,6 +249,7 @@ private:
 
     const SearchJob& job_;
     int row_length_;
+    float least_flat_factor_;
     TableLayout layout_;
     /// In a row of this tile's tables.
     int entries_ = 0;

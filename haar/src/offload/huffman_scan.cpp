@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -46,6 +47,14 @@ Step ac_step(int length, int symbol) {
             static_cast<std::uint8_t>(symbol == end_of_block ? 0 : symbol / 16 + 1)};
 }
 
+/// The value of a step whose code is in the highest bits.
+int value_of(Step step, std::uint64_t bits) {
+    const int all_set = (1 << step.value_bits) - 1;
+    const int stored = static_cast<int>(bits >> (64 - step.bits)) & all_set;
+    // Those whose first bit is clear are negative. A branch would fail half of the time.
+    return stored - (all_set & -static_cast<int>(2 * stored <= all_set));
+}
+
 /// Codes of one length count up from twice the end of the shorter ones.
 class CodeBook {
 public:
@@ -66,18 +75,47 @@ public:
     /// Of the code in the highest bits.
     Step find(std::uint64_t bits) const {
         const Step step = quick_[bits >> (64 - quick_bits)];
-        if (step.bits != 0) [[likely]]
-            return step;
+        if (step.bits != 0) return step;
         return steps_[std::ranges::upper_bound(ends_, bits >> (64 - longest_code)) - ends_.begin()];
     }
 
 private:
-    static constexpr int quick_bits = 11;
+    static constexpr int quick_bits = 10;
 
     std::array<Step, 1 << quick_bits> quick_{};
     /// For each code, and the first 16 bits that no longer start with it.
     std::vector<Step> steps_;
     std::vector<unsigned> ends_;
+};
+
+/// All the steps that lie within the next few bits, taken as one.
+struct Stride {
+    static constexpr int most_bits = 12;
+    /// Is added to `advance`.
+    static constexpr int ends_block = 2 * coefficients;
+
+    static Stride at(std::uint64_t bits, const CodeBook& codes) {
+        Stride stride;
+        while (stride.advance < coefficients) {
+            const Step step = codes.find(bits << stride.bits);
+            const int value = value_of(step, bits << stride.bits);
+            const int squares = stride.squares + value * value;
+            if (stride.bits + step.bits > most_bits || stride.advance + step.advance >= coefficients ||
+                squares > UINT16_MAX)
+                break;
+            stride.bits += step.bits;
+            stride.advance += step.advance != 0 ? step.advance : ends_block;
+            stride.squares = squares;
+        }
+        // One that has no step fits no block.
+        if (stride.bits == 0) stride.advance = coefficients;
+        return stride;
+    }
+
+    std::uint8_t bits = 0;
+    std::uint8_t advance = 0;
+    /// The sum of those of its values.
+    std::uint16_t squares = 0;
 };
 
 /// Reads bytes that are followed by `padding` more.
@@ -92,15 +130,11 @@ public:
     /// At least a code's length of them are the next ones.
     std::uint64_t ahead() const { return buffer_; }
 
-    /// Passes the step's bits, and returns its value.
-    int take(Step step) {
+    /// Returns the bits from before, with at least so many of them.
+    std::uint64_t pass(unsigned count) {
         refill();
-        const int all_set = (1 << step.value_bits) - 1;
-        const int stored = static_cast<int>(buffer_ >> (64 - step.bits)) & all_set;
-        buffer_ <<= step.bits;
-        held_ -= step.bits;
-        // Those whose first bit is clear are negative. A branch would fail half of the time.
-        return stored - (all_set & -static_cast<int>(2 * stored <= all_set));
+        held_ -= count;
+        return std::exchange(buffer_, buffer_ << count);
     }
 
 private:
@@ -118,36 +152,50 @@ private:
 
 class BlockChecker {
 public:
-    explicit BlockChecker(const BlockCoding& coding)
-        : dc_(coding.dc, dc_step), ac_(coding.ac, ac_step), quantizers_(coding.quantizers) {}
+    explicit BlockChecker(const BlockCoding& coding) : dc_(coding.dc, dc_step), ac_(coding.ac, ac_step) {
+        for (std::uint64_t start = 0; start < strides_.size(); ++start)
+            strides_[start] = Stride::at(start << (64 - Stride::most_bits), ac_);
+        for (int first = 0; first < coefficients; ++first) {
+            for (int count = 1, most = 0; first + count <= coefficients && count < coefficients; ++count) {
+                most = std::max<int>(most, coding.quantizers[first + count - 1]);
+                weights_[first][count] = most * most;
+            }
+        }
+    }
 
     /// A block's first coefficient is stored as its difference from `last_dc`.
     bool passes_block(Bits& source, int& last_dc) const {
         Bits bits = source;  // A copy stays in registers.
         const Step first = dc_.find(bits.ahead());
-        last_dc += bits.take(first);
-        std::int64_t energy = square(last_dc, 0);
-        int done = first.advance;
+        last_dc += value_of(first, bits.pass(first.bits));
+        std::int64_t energy = std::int64_t{last_dc} * last_dc * weights_[0][1];
+        unsigned done = first.advance;
         while (done < coefficients) {
+            const Stride stride = strides_[bits.ahead() >> (64 - Stride::most_bits)];
+            const unsigned advance = stride.advance % Stride::ends_block;
+            if (done + advance < coefficients) [[likely]] {
+                bits.pass(stride.bits);
+                energy += std::int64_t{stride.squares} * weights_[done][advance];
+                if (stride.advance >= Stride::ends_block) break;
+                done += advance;
+                continue;
+            }
             const Step step = ac_.find(bits.ahead());
-            const int value = bits.take(step);
+            const std::int64_t value = value_of(step, bits.pass(step.bits));
             if (step.advance == 0) break;
             done += step.advance;
-            energy += square(value, static_cast<unsigned>(done - 1) % coefficients);
+            energy += value * value * weights_[(done - 1) % coefficients][1];
         }
         source = bits;
         return done <= coefficients && energy <= most_energy;
     }
 
 private:
-    std::int64_t square(std::int64_t value, unsigned position) const {
-        value *= quantizers_[position];
-        return value * value;
-    }
-
     CodeBook dc_;
     CodeBook ac_;
-    std::array<std::uint8_t, coefficients> quantizers_;
+    std::vector<Stride> strides_ = std::vector<Stride>(1 << Stride::most_bits);
+    /// The square of the largest quantiser among so many from a position on.
+    std::uint16_t weights_[coefficients][coefficients] = {};
 };
 
 /// Copies the bytes before the next marker, without the 0 that follows each 0xff. Returns where that marker starts.

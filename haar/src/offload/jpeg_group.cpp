@@ -45,12 +45,13 @@ Event JpegGroup::submit(Runtime& runtime, Queue& queue, JpegEngines* engines, De
                         work(static_cast<double>(starts_.back())), named("haar decode"));
 }
 
-void JpegGroup::make_gray(Runtime& runtime, Queue& queue, int number, std::optional<Buffer<std::uint8_t>>& gray) const {
+void JpegGroup::make_gray(Runtime& runtime, Queue& queue, DeviceId device, int number,
+                          std::optional<Buffer<std::uint8_t>>& gray) const {
     const Planes& planes = pictures_[number].planes;
     const Size size = planes.upright_size();
     if (!gray || gray->shape()[0] != size.width || gray->shape()[1] != size.height)
         gray.emplace(runtime, tandem::Shape{size.width, size.height});
-    dispatch_gray(queue, planes, samples_, starts_[number], *gray);
+    dispatch_gray(queue, device, planes, samples_, starts_[number], *gray);
 }
 
 }  // namespace tandem::haar

@@ -22,7 +22,8 @@ public:
     Event submit(Runtime& runtime, Queue& queue, JpegEngines* engines, DeviceSet devices, const Event& earlier);
 
     /// Dispatches the making of a picture's upright gray pixels. `gray` is replaced unless it has their shape.
-    void make_gray(Runtime& runtime, Queue& queue, int number, std::optional<Buffer<std::uint8_t>>& gray) const;
+    void make_gray(Runtime& runtime, Queue& queue, DeviceId device, int number,
+                   std::optional<Buffer<std::uint8_t>>& gray) const;
 
 private:
     struct Decode;

@@ -29,6 +29,7 @@ JpegOffload::JpegOffload(Runtime& runtime, int threads, std::size_t expected_fil
     : runtime_(runtime),
       threads_(threads),
       expected_files_(expected_files),
+      pinned_(runtime),
       queue_(runtime, {.capacity = 32, .priority = Priority::high}) {}
 
 JpegOffload::~JpegOffload() {
@@ -68,10 +69,10 @@ std::optional<JpegOffload::Engines> JpegOffload::open(const DeviceInfo& device) 
 bool JpegOffload::is_exact(const Engines& engines) {
     const std::vector<std::uint8_t> file = make_test_file();
     JpegGroup group;
-    group.add(PlainJpeg::of(file).value());
+    group.add(PlainJpeg::of(file, pinned_).value());
     group.submit(runtime_, queue_, engines.hardware.get(), {engines.device}, {}).wait();
     std::optional<Buffer<std::uint8_t>> gray;
-    group.make_gray(runtime_, queue_, 0, gray);
+    group.make_gray(runtime_, queue_, engines.device, 0, gray);
     const HostAccess<const std::uint8_t> pixels = gray.value().read();
     return std::equal(pixels.begin(), pixels.end(), to_gray(decode_jpeg(file).view()).row(0));
 }
@@ -81,7 +82,7 @@ std::optional<JpegOffload::Claim> JpegOffload::offer(Bytes file) {
     if (!engines_ || has_failed_ || backlog_ >= tuning::most_jpeg_groups * engines_->count) return std::nullopt;
     const int group_size = engines_->count;
     lock.unlock();
-    std::optional<PlainJpeg> picture = PlainJpeg::of(file);
+    std::optional<PlainJpeg> picture = PlainJpeg::of(file, pinned_);
     if (!picture) return std::nullopt;
 
     lock.lock();

@@ -2,6 +2,8 @@
 
 #include "offload/jpeg_group.hpp"
 
+#include <tandem/runtime/zero_copy_resource.hpp>
+
 #include <atomic>
 #include <cstdint>
 #include <future>
@@ -22,7 +24,7 @@ public:
         std::optional<DeviceId> device;
     };
 
-    /// A picture that has been taken.
+    /// A picture that has been taken. It must not outlive its taker.
     struct Claim {
         std::shared_ptr<Shipment> shipment;
         int number = 0;
@@ -56,6 +58,8 @@ private:
     Runtime& runtime_;
     const int threads_;
     const std::size_t expected_files_;
+    /// For the files. From any other memory nvJPEG would copy them, while the GPU's other work waits.
+    ZeroCopyResource pinned_;
 
     std::mutex mutex_;
     std::size_t files_on_cpu_ = 0;

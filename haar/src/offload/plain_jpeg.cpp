@@ -66,7 +66,7 @@ std::optional<Scan> scan_of(const jpeg_decompress_struct& state, const Planes& p
 
 class HeaderWriter {
 public:
-    static ByteList file_of(const Planes& planes, const Scan& scan, Bytes data) {
+    static ByteList header_of(const Planes& planes, const Scan& scan) {
         HeaderWriter writer;
         writer.add({0xff, 0xd8});
         writer.add_tables(0, scan.luma);
@@ -77,9 +77,6 @@ public:
             writer.add_number(scan.units_per_interval);
         }
         writer.add_scan_header(planes.count);
-        writer.bytes_.reserve(writer.bytes_.size() + data.size() + 2);
-        writer.add_bytes(data);
-        writer.add({0xff, 0xd9});
         return std::move(writer.bytes_);
     }
 
@@ -126,7 +123,7 @@ private:
 
 }  // namespace
 
-std::optional<PlainJpeg> PlainJpeg::of(Bytes file) try {
+std::optional<PlainJpeg> PlainJpeg::of(Bytes file, std::pmr::memory_resource& memory) try {
     JpegReader reader;
     jpeg_decompress_struct& state = reader.state;
     const Size size = reader.read_header(file);
@@ -141,7 +138,15 @@ std::optional<PlainJpeg> PlainJpeg::of(Bytes file) try {
     const std::optional<Scan> scan = scan_of(state, planes);
     const std::optional<std::size_t> length = scan ? length_if_sound(*scan, data) : std::nullopt;
     if (!scan || !length) return std::nullopt;
-    return PlainJpeg{HeaderWriter::file_of(planes, *scan, data.first(*length)), planes};
+
+    const ByteList header = HeaderWriter::header_of(planes, *scan);
+    PlainJpeg plain{std::pmr::vector<std::uint8_t>{&memory}, planes};
+    // Inserting would copy byte by byte, through the allocator.
+    plain.file.resize(header.size() + *length + 2);
+    std::uint8_t* end = std::ranges::copy(header, plain.file.data()).out;
+    end = std::ranges::copy(data.first(*length), end).out;
+    std::ranges::copy(std::array<std::uint8_t, 2>{0xff, JPEG_EOI}, end);
+    return plain;
 } catch (const Error&) {
     return std::nullopt;
 }

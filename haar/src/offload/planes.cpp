@@ -51,11 +51,12 @@ struct GrayOfPlanes {
 
 }  // namespace
 
-void dispatch_gray(Queue& queue, const Planes& planes, const Buffer<std::uint8_t>& samples, Index first,
-                   Buffer<std::uint8_t>& gray) {
+void dispatch_gray(Queue& queue, DeviceId device, const Planes& planes, const Buffer<std::uint8_t>& samples,
+                   Index first, Buffer<std::uint8_t>& gray) {
     const Size size = planes.upright_size();
     queue.dispatch(Grid{size.width, size.height}, GrayOfPlanes{planes, first},
-                   reads(samples, Range{first, first + planes.bytes()}), overwrites(gray, each), named("haar gray"));
+                   reads(samples, Range{first, first + planes.bytes()}), overwrites(gray, each), on({device}),
+                   named("haar gray"));
 }
 
 }  // namespace tandem::haar

@@ -33,7 +33,7 @@ struct Planes {
 };
 
 /// Writes what libjpeg, `turn_upright` and `to_gray` make of the planes that start at `first`.
-void dispatch_gray(Queue& queue, const Planes& planes, const Buffer<std::uint8_t>& samples, Index first,
-                   Buffer<std::uint8_t>& gray);
+void dispatch_gray(Queue& queue, DeviceId device, const Planes& planes, const Buffer<std::uint8_t>& samples,
+                   Index first, Buffer<std::uint8_t>& gray);
 
 }  // namespace tandem::haar
