@@ -81,11 +81,10 @@ private:
 
     template <class Pixels>
     DetectResult search(const Pixels& pixels, std::optional<int> gpu_stages) {
-        const auto windows = static_cast<double>(workspace_->windows());
         CutRun run;
         // A policy with fixed shares is the user's own choice of devices, which a cut would overrule.
-        if (!gpu_stages && windows > 0 && workspace_->has_accelerator() && runtime_.policy().rebalances()) {
-            run = stage_cut_.begin(windows);
+        if (!gpu_stages && workspace_->may_gain_from_a_cut() && runtime_.policy().rebalances()) {
+            run = stage_cut_.begin(static_cast<double>(workspace_->windows()));
             gpu_stages = run.cut();
         }
         DetectResult result = workspace_->search(pixels, gpu_stages);

@@ -49,9 +49,14 @@ inline constexpr int most_pixels_for_one_thread = 1'000'000;
 /// With more windows than this for each of their units, accelerators take so long that slabs gain nothing.
 inline constexpr int most_windows_per_unit_in_slabs = 200'000;
 
+/// A thread searches a third as fast as a multiprocessor. With more of those for each thread, no stage cut can gain 6%.
+inline constexpr int most_units_per_thread_for_cut = 6;
+
 /// A GPU's JPEG engines are started if the CPU would decode for so long. Starting and ending them takes half of it.
 inline constexpr double least_seconds_for_jpeg_engines = 1.5;
-/// With so many groups of pictures waiting for them, the CPU decodes the next.
+/// One call gives each of them so many pictures, as a call takes about as long as one besides.
+inline constexpr int jpegs_per_engine = 2;
+/// With the pictures of so many calls waiting for them, the CPU decodes the next.
 inline constexpr int most_jpeg_groups = 3;
 
 /// An image that takes more memory than this is huge, and the detector keeps none of it for the next. 8K is not.

@@ -51,11 +51,20 @@ Workspace::Workspace(Runtime& runtime, const ModelBuffers& model, const SearchSe
     if (slabs_.size() > 1 && needs_the_cpu()) whole_ = make_work({{0, plan_.band_count()}, image.height});
 }
 
-bool Workspace::needs_the_cpu() const {
+std::int64_t Workspace::units_of(DeviceSet chosen) const {
     std::int64_t units = 0;
-    for (const DeviceInfo& device : devices_)
-        units += searchers_.accelerators().contains(device.id) ? device.compute_units : 0;
-    return searchers_.devices.contains(cpu_device) && windows() > units * tuning::most_windows_per_unit_in_slabs;
+    for (const DeviceInfo& device : devices_) units += chosen.contains(device.id) ? device.compute_units : 0;
+    return units;
+}
+
+bool Workspace::needs_the_cpu() const {
+    return searchers_.devices.contains(cpu_device) &&
+           windows() > units_of(searchers_.accelerators()) * tuning::most_windows_per_unit_in_slabs;
+}
+
+bool Workspace::may_gain_from_a_cut() const {
+    return windows() > 0 && has_accelerator() &&
+           units_of(searchers_.accelerators()) <= units_of({cpu_device}) * tuning::most_units_per_thread_for_cut;
 }
 
 std::span<Workspace::SlabWork> Workspace::slabs_for(std::optional<int> gpu_stages) {

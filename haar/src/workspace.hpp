@@ -27,6 +27,7 @@ public:
 
     bool is_for(Size image, const DetectOptions& options, const std::vector<DeviceInfo>& devices) const;
     bool has_accelerator() const { return !searchers_.accelerators().empty(); }
+    bool may_gain_from_a_cut() const;
     std::int64_t windows() const { return count_windows(plan_.levels); }
     /// About what it holds in host memory.
     std::int64_t bytes() const;
@@ -51,6 +52,7 @@ private:
     };
 
     SearchInputs inputs(const Buffer<std::uint8_t>& gray) const { return {gray, tiles_, taps_, model_}; }
+    std::int64_t units_of(DeviceSet chosen) const;
     bool needs_the_cpu() const;
     std::span<SlabWork> slabs_for(std::optional<int> gpu_stages);
     void write_pixels(ImageView image, Range image_rows);

@@ -20,14 +20,6 @@ struct Receipt {
     std::int64_t cost_bytes = 0;
 };
 
-/// What searches pictures one after another. Each part is made at first use, so that a single picture pays for one.
-struct Lane {
-    std::optional<Detector> detector;
-    /// For pictures that were decoded on a device.
-    std::optional<Queue> queue;
-    std::optional<Buffer<std::uint8_t>> gray;
-};
-
 template <class Work>
 double seconds_of(const Work& work) {
     const auto start = std::chrono::steady_clock::now();
@@ -55,6 +47,9 @@ int cpu_threads(const Runtime& runtime) {
 Index most_in_flight(int threads, const BatchOptions& options) {
     return options.repeat > 1 ? 1 : Index{3} * (threads + options.searches);
 }
+
+/// So many more may be in flight while a GPU decodes.
+constexpr Index most_offloaded = 128;
 
 double median(std::vector<double> values) {
     std::ranges::sort(values);
@@ -89,7 +84,7 @@ public:
           threads_(cpu_threads(runtime)),
           most_in_flight_(most_in_flight(threads_, options_)),
           offload_(runtime_, threads_, options_.expected_inputs),
-          lanes_(options_.searches),
+          detectors_(options_.searches),
           pipeline_(build_pipeline()) {}
 
     void push(const Input& input) {
@@ -112,10 +107,8 @@ public:
 
 private:
     Pipeline<Job, Receipt> build_pipeline() {
-        auto builder =
-            make_pipeline<Job>(runtime_, {.max_in_flight = most_in_flight_}).parallel(stage([this](Job& job) {
-                decode(job);
-            }));
+        auto builder = make_pipeline<Job>(runtime_, {.max_in_flight = most_in_flight_ + most_offloaded})
+                           .parallel(stage([this](Job& job) { decode(job); }));
         // A detector serves one picture at a time, so each has a serial stage: its lane. A picture is searched in one
         // lane and passes through the others, and no thread ever waits for a detector to be free.
         for (int lane = 0; lane < options_.searches; ++lane) {
@@ -153,31 +146,29 @@ private:
     }
 
     void search(Job& job) {
-        Lane& lane = lanes_[job.lane];
-        Detector& detector = lane.detector ? *lane.detector : lane.detector.emplace(runtime_, cascade_);
-        if (const Buffer<std::uint8_t>* const gray = take_offloaded(job, lane)) {
-            job.result.size = {static_cast<int>(gray->shape()[0]), static_cast<int>(gray->shape()[1])};
+        std::optional<Detector>& lane = detectors_[job.lane];
+        // Made at first use, so that a single picture pays for one.
+        Detector& detector = lane ? *lane : lane.emplace(runtime_, cascade_);
+        if (const std::optional<Buffer<std::uint8_t>> gray = take_offloaded(job))
             return time_search(job, [&] { return detector.detect_in(*gray, options_.detect); });
-        }
         const Image gray = std::move(job.gray);
         const ImageView pixels = job.borrowed && !options_.equalize ? *job.borrowed : gray.view();
         time_search(job, [&] { return detector.detect(pixels, options_.detect); });
     }
 
-    /// Null if the job has its pixels in the host's memory.
-    const Buffer<std::uint8_t>* take_offloaded(Job& job, Lane& lane) {
+    /// Nothing if the job has its pixels in the host's memory.
+    std::optional<Buffer<std::uint8_t>> take_offloaded(Job& job) {
         const std::optional<JpegOffload::Claim> claim = std::exchange(job.offloaded, std::nullopt);
-        if (!claim) return nullptr;
-        const std::optional<DeviceId> device = offload_.wait_for(*claim);
-        if (!device) {
+        if (!claim) return std::nullopt;
+        std::optional<Buffer<std::uint8_t>> gray = offload_.take_gray(*claim);
+        if (!gray) {
             decode_here(job);
-            return nullptr;
+            return std::nullopt;
         }
         job.stored.reset();
-        job.result.decoded_on = *device;
-        claim->shipment->group.make_gray(runtime_, lane.queue ? *lane.queue : lane.queue.emplace(runtime_), *device,
-                                         claim->number, lane.gray);
-        return &lane.gray.value();
+        job.result.size = {static_cast<int>(gray->shape()[0]), static_cast<int>(gray->shape()[1])};
+        job.result.decoded_on = claim->shipment->device;
+        return gray;
     }
 
     template <class Search>
@@ -221,7 +212,9 @@ private:
 
     bool has_room_for(const Job& job) const {
         if (jobs_in_flight_ == 0) return true;
-        return jobs_in_flight_ < most_in_flight_ && bytes_in_flight_ + job.cost_bytes <= options_.memory_bytes;
+        const Index offloaded = options_.repeat > 1 ? 0 : std::min<Index>(offload_.capacity(), most_offloaded);
+        return jobs_in_flight_ < most_in_flight_ + offloaded &&
+               bytes_in_flight_ + job.cost_bytes <= options_.memory_bytes;
     }
 
     void settle(const Outcome<Receipt>& receipt) {
@@ -247,7 +240,7 @@ private:
     JpegOffload offload_;
 
     // Each of these belongs to one serial stage.
-    std::vector<Lane> lanes_;
+    std::vector<std::optional<Detector>> detectors_;
     bool is_delivery_stopped_ = false;
 
     // These belong to the pushing thread.

@@ -45,13 +45,16 @@ Event JpegGroup::submit(Runtime& runtime, Queue& queue, JpegEngines* engines, De
                         work(static_cast<double>(starts_.back())), named("haar decode"));
 }
 
-void JpegGroup::make_gray(Runtime& runtime, Queue& queue, DeviceId device, int number,
-                          std::optional<Buffer<std::uint8_t>>& gray) const {
-    const Planes& planes = pictures_[number].planes;
-    const Size size = planes.upright_size();
-    if (!gray || gray->shape()[0] != size.width || gray->shape()[1] != size.height)
-        gray.emplace(runtime, tandem::Shape{size.width, size.height});
-    dispatch_gray(queue, device, planes, samples_, starts_[number], *gray);
+std::vector<Buffer<std::uint8_t>> JpegGroup::make_gray(Runtime& runtime, Queue& queue, DeviceId device) {
+    const JpegGroup decoded = std::exchange(*this, {});
+    std::vector<Buffer<std::uint8_t>> grays;
+    for (int number = 0; number < decoded.size(); ++number) {
+        const Planes& planes = decoded.pictures_[number].planes;
+        const Size size = planes.upright_size();
+        dispatch_gray(queue, device, planes, decoded.samples_, decoded.starts_[number],
+                      grays.emplace_back(runtime, tandem::Shape{size.width, size.height}));
+    }
+    return grays;
 }
 
 }  // namespace tandem::haar

@@ -6,7 +6,6 @@
 #include <tandem/runtime/runtime.hpp>
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 namespace tandem::haar {
@@ -21,9 +20,9 @@ public:
     /// The group and the engines must outlive the task. An emulated device needs no engines.
     Event submit(Runtime& runtime, Queue& queue, JpegEngines* engines, DeviceSet devices, const Event& earlier);
 
-    /// Dispatches the making of a picture's upright gray pixels. `gray` is replaced unless it has their shape.
-    void make_gray(Runtime& runtime, Queue& queue, DeviceId device, int number,
-                   std::optional<Buffer<std::uint8_t>>& gray) const;
+    /// Once that task has succeeded on `device`. Dispatches the making of upright gray pixels there, and drops the
+    /// files.
+    std::vector<Buffer<std::uint8_t>> make_gray(Runtime& runtime, Queue& queue, DeviceId device);
 
 private:
     struct Decode;

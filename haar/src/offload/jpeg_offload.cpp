@@ -1,7 +1,5 @@
 #include "offload/jpeg_offload.hpp"
 
-#include "tuning.hpp"
-
 #include <tandem/queues/error.hpp>
 
 #include <algorithm>
@@ -47,22 +45,17 @@ void JpegOffload::note_decoding_on_cpu(double seconds) {
     if (start_.valid() || seconds_ahead < tuning::least_seconds_for_jpeg_engines) return;
     const DeviceInfo device = runtime_.started_devices().back();
     if (device.kind == DeviceKind::cpu) return;
-    start_ = std::async(std::launch::async, [this, device] {
-        std::optional<Engines> engines = open(device);
-        const std::lock_guard started{mutex_};
-        engines_ = std::move(engines);
-    });
+    start_ = std::async(std::launch::async, [this, device] { start(device); });
 }
 
-std::optional<JpegOffload::Engines> JpegOffload::open(const DeviceInfo& device) try {
-    Engines engines{device.id, nullptr, device.compute_units};
-    if (device.kind == DeviceKind::gpu) {
-        engines.hardware = JpegEngines::open(device);
-        engines.count = engines.hardware->count();
-    }
-    return is_exact(engines) ? std::optional{std::move(engines)} : std::nullopt;
-} catch (const Error&) {
-    return std::nullopt;
+void JpegOffload::start(const DeviceInfo& device) try {
+    Engines engines{device.id, device.kind == DeviceKind::gpu ? JpegEngines::open(device) : nullptr};
+    if (!is_exact(engines)) return;
+    const int count = engines.hardware ? engines.hardware->count() : device.compute_units;
+    const std::lock_guard lock{mutex_};
+    engines_ = std::move(engines);
+    group_size_ = count * tuning::jpegs_per_engine;
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): most GPUs have no engines, and the CPU goes on.
 }
 
 /// No standard says how a JPEG's samples are rounded, so other engines or another libjpeg may not agree.
@@ -71,35 +64,32 @@ bool JpegOffload::is_exact(const Engines& engines) {
     JpegGroup group;
     group.add(PlainJpeg::of(file, pinned_).value());
     group.submit(runtime_, queue_, engines.hardware.get(), {engines.device}, {}).wait();
-    std::optional<Buffer<std::uint8_t>> gray;
-    group.make_gray(runtime_, queue_, engines.device, 0, gray);
-    const HostAccess<const std::uint8_t> pixels = gray.value().read();
+    const HostAccess<const std::uint8_t> pixels = group.make_gray(runtime_, queue_, engines.device).front().read();
     return std::equal(pixels.begin(), pixels.end(), to_gray(decode_jpeg(file).view()).row(0));
 }
 
 std::optional<JpegOffload::Claim> JpegOffload::offer(Bytes file) {
-    std::unique_lock lock{mutex_};
-    if (!engines_ || has_failed_ || backlog_ >= tuning::most_jpeg_groups * engines_->count) return std::nullopt;
-    const int group_size = engines_->count;
-    lock.unlock();
+    if (backlog_ >= capacity()) return std::nullopt;
     std::optional<PlainJpeg> picture = PlainJpeg::of(file, pinned_);
     if (!picture) return std::nullopt;
 
-    lock.lock();
+    const std::lock_guard lock{mutex_};
     if (!filling_) filling_ = std::make_shared<Shipment>();
     Claim claim{filling_, filling_->group.add(std::move(*picture))};
     ++backlog_;
-    if (filling_->group.size() >= group_size) ship();
+    if (filling_->group.size() >= group_size_) ship();
     return claim;
 }
 
-std::optional<DeviceId> JpegOffload::wait_for(const Claim& claim) {
+std::optional<Buffer<std::uint8_t>> JpegOffload::take_gray(const Claim& claim) {
+    Shipment& shipment = *claim.shipment;
     std::unique_lock lock{mutex_};
     if (claim.shipment == filling_) ship();
-    const Event ended = claim.shipment->ended.value();
+    const Event ended = shipment.ended.value();
     lock.unlock();
     ended.wait();
-    return claim.shipment->device;
+    if (shipment.grays.empty()) return std::nullopt;
+    return std::move(shipment.grays[claim.number]);
 }
 
 /// Under the lock.
@@ -108,12 +98,14 @@ void JpegOffload::ship() {
     const Event decoded =
         filling_->group.submit(runtime_, queue_, engines.hardware.get(), {cpu_device, engines.device}, last_ended_);
     filling_->ended = last_ended_ = decoded.finally([this, shipment = filling_](const Event& event) {
+        backlog_ -= shipment->group.size();
         try {
             shipment->device = event.chunks().front().device;
+            shipment->grays = shipment->group.make_gray(runtime_, queue_, shipment->device);
         } catch (...) {
-            has_failed_ = true;
+            group_size_ = 0;
+            shipment->group = {};
         }
-        backlog_ -= shipment->group.size();
     });
     filling_.reset();
 }

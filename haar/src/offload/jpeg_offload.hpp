@@ -1,6 +1,7 @@
 #pragma once
 
 #include "offload/jpeg_group.hpp"
+#include "tuning.hpp"
 
 #include <tandem/runtime/zero_copy_resource.hpp>
 
@@ -10,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 namespace tandem::haar {
 
@@ -20,8 +22,9 @@ public:
         JpegGroup group;
         /// Completes once the group's task has, well or not.
         std::optional<Event> ended;
-        /// Nothing after a failure.
-        std::optional<DeviceId> device;
+        /// These two are there by then. The list is empty after a failure.
+        std::vector<Buffer<std::uint8_t>> grays;
+        DeviceId device = cpu_device;
     };
 
     /// A picture that has been taken. It must not outlive its taker.
@@ -40,18 +43,20 @@ public:
     /// Starts the engines in the background, once so much decoding lies ahead that it pays.
     void note_decoding_on_cpu(double seconds);
 
-    /// Waits until the picture is decoded, without waiting for its group to fill. Returns where, unless it has failed.
-    std::optional<DeviceId> wait_for(const Claim& claim);
+    /// Waits until the picture is decoded, without waiting for its group to fill. Nothing if that has failed.
+    std::optional<Buffer<std::uint8_t>> take_gray(const Claim& claim);
+
+    /// How many pictures it may hold at once: 0 until the engines have started.
+    int capacity() const { return tuning::most_jpeg_groups * group_size_; }
 
 private:
     struct Engines {
         DeviceId device;
         /// Null for an emulated device.
         std::unique_ptr<JpegEngines> hardware;
-        int count;
     };
 
-    std::optional<Engines> open(const DeviceInfo& device);
+    void start(const DeviceInfo& device);
     bool is_exact(const Engines& engines);
     void ship();
 
@@ -70,11 +75,13 @@ private:
     Event last_ended_;
 
     // A group's end sets these without the lock, which its submitter may still hold. They order nothing.
-    std::atomic<bool> has_failed_{false};
+    /// 0 until the engines have started, and once they have failed.
+    std::atomic<int> group_size_{0};
     /// The pictures that have been taken, and are not decoded yet.
     std::atomic<int> backlog_{0};
 
-    /// Its priority gives it a stream of its own, so that no search waits behind the engines.
+    /// Its priority gives it a stream of its own: no search waits behind the engines, and no conversion behind a
+    /// search.
     Queue queue_;
     std::future<void> start_;
 };
