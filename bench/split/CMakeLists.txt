@@ -1,4 +1,4 @@
-set(kernel_sources chains.cpp grids.cpp irregular.cpp)
+set(kernel_sources chains.cpp grids.cpp held_out.cpp irregular.cpp)
 add_library(split_samples STATIC chain_tbb.cpp detector.cpp ${kernel_sources})
 tandem_set_warnings(split_samples)
 target_link_libraries(split_samples PUBLIC Tandem::haar benchmark::benchmark PRIVATE TBB::tbb)

@@ -1,5 +1,6 @@
 #include "measurements.hpp"
 
+#include <tandem/lab/simulator.hpp>
 #include <tandem/runtime/files.hpp>
 
 #include "../duel.hpp"
@@ -29,11 +30,11 @@ void warm_up(Program& program) {
 }
 
 /// A typical run, without the time that the host spent on `prepare`.
-Workload record(const std::string& devices, const Sample& sample) {
+Workload record(const std::string& devices, const Sample& sample, std::initializer_list<double> shares) {
     const auto dial = std::make_shared<Dial>();
     Runtime runtime{{.devices = devices, .policy = dial, .records = true}};
     const std::unique_ptr<Program> program = sample.make(runtime);
-    for (const double share : {1.0, 0.0}) {
+    for (const double share : shares) {
         dial->set(share);
         warm_up(*program);
     }
@@ -93,7 +94,9 @@ Measurements Measurements::take(const std::vector<std::string>& machines, const 
     for (int round = 0; round < 3; ++round) {
         for (std::size_t number = 0; number < samples.size(); ++number) {
             const Sample& sample = samples[number];
-            OfSample& own = rounds[number].emplace_back(OfSample{sample.name, record(machines.front(), sample), {}});
+            OfSample& own =
+                rounds[number].emplace_back(OfSample{sample.name, record(machines.front(), sample, {1, 0}), {}});
+            lab::add_zero_copy_times(own.recording, record(machines.front() + ":integrated=1", sample, {1}));
             for (const std::string& devices : machines) {
                 auto& seconds = own.seconds.emplace_back();
                 for (std::size_t mix = 0; mix < seconds.size(); ++mix) seconds[mix] = measure(devices, sample, mix);

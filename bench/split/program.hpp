@@ -43,6 +43,8 @@ std::vector<Sample> chain_samples(int scale);
 std::vector<Sample> grid_samples(int scale);
 std::vector<Sample> irregular_samples(int scale);
 std::vector<Sample> detector_samples(int scale);
+/// These are only for the simulator, and not among `all_samples`.
+std::vector<Sample> held_out_samples();
 
 inline std::vector<Sample> all_samples(int scale) {
     std::vector<Sample> all;

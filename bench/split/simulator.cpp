@@ -19,8 +19,8 @@ constexpr double tolerance = 0.2;
 
 /// The simulator's model is never adjusted by what these programs show.
 bool is_held_out(const std::string& sample) {
-    constexpr std::array programs{"matrix product", "shortest paths", "N-body", "sparse product"};
-    return std::ranges::any_of(programs, [&](const char* name) { return sample.starts_with(name); });
+    const std::vector<Sample> samples = held_out_samples();
+    return std::ranges::find(samples, sample, &Sample::name) != samples.end();
 }
 
 /// By the rule of the measurement.
@@ -109,7 +109,11 @@ bool judge(const Measurements& measurements) {
 int main(int count, char** arguments) try {
     using namespace tandem::bench;
     if (count < 2) throw tandem::UsageError("it takes FILE [DEVICES...]");
-    if (count > 2) Measurements::take({arguments + 2, arguments + count}, all_samples(sample_scale)).save(arguments[1]);
+    if (count > 2) {
+        std::vector<Sample> samples = all_samples(sample_scale);
+        std::ranges::move(held_out_samples(), std::back_inserter(samples));
+        Measurements::take({arguments + 2, arguments + count}, samples).save(arguments[1]);
+    }
     if (!judge(Measurements::load(arguments[1]))) throw tandem::Error("lab::simulator_error is out of date");
 } catch (const std::exception& error) {
     std::fprintf(stderr, "simulator_bench: %s\n", error.what());

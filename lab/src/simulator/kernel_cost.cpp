@@ -1,11 +1,13 @@
 #include "simulator/kernel_cost.hpp"
 
+#include <tandem/lab/simulator.hpp>
 #include <tandem/scheduler/tuning.hpp>
 
 #include "simulator/cache.hpp"
 #include "simulator/constants.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tandem::lab {
 namespace {
@@ -62,6 +64,18 @@ Finding find_on_cpu(const Observed& run) {
             is_hidden};
 }
 
+void add_rereading(const Observed& run, KernelCost& cost) {
+    const double seconds = run.kernel.zero_copy_seconds_per_work.value_or(0) * run.step.work;
+    const double link_seconds = std::max(run.bytes.read, run.bytes.written) / run.device.host_bytes_per_second;
+    if (assumed::memory_bound_part * seconds <= run.seconds + link_seconds) return;
+    const double own_seconds = without_launch(seconds, assumed::timed_gpu_launch_seconds);
+    const double in_flight = run.device.units * assumed::items_in_flight_per_unit;
+    cost.uncached_bytes = own_seconds * run.device.host_bytes_per_second;
+    cost.uncached_waits =
+        own_seconds / assumed::host_latency_seconds / std::ceil(static_cast<double>(run.step.items) / in_flight);
+    if (static_cast<double>(run.step.items) > in_flight / 2) cost.uncached_waits = 0;
+}
+
 Finding find_on_gpu(const Observed& run) {
     const Workload::Kernel& kernel = run.kernel;
     const double launch_seconds = kernel.launches * assumed::timed_gpu_launch_seconds;
@@ -82,9 +96,11 @@ Finding find_on_gpu(const Observed& run) {
     const bool is_of_memory = is_bound_by(memory_seconds, seconds);
     const bool shows_traffic = is_of_memory && !is_vague && !kernel.zero_copy;
     const bool is_hidden = is_of_memory || is_vague || waiting_seconds >= full_seconds;
-    return {{(full_seconds - (is_hidden ? 0 : waiting_seconds)) * run.device.operations_per_second, 0,
-             shows_traffic ? seconds / memory_seconds : 1, !shows_traffic || run.device.cache_bytes > 0},
-            is_hidden};
+    Finding finding{{(full_seconds - (is_hidden ? 0 : waiting_seconds)) * run.device.operations_per_second, 0,
+                     shows_traffic ? seconds / memory_seconds : 1, !shows_traffic || run.device.cache_bytes > 0},
+                    is_hidden};
+    add_rereading(run, finding.cost);
+    return finding;
 }
 
 StepCost combine(const std::optional<Finding>& on_cpu, const std::optional<Finding>& on_gpu, double bytes) {
@@ -144,6 +160,19 @@ Ramp::Ramp(double units, bool has_workgroups)
 double holding_seconds(const Step& step, double latency_seconds) {
     const auto waits = [&](const Workload::Access& access) { return touched_by(step, access).read > 0; };
     return assumed::item_turnover_seconds + (std::ranges::any_of(step.accesses, waits) ? latency_seconds : 0);
+}
+
+void add_zero_copy_times(Workload& recording, const Workload& again) {
+    auto other = again.steps.begin();
+    for (const Step& step : recording.steps) {
+        if (step.kind != Step::Kind::kernel) continue;
+        other = std::ranges::find(other, again.steps.end(), Step::Kind::kernel, &Step::kind);
+        if (other == again.steps.end()) return;
+        Workload::Kernel& kernel = recording.kernels[step.kernel];
+        const Workload::Kernel& same = again.kernels[other++->kernel];
+        if (same.name == kernel.name && same.zero_copy && same.seconds_per_work.size() > 1)
+            kernel.zero_copy_seconds_per_work = same.seconds_per_work[1];
+    }
 }
 
 std::vector<StepCost> infer_costs(const Workload& workload) {

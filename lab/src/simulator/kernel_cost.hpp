@@ -16,6 +16,10 @@ struct KernelCost {
     double traffic_factor = 1;
     /// False if that factor holds what the recording machine's cache has spared.
     bool is_without_cache = true;
+    /// Where a GPU took longer on zero-copy memory than its footprints explain: as bytes that it fetched, and as times
+    /// that an item waited for the host. The second is for grids too small to keep a link busy.
+    double uncached_bytes = 0;
+    double uncached_waits = 0;
 };
 
 struct StepCost {

@@ -76,15 +76,16 @@ double host_seconds(const Workload& workload) {
     return seconds;
 }
 
-Recording record(const Subject& subject, Index size, const DeviceLists& devices) {
+namespace {
+
+Recording record_with(Placement placement, const Subject& subject, Index size, const DeviceLists& devices) {
     // Brief runs need more than a few for their threads to wake and their caches to fill.
     constexpr std::size_t least_runs = 5;
     constexpr double least_seconds = 0.02;
     const auto dial = std::make_shared<Dial>();
     Runtime runtime{{.devices = devices.of(Mix::both), .policy = dial, .records = true}};
     const auto is_gpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::gpu; };
-    // Mirrored, so that the link does not hide what a GPU's arithmetic takes.
-    const Job job = subject.make(runtime, size, Placement::mirrored);
+    const Job job = subject.make(runtime, size, placement);
     std::vector<Recording> runs;
     // The CPU comes last, so that the host's own times are free of launches.
     for (int gpu_share = std::ranges::any_of(runtime.devices(), is_gpu) ? 1 : 0; gpu_share >= 0; --gpu_share) {
@@ -115,6 +116,16 @@ Recording record(const Subject& subject, Index size, const DeviceLists& devices)
         }
     }
     return typical;
+}
+
+}  // namespace
+
+Recording record(const Subject& subject, Index size, const DeviceLists& devices) {
+    // Mirrored, so that the link does not hide what a GPU's arithmetic takes.
+    Recording recording = record_with(Placement::mirrored, subject, size, devices);
+    if (std::ranges::count(recording.run.devices, DeviceKind::gpu, &Workload::Device::kind) > 0)
+        add_zero_copy_times(recording.run, record_with(Placement::zero_copy, subject, size, devices).run);
+    return recording;
 }
 
 void mark_as_simulated(Result& result) {

@@ -160,7 +160,9 @@ const char* fault_of(const Workload& workload, const Workload::Step& step, int o
     const auto& seconds = workload.kernels[step.kernel].seconds_per_work;
     if (std::ranges::none_of(seconds, &std::optional<double>::has_value)) return "names a kernel that has no time";
     const double thread_seconds = workload.kernels[step.kernel].thread_seconds_per_work.value_or(0);
-    if (std::max(*std::ranges::max(seconds), thread_seconds / workload.devices.front().units) * step.work >
+    const double zero_copy_seconds = workload.kernels[step.kernel].zero_copy_seconds_per_work.value_or(0);
+    if (std::max({*std::ranges::max(seconds), thread_seconds / workload.devices.front().units, zero_copy_seconds}) *
+            step.work >
         longest_seconds)
         return "has an impossible time";
     return nullptr;
@@ -185,7 +187,8 @@ void Workload::validate() const {
         const auto is_sound = [](std::optional<double> one) { return is_within(one.value_or(0), 0); };
         check("kernels", index,
               seconds.size() <= devices.size() && std::ranges::all_of(seconds, is_sound) &&
-                      is_sound(kernels[index].thread_seconds_per_work) && is_within(kernels[index].launches, 1)
+                      is_sound(kernels[index].thread_seconds_per_work) &&
+                      is_sound(kernels[index].zero_copy_seconds_per_work) && is_within(kernels[index].launches, 1)
                   ? nullptr
                   : "has an impossible time");
     }
@@ -218,6 +221,8 @@ std::string Workload::to_text() const {
                                    {"has_workgroups", kernel.has_workgroups}});
         if (kernel.thread_seconds_per_work)
             json["kernels"].back()["thread_seconds_per_work"] = *kernel.thread_seconds_per_work;
+        if (kernel.zero_copy_seconds_per_work)
+            json["kernels"].back()["zero_copy_seconds_per_work"] = *kernel.zero_copy_seconds_per_work;
     }
     for (const Step& step : steps) json["steps"].push_back(to_json(step));
     return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -244,6 +249,7 @@ Workload Workload::parse(std::string_view text) {
                                                              number_in(kernel, "thread_seconds_per_work"),
                                                              number_in(kernel, "launches").value_or(1)});
         if (const auto has_workgroups = kernel.find("has_workgroups")) added.has_workgroups = has_workgroups->flag();
+        added.zero_copy_seconds_per_work = number_in(kernel, "zero_copy_seconds_per_work");
         for (const JsonValue& seconds : kernel["seconds_per_work"].list())
             added.seconds_per_work.push_back(seconds.is_null() ? std::nullopt : std::optional{number(seconds)});
     }

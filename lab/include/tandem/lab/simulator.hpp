@@ -15,6 +15,10 @@ namespace tandem::lab {
 /// Nine in ten simulated times were within this part of the time that was measured, in `simulator_bench`.
 inline constexpr double simulator_error = 0.43;
 
+/// A GPU that does not cache the host's memory fetches it anew for each read, which no footprint shows. This gives
+/// the kernels of a recording their times from `again`, a recording of the same steps on zero-copy memory.
+void add_zero_copy_times(Workload& recording, const Workload& again);
+
 /// What can bound a kernel.
 enum class Bound { link, memory, arithmetic, overhead, too_little_work };
 

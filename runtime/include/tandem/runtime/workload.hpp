@@ -50,6 +50,8 @@ struct Workload {
         double launches = 1;
         /// Its items work together in groups.
         bool has_workgroups = false;
+        /// On the first accelerator, in another run in which that reached all data zero-copy.
+        std::optional<double> zero_copy_seconds_per_work = {};
     };
 
     struct Access {
