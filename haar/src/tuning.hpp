@@ -54,10 +54,8 @@ inline constexpr int most_units_per_thread_for_cut = 6;
 
 /// A GPU's JPEG engines are started if the CPU would decode for so long. Starting and ending them takes half of it.
 inline constexpr double least_seconds_for_jpeg_engines = 1.5;
-/// One call gives each of them so many pictures, as a call takes about as long as one besides.
-inline constexpr int jpegs_per_engine = 2;
 /// With the pictures of so many calls waiting for them, the CPU decodes the next.
-inline constexpr int most_jpeg_groups = 3;
+inline constexpr int most_jpeg_groups = 4;
 
 /// An image that takes more memory than this is huge, and the detector keeps none of it for the next. 8K is not.
 inline constexpr int most_kept_bytes = 48 << 20;

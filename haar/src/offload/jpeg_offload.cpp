@@ -51,10 +51,11 @@ void JpegOffload::note_decoding_on_cpu(double seconds) {
 void JpegOffload::start(const DeviceInfo& device) try {
     Engines engines{device.id, device.kind == DeviceKind::gpu ? JpegEngines::open(device) : nullptr};
     if (!is_exact(engines)) return;
+    // nvJPEG reads each file through while the GPU's other work waits, so a call has only a picture for each engine.
     const int count = engines.hardware ? engines.hardware->count() : device.compute_units;
     const std::lock_guard lock{mutex_};
     engines_ = std::move(engines);
-    group_size_ = count * tuning::jpegs_per_engine;
+    group_size_ = count;
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): most GPUs have no engines, and the CPU goes on.
 }
 

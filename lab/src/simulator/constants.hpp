@@ -15,7 +15,7 @@ inline constexpr double hidden_operations_per_byte = 0.25;
 inline constexpr double hidden_gpu_advantage = 4;
 /// The part of its launch that a chunk's recorded time includes, and the least of that time which is its own.
 inline constexpr double timed_gpu_launch_seconds = 6e-6;
-inline constexpr double timed_cpu_launch_seconds = 0.4e-6;
+inline constexpr double timed_cpu_launch_seconds = 0.1e-6;
 inline constexpr double least_own_part = 0.1;
 /// Of a GPU that was recorded on.
 inline constexpr double items_in_flight_per_unit = 2048;
@@ -41,7 +41,7 @@ inline constexpr double cache_latency_part = 0.4;
 /// A core alone gets about this many times its even part of the memory's bandwidth.
 inline constexpr double core_bandwidth_factor = 2;
 /// In launches: choosing between devices for a kernel, and going on after a wait for its data.
-inline constexpr double planning_launches = 0.5;
-inline constexpr double resuming_launches = 0.5;
+inline constexpr double planning_launches = 1;
+inline constexpr double resuming_launches = 1;
 
 }  // namespace tandem::lab::assumed

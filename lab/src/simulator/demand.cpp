@@ -63,7 +63,7 @@ Demand demand_on_gpu(const ChunkShape& chunk, const Gpu& gpu) {
                             (factor * own_cached + host_cached) / cache_rate_of(gpu),
         .host_bytes = far.read + far.written + (is_host_free ? 0 : chunk.read_ahead) + (gpu.integrated ? own : 0)};
 
-    if (chunk.host.read > 0 && !is_host_free && !gpu.coherent && !gpu.shares_cache) {
+    if (chunk.own == 0 && !is_host_free && !gpu.coherent && !gpu.shares_cache) {
         demand.transfer_seconds = std::max(
             {demand.transfer_seconds, chunk.share * chunk.cost.uncached_bytes / (gpu.host_gb_per_second.number * 1e9),
              chunk.cost.uncached_waits * gpu.host_latency_ns.number * 1e-9});

@@ -71,9 +71,8 @@ void add_rereading(const Observed& run, KernelCost& cost) {
     const double own_seconds = without_launch(seconds, assumed::timed_gpu_launch_seconds);
     const double in_flight = run.device.units * assumed::items_in_flight_per_unit;
     cost.uncached_bytes = own_seconds * run.device.host_bytes_per_second;
-    cost.uncached_waits =
-        own_seconds / assumed::host_latency_seconds / std::ceil(static_cast<double>(run.step.items) / in_flight);
-    if (static_cast<double>(run.step.items) > in_flight / 2) cost.uncached_waits = 0;
+    if (static_cast<double>(run.step.items) <= in_flight / 2)
+        cost.uncached_waits = own_seconds / assumed::host_latency_seconds;
 }
 
 Finding find_on_gpu(const Observed& run) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int repeat = 7;
 /// A sample of launches is over in a millisecond, so one disturbance could spoil a few in a row.
-constexpr int repeat_of_launches = 51;
+constexpr int repeat_of_brief = 51;
 constexpr double power_seconds = 1.2;
 
 /// To three digits, which is more than a second run would confirm.
@@ -78,10 +78,11 @@ void measure_processor(Runtime& runtime, const DeviceInfo& device, bool with_pow
 
     Probes probes{runtime, repeat};
     const MemoryFigures own = probes.memory(device.id, Placement::mirrored);
-    processor.gflops = measured(probes.gflops(device.id));
+    // Any other thread holds up one of those that fill all cores, and nothing makes a run too fast.
+    processor.gflops = measured(std::ranges::max(Probes{runtime, repeat_of_brief}.gflops(device.id)));
     processor.memory_gb_per_second = measured(own.read);
     processor.memory_latency_ns = measured(own.latency);
-    Probes launching{runtime, repeat_of_launches};
+    Probes launching{runtime, repeat_of_brief};
     processor.launch_us = measured(launching.launch(device.id, false));
     processor.chained_launch_us = measured(launching.chained_launch(device.id));
     measure_cache(probes, device.id, processor);
@@ -102,7 +103,7 @@ Gpu measure_gpu(Runtime& runtime, const DeviceInfo& device, bool with_power) {
     gpu.link_gb_per_second =
         measured((median(probes.copies(device.id, false)) + median(probes.copies(device.id, true))) / 2);
     gpu.copy_latency_us =
-        measured(median(Probes{runtime, repeat_of_launches}.launch(device.id, true)) - gpu.launch_us.number);
+        measured(median(Probes{runtime, repeat_of_brief}.launch(device.id, true)) - gpu.launch_us.number);
     return gpu;
 }
 
