@@ -133,7 +133,7 @@ DetectResult Workspace::collect(std::span<const SlabWork> slabs, const Buffer<st
         slab.finished.wait();
         const HostAccess<const Survivors> found = slab.found.read();
         boxes.count(found);
-        if (!options_.with_weights || found.size() == 0) {
+        if (!options_.with_weights || found.empty()) {
             boxes.add(found, {});
             continue;
         }

@@ -1,6 +1,6 @@
 #include "offload/jpeg_offload.hpp"
 
-#include <tandem/queues/error.hpp>
+#include <tandem/runtime/task_options.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -31,7 +31,7 @@ JpegOffload::JpegOffload(Runtime& runtime, int threads, std::size_t expected_fil
       queue_(runtime, {.capacity = 32, .priority = Priority::high}) {}
 
 JpegOffload::~JpegOffload() {
-    if (start_.valid()) start_.wait();
+    if (start_) start_->wait();
     last_ended_.wait();
 }
 
@@ -42,10 +42,10 @@ void JpegOffload::note_decoding_on_cpu(double seconds) {
     // A stream of unknown length is expected to go on as long again.
     const auto files_ahead = static_cast<double>(expected_files_ >= files ? expected_files_ - files : files);
     const double seconds_ahead = files_ahead * seconds_on_cpu_ / static_cast<double>(files) / threads_;
-    if (start_.valid() || seconds_ahead < tuning::least_seconds_for_jpeg_engines) return;
+    if (start_ || seconds_ahead < tuning::least_seconds_for_jpeg_engines) return;
     const DeviceInfo device = runtime_.started_devices().back();
     if (device.kind == DeviceKind::cpu) return;
-    start_ = std::async(std::launch::async, [this, device] { start(device); });
+    start_ = queue_.submit([this, device] { start(device); }, named("haar start engines"));
 }
 
 void JpegOffload::start(const DeviceInfo& device) try {
@@ -56,7 +56,7 @@ void JpegOffload::start(const DeviceInfo& device) try {
     const std::lock_guard lock{mutex_};
     engines_ = std::move(engines);
     group_size_ = count;
-} catch (const Error&) {  // NOLINT(bugprone-empty-catch): most GPUs have no engines, and the CPU goes on.
+} catch (...) {  // NOLINT(bugprone-empty-catch): most GPUs have no engines, and the CPU goes on.
 }
 
 /// No standard says how a JPEG's samples are rounded, so other engines or another libjpeg may not agree.

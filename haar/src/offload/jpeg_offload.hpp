@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -72,6 +71,7 @@ private:
     /// It does not change once it is set.
     std::optional<Engines> engines_;
     std::shared_ptr<Shipment> filling_;
+    std::optional<Event> start_;
     Event last_ended_;
 
     // A group's end sets these without the lock, which its submitter may still hold. They order nothing.
@@ -83,7 +83,6 @@ private:
     /// Its priority gives it a stream of its own: no search waits behind the engines, and no conversion behind a
     /// search.
     Queue queue_;
-    std::future<void> start_;
 };
 
 }  // namespace tandem::haar

@@ -117,4 +117,11 @@ void replay_elsewhere() {
     std::cout << second.seconds << " s, " << second.joules() << " J\n";
 }
 
+// Shows: add_zero_copy_times
+Workload from_two_recordings() {
+    Workload work = Workload::load("on-gpu0.json");
+    add_zero_copy_times(work, Workload::load("on-gpu0-with-integrated.json"));
+    return work;
+}
+
 }  // namespace lab_examples
