@@ -42,8 +42,8 @@ struct BatchOptions {
     bool equalize = false;
     /// Above 1, each picture is searched so many times with nothing else in flight, and its time is the median.
     int repeat = 1;
-    /// How many pictures are searched at once. A GPU then has work while some are uploaded, grouped or decoded.
-    int searches = 5;
+    /// How many pictures are searched at once. With three, a GPU has work while one is uploaded and one is grouped.
+    int searches = 3;
     /// What the files and pixels in flight may take. A picture that needs more is taken alone.
     std::int64_t memory_bytes = std::int64_t{1} << 30;
     /// If set, gets each picture that has been searched, in colour, before the sink gets its result: the place to

@@ -13,7 +13,7 @@
 namespace tandem::lab {
 
 /// Nine in ten simulated times were within this part of the time that was measured, in `simulator_bench`.
-inline constexpr double simulator_error = 0.43;
+inline constexpr double simulator_error = 0.38;
 
 /// A GPU that does not cache the host's memory fetches it anew for each read, which no footprint shows. This gives
 /// the kernels of a recording their times from `again`, a recording of the same steps on zero-copy memory.
