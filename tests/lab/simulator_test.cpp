@@ -24,9 +24,8 @@ TEST(Simulator, BoundsAKernelByArithmeticOrByMemory) {
 TEST(Simulator, ChargesEachDispatchItsLaunchOnTheCpuToo) {
     Platform platform = round_platform();
     platform.cpu.launch_us = {5};
-    // So brief a kernel has one of the four cores. Going on after the wait takes half a launch.
-    EXPECT_NEAR(last_of(1, Simulator{platform, {.devices = {0}}}, one_kernel(100e3, 8)).seconds, 4e-6 + 1.5 * 5e-6,
-                1e-8);
+    // So brief a kernel has one of the four cores. Going on after the wait takes as long as a launch.
+    EXPECT_NEAR(last_of(1, Simulator{platform, {.devices = {0}}}, one_kernel(100e3, 8)).seconds, 4e-6 + 2 * 5e-6, 1e-8);
 }
 
 TEST(Simulator, OverlapsCopiesInBothDirections) {
