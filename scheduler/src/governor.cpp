@@ -77,9 +77,8 @@ Choice Governor::plan(const Dispatch& dispatch, std::vector<double>& weights, do
     Budget* budget = objective.budget_watts
                          ? &budget_for(*objective.budget_watts, objective.budget_devices & dispatch.counted, now)
                          : nullptr;
-    // Credit is for the paces to spend. Settings that could not be kept up would only swing back.
-    const double watts =
-        budget != nullptr ? std::min(spare_watts(*budget, now), budget->watts - model_.idle_watts(budget->devices)) : 0;
+    // Credit and debt are for the paces to settle. Settings that followed them would only swing back.
+    const double watts = budget != nullptr ? budget->watts - model_.idle_watts(budget->devices) : 0;
     const Search::Plan plan = Search{*this, dispatch, watts, weights}.best();
 
     if (budget != nullptr) {
@@ -168,7 +167,7 @@ void Governor::note_mix(const CostModel::Subject& subject, const Split& split, d
         work += own * (candidate.wait_seconds + candidate.overhead_seconds);
     }
     const double seconds = now - split.start_time();
-    if (is_paced && seconds < tuning::promise_factor * work / paced_rate) return;
+    if (is_paced && seconds < tuning::tie_factor * work / paced_rate) return;
     subject.experience->mixes.observe(mix, work / rate / subject.work, seconds / subject.work);
 }
 

@@ -26,7 +26,9 @@ void MixRecord::observe(DeviceSet mix, double modelled_seconds, double seconds) 
     entry->factor = factor < tuning::tie_factor ? factor : 1;
 
     entry->fastest_seconds = std::min(entry->fastest_seconds, seconds);
-    const Excess both = shown.confirmed_by(before, entry->fastest_seconds);
+    Excess both = shown.confirmed_by(before, entry->fastest_seconds);
+    // One disappointment proves nothing, but it decides a tie.
+    if (shown.factor > tuning::tie_factor && both.factor < tuning::tie_factor) both = {tuning::tie_factor, seconds};
     std::erase_if(entry->confirmed, [&](const Excess& other) {
         const bool is_implied = other.factor <= both.factor && other.seconds <= both.seconds;
         return is_implied || other.least_seconds(modelled_seconds) > tuning::tie_factor * seconds;

@@ -55,7 +55,10 @@ Index Split::paced_chunk(const Part& part, double compute_seconds) const {
         part.is_guess() ? tuning::least_share : tuning::chunk_seconds / (compute_seconds * part.operation.duty);
     const double overlapping = 1.0 / candidate.chunks_for(1, compute_seconds);
     const double least = tuning::chunks_in_flight * candidate.saturating_share;
-    return granules_in(std::min(std::max(std::min(share, overlapping), least), candidate.largest_chunk_share));
+    const Index most =
+        granules_in(std::min(std::max(std::min(share, overlapping), least), candidate.largest_chunk_share));
+    // Even chunks leave no crumb, which would take as long as one that fills the device.
+    return part.home.empty() ? most : divide_up(part.home.size(), divide_up(part.home.size(), most));
 }
 
 void Split::charge_pace(Part& part, Index granules, double compute_seconds, double now) const {

@@ -43,6 +43,8 @@ INSTANTIATE_TEST_SUITE_P(WhereTheDevicesCrowdEachOther, Planner,
                          ::testing::Values(Case{"kaveri", 3}, Case{"kaveri", 7}), case_name);
 INSTANTIATE_TEST_SUITE_P(WherePausesHideTheLimitOfTheLink, Planner, ::testing::Values(Case{"v100", 77}), case_name);
 INSTANTIATE_TEST_SUITE_P(WhereFewerCoresBeatPacedOnes, Planner, ::testing::Values(Case{"v100", 100}), case_name);
+INSTANTIATE_TEST_SUITE_P(WhereALastSmallChunkWouldCost, Planner, ::testing::Values(Case{"v100", 35'053}), case_name);
+INSTANTIATE_TEST_SUITE_P(WhereARunEndsInDebt, Planner, ::testing::Values(Case{"k20", 35'053}), case_name);
 
 TEST(Budgets, AreHeldByPacingAloneWhateverTheLengthOfADispatch) {
     for (const double run_seconds : {1e-3, 0.05, 5.0}) {
