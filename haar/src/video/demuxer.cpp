@@ -152,7 +152,9 @@ int Demuxer::read_packet() {
 
 /// Once the file has been read to its end. FFmpeg may still hold many packets then.
 bool Demuxer::is_partial_and_last() {
-    if ((packet_->flags & AV_PKT_FLAG_CORRUPT) == 0) return false;
+    // ASF's demuxer does not mark a packet of which it has only a part.
+    const bool is_unmarked = is_format("asf") && landmarks_.lacks_its_end();
+    if ((packet_->flags & AV_PKT_FLAG_CORRUPT) == 0 && !is_unmarked) return false;
     ahead_ = own(av_.av_packet_alloc());
     return av_.av_read_frame(context_.get(), ahead_.get()) < 0;
 }
