@@ -119,7 +119,8 @@ def test_ctrl_c_ends_a_long_launch(tmp_path):
         tmp_path,
         SCRIPT
         + """
-import threading, time
+import signal, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in a shell's background ignores it.
 def report():
     while not out[4:].any(): time.sleep(0.01)
     print("running", flush=True)
