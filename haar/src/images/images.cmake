@@ -47,7 +47,7 @@ endfunction()
 tandem_optional_codec(FFMPEG
   HEADERS libavcodec/avcodec.h libavformat/avformat.h libswscale/swscale.h
   SOURCES src/video/conversion.cpp src/video/decoder.cpp src/video/demuxer.cpp src/video/encoder.cpp src/video/ffmpeg.cpp
-          src/video/landmarks.cpp)
+          src/video/landmarks.cpp src/video/packet_chain.cpp src/video/suspicion.cpp)
 tandem_optional_codec(HEIF HEADERS libheif/heif.h SOURCES src/images/heif.cpp)
 tandem_optional_codec(OPENJPEG HEADERS openjpeg.h SOURCES src/images/jpeg2000.cpp)
 

@@ -103,6 +103,7 @@ private:
 
     Frame frame_of(Owned<AVFrame> pixels) {
         has_started_ = true;
+        if (pixels->decode_error_flags != 0) demuxer_.note_damaged_frame();
         // H.264 may say it with one frame for all that follow.
         orientation_ = orientation_of(*pixels).value_or(orientation_);
         const auto frame = std::make_shared<const DecodedFrame>(DecodedFrame{source_, std::move(pixels)});

@@ -14,12 +14,22 @@ namespace {
 constexpr const char* probed_formats =
     "asf,av1,avi,dhav,dv,flv,h264,hevc,ivf,live_flv,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,rm,vc1,wtv";
 
+constexpr const char* damaged_packet = "a packet is damaged";
+
 bool is_moving_picture(const AVStream& stream) {
     return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO && (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
 }
 
 bool is_letter(char byte) {
     return byte >= 'a' && byte <= 'z';
+}
+
+/// MPEG-2's decoder takes such a packet without a word, and gives no frame.
+bool lacks_its_picture(const AVStream& stream, const AVPacket& packet) {
+    constexpr std::string_view picture_start_code{"\0\0\1\0", 4};
+    return stream.codecpar->codec_id == AV_CODEC_ID_MPEG2VIDEO && packet.size > 0 &&
+           text_of({packet.data, static_cast<std::size_t>(packet.size)}).find(picture_start_code) ==
+               std::string_view::npos;
 }
 
 void check_frame_size(const AVStream& stream) {
@@ -54,7 +64,7 @@ Demuxer::Demuxer(InputFile file, const Container& container) : file_(std::move(f
         // Its failure shows in what is still missing.
         forget_logged_error();
         av_.avformat_find_stream_info(context_.get(), nullptr);
-        note_logged_damage();
+        suspicion_.raise(logged_container_error());
         choose_stream();
     }
     if (read_failure_) std::rethrow_exception(read_failure_);
@@ -130,7 +140,7 @@ const AVPacket* Demuxer::next() {
             throw failure("its index follows its frames, so it must be given as a file and not through a pipe");
         if (io_ && io_->eof_reached != 0 && (code < 0 ? is_cut_short() : is_partial_and_last()))
             throw failure("it is truncated");
-        note_logged_damage();
+        suspicion_.raise(logged_container_error());
         if (code == AVERROR_EOF) return end();
         check(code);
         note(*packet_);
@@ -152,8 +162,11 @@ int Demuxer::read_packet() {
 
 /// Once the file has been read to its end. FFmpeg may still hold many packets then.
 bool Demuxer::is_partial_and_last() {
-    // ASF's demuxer does not mark a packet of which it has only a part.
-    const bool is_unmarked = is_format("asf") && landmarks_.lacks_its_end();
+    // The demuxers for ASF and NUT do not mark a packet of which they have only a part. NUT's leaves room for the rest.
+    const bool has_room =
+        packet_->buf != nullptr && std::cmp_greater(packet_->buf->size, packet_->size + AV_INPUT_BUFFER_PADDING_SIZE);
+    const bool is_unmarked = (is_format("asf") && landmarks_.lacks_its_end()) ||
+                             (is_format("nut") && has_room && packet_->pos + packet_->size >= io_->pos);
     if ((packet_->flags & AV_PKT_FLAG_CORRUPT) == 0 && !is_unmarked) return false;
     ahead_ = own(av_.av_packet_alloc());
     return av_.av_read_frame(context_.get(), ahead_.get()) < 0;
@@ -164,9 +177,9 @@ const AVPacket* Demuxer::end() {
     if (is_format("mpegts") && other_video_byte_ > last_own_byte_)
         throw failure("another video stream follows its first, and is not read");
     if (landmarks_.is_watching()) check_the_rest();
-    // AVI's demuxer passes over damage without a word, but its index lists each frame.
-    if (is_format("avi") && own_packets_ < frames_in_index()) suspicion_ = "its index lists more";
-    damage_ = suspicion_;
+    if (landmarks_.take_last_breaks()) suspicion_.raise(damaged_packet);
+    if (states_more_frames()) suspicion_.raise("its index lists more");
+    suspicion_.settle();
     return nullptr;
 }
 
@@ -191,18 +204,38 @@ std::int64_t Demuxer::frames_in_index() const {
     return frames;
 }
 
-void Demuxer::note_logged_damage() {
-    if (suspicion_.empty()) suspicion_ = logged_container_error();
+/// At the end of the file. These demuxers may pass over damage without a word.
+bool Demuxer::states_more_frames() const {
+    if (is_format("avi")) return own_packets_ < frames_in_index();
+    if (context_->duration_estimation_method != AVFMT_DURATION_FROM_STREAM) return false;
+    // Its times count frames.
+    if (is_format("mxf")) return own_packets_ < stream_->duration;
+    // Its first stream has the time of the index's last entry for a duration.
+    const AVStream& first = *context_->streams[0];
+    return is_format("wtv") && static_cast<double>(first.duration) * av_q2d(first.time_base) > end_seconds_;
+}
+
+void Demuxer::note_damaged_frame() {
+    // Here a frame is known only by its own start code, without which it passes for a part of the one before.
+    if (is_format("mpeg") || is_format("wtv")) suspicion_.hint("a frame is damaged");
 }
 
 void Demuxer::note_own(const AVPacket& packet) {
     const std::int64_t stamp = packet.dts != AV_NOPTS_VALUE ? packet.dts : last_own_stamp_;
-    if (suspicion_.empty() && (packet.flags & AV_PKT_FLAG_CORRUPT) != 0) suspicion_ = "a packet is damaged";
-    if (own_packets_ > 0 && stamp < last_own_stamp_) suspicion_.clear();
-    // A parser hands the mark to a packet or two before the fault.
-    constexpr int patience = 4;
-    packets_under_suspicion_ = suspicion_.empty() ? 0 : packets_under_suspicion_ + 1;
-    if (packets_under_suspicion_ >= patience) damage_ = std::exchange(suspicion_, {});
+    if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0) suspicion_.raise(damaged_packet);
+    if (is_format("mxf") && lacks_its_picture(*stream_, packet)) suspicion_.raise(damaged_packet);
+    if (packet.pos >= 0 && landmarks_.take_breaks_up_to(packet.pos)) {
+        if (is_format("asf")) {
+            suspicion_.raise(damaged_packet);
+        } else {
+            // An MPEG stream may have padding or a recorder's own data between its packets.
+            suspicion_.hint(damaged_packet);
+        }
+    }
+    // The time goes back where two recordings were joined, but in these formats after damage that passed for a frame.
+    const bool may_be_joined = !is_format("asf") && !is_format("nut") && !is_format("wtv");
+    if (own_packets_ > 0 && stamp < last_own_stamp_ && may_be_joined) suspicion_.drop();
+    suspicion_.pass(packet.dts != AV_NOPTS_VALUE ? std::optional{packet.dts} : std::nullopt, packet.duration);
     ++own_packets_;
     last_own_byte_ = std::max(last_own_byte_, packet.pos);
     last_own_stamp_ = stamp;
@@ -225,6 +258,7 @@ void Demuxer::note(const AVPacket& packet) {
 /// At the end of the file. Most demuxers take a cut for a proper end, and what gives it away differs.
 bool Demuxer::is_cut_short() const {
     if (is_format("yuv4mpegpipe")) return io_->pos > end_byte_;
+    if (is_format("mpeg") || is_format("mpegts")) return landmarks_.lacks_its_end();
     if (is_format("gif")) return own_packets_ < stream_->nb_frames;
     if (is_format("avi")) {
         // Its stamps count frames. One that was written to a pipe claims 2^30 of them.

@@ -2,12 +2,12 @@
 
 #include "video/ffmpeg.hpp"
 #include "video/landmarks.hpp"
+#include "video/suspicion.hpp"
 #include "video/video.hpp"
 
 #include <exception>
 #include <optional>
 #include <string>
-#include <utility>
 
 namespace tandem::haar {
 
@@ -28,7 +28,10 @@ public:
     const AVPacket* next();
 
     /// Why frames may be missing near the last packet, or nothing. Each cause is given once.
-    std::string take_damage() { return std::exchange(damage_, {}); }
+    std::string take_damage() { return suspicion_.take_damage(); }
+
+    /// The decoder has hidden damage in a frame.
+    void note_damaged_frame();
 
     /// An Error that says what cannot be decoded, and why.
     Error failure(const std::string& reason) const;
@@ -46,10 +49,10 @@ private:
     const AVPacket* end();
     void check_the_rest();
     std::int64_t frames_in_index() const;
-    void note_logged_damage();
     void note_own(const AVPacket& packet);
     void note(const AVPacket& packet);
     bool is_cut_short() const;
+    bool states_more_frames() const;
     bool is_format(const char* name) const;
     void check(int code) const;
 
@@ -68,10 +71,7 @@ private:
     /// The one after it, if that has been read.
     Owned<AVPacket> ahead_;
 
-    /// It counts as damage unless the time goes back within a few packets, as it does where two recordings were joined.
-    std::string suspicion_;
-    int packets_under_suspicion_ = 0;
-    std::string damage_;
+    Suspicion suspicion_;
 
     std::int64_t own_packets_ = 0;
     std::int64_t last_own_byte_ = 0;

@@ -1,5 +1,6 @@
 #include "video/ffmpeg.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdarg>
 #include <cstdio>
@@ -15,8 +16,17 @@ thread_local Message logged_error{};
 /// Those of a container, and not of the streams in it.
 thread_local Message container_error{};
 
+/// How the demuxers for NUT, WTV, MXF and ASF start to say, below the level of an error, that they skip data.
+constexpr std::string_view notes_of_loss[] = {"syncing from", "encountered broken chunk", "edit unit sync lost",
+                                              "freeing incomplete packet"};
+
 void keep_first_error(void* source, int level, const char* format, std::va_list arguments) {
-    if (level > AV_LOG_ERROR) return;
+    const auto is_start = [&](std::string_view note) { return std::string_view{format}.starts_with(note); };
+    if (level > AV_LOG_ERROR) {
+        if (container_error[0] == '\0' && std::ranges::any_of(notes_of_loss, is_start))
+            container_error = {"a packet is damaged"};
+        return;
+    }
     Message message{};
     std::vsnprintf(message.data(), message.size(), format, arguments);
     if (logged_error[0] == '\0') logged_error = message;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "images/codecs.hpp"
+#include "video/packet_chain.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -9,12 +10,12 @@
 
 namespace tandem::haar {
 
-/// Watches a video's bytes go by for what FFmpeg does not tell: that another file follows, or that the end is missing.
+/// Watches a video's bytes go by for what FFmpeg does not tell: that another file follows, or that a part is missing.
 /// Each mark is long enough not to turn up in frames by chance.
 class Landmarks {
 public:
     /// Takes the name of FFmpeg's demuxer.
-    explicit Landmarks(std::string_view demuxer = {}) : demuxer_(demuxer.substr(0, demuxer.find(','))) {}
+    explicit Landmarks(std::string_view demuxer = {});
 
     /// Whether bytes that the demuxer has left unread could show anything.
     bool is_watching() const;
@@ -25,10 +26,15 @@ public:
     bool has_second_header() const { return has_second_header_; }
     bool is_fragmented() const { return is_fragmented_; }
     /// Once all bytes have passed.
-    bool lacks_its_end() const { return end_ < stated_bytes_ || is_stream_open_; }
+    bool lacks_its_end() const;
+
+    /// Whether a packet is missing at or before that place. Each such place is given once.
+    bool take_breaks_up_to(std::uint64_t position) { return chain_ && chain_->take_breaks_up_to(position); }
+    /// The same for all that the file says it holds.
+    bool take_last_breaks() { return data_end_ > 0 && take_breaks_up_to(data_end_ - 1); }
 
 private:
-    enum class Kind { header, fragment, size, page };
+    enum class Kind { header, fragment, size, data, page };
     struct Mark {
         std::string_view demuxer;
         std::string_view bytes;
@@ -53,6 +59,10 @@ private:
     std::uint64_t stated_bytes_ = 0;
     std::uint64_t last_page_ = 0;
     bool is_stream_open_ = false;
+
+    std::uint32_t packet_bytes_ = 0;
+    std::uint64_t data_end_ = 0;
+    std::optional<PacketChain> chain_;
 };
 
 }  // namespace tandem::haar

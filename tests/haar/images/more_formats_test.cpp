@@ -175,6 +175,25 @@ TEST_F(MoreFormats, AVideoWithAHoleSaysThatFramesMayBeLost) {
     }
 }
 
+TEST_F(MoreFormats, AVideoLosesNoFrameSilentlyToDamageThatFfmpegSkips) {
+    std::mt19937 places{4};
+    for (const std::string name : {"a.wmv", "a.mpg", "a.vob", "a.mxf", "a.nut", "a.wtv"}) {
+        const std::string file = test::content_of(film("-r 25 -g 4 -q:v 2 " + name, "fps=25,crop=96:70:3*n:170", 50));
+        ASSERT_THAT(read_content(file).errors, ::testing::IsEmpty()) << name;
+        // WTV's tables take more room than these frames.
+        const int size = name == "a.wtv" ? 60000 : static_cast<int>(file.size());
+        for (int i = 0; i < 8; ++i) {
+            const int place = between(places, size * 3 / 10, size * 6 / 10);
+            const int count = between(places, 200, 8000);
+            std::string damaged = file;
+            damaged.replace(place, count, i % 2 == 0 ? std::string(count, '\0') : random_bytes(places, count));
+            const Reading reading = read_content(damaged);
+            EXPECT_GT(reading.frames.size(), 5) << name << " at " << place;
+            EXPECT_TRUE(reading.frames.size() >= 50 || !reading.errors.empty()) << name << " at " << place;
+        }
+    }
+}
+
 TEST_F(MoreFormats, AnAnimatedPngIsTurnedUpright) {
     std::string file = test::content_of(film("b.apng"));
     const std::string turned_still = sample_file(random, PngVariant{.exif = exif_block(6, true)});

@@ -180,9 +180,51 @@ TEST_F(Video, ThatBreaksOffSaysSoAfterTheFramesThatAreThere) {
     }
 }
 
+TEST_F(Video, ThatStatesNoLengthSaysSoIfItBreaksOffWithinAPacket) {
+    std::mt19937 random{3};
+    for (const auto& [options, packet_bytes] : {std::pair{"a.ts", 188},
+                                                {"a.m2ts", 192},
+                                                {"-c:v mpeg2video a.mpg", 2048},
+                                                {"a.vob", 2048},
+                                                {"a.nut", 188},
+                                                {"-seekable 0 a.wmv", 3200}}) {
+        const std::string file = test::content_of(film(std::string{"-g 1 -q 2 "} + options, "crop=96:70:9*n:170", 10));
+        const int packets = static_cast<int>(file.size()) / packet_bytes;
+        for (int i = 0; i < 4; ++i) {
+            const int length =
+                between(random, packets * 6 / 10, packets * 8 / 10) * packet_bytes + between(random, 20, 180);
+            for (const Reading& cut : {read_content(file.substr(0, length)), read_through_pipe(folder / "content")}) {
+                EXPECT_GE(cut.frames.size(), 4) << options << length;
+                EXPECT_THAT(cut.errors, ::testing::Contains(HasSubstr("it is truncated"))) << options << length;
+            }
+        }
+    }
+}
+
+TEST_F(Video, IsNotTakenForDamagedForGapsInItsTimesOrForPadding) {
+    const auto expect_whole = [&](const std::string& file, std::size_t frames) {
+        const Reading reading = read_content(file);
+        EXPECT_EQ(reading.frames.size(), frames);
+        EXPECT_THAT(reading.errors, IsEmpty());
+    };
+    for (const std::string options :
+         {"a.ts", "a.m2ts", "a.vob", "-c:v mpeg2video -f vcd -muxrate 1411200 -packetsize 2324 a.mpg", "a.wmv", "a.wtv",
+          "-write_index 0 a.nut"}) {
+        SCOPED_TRACE(options);
+        const std::string file =
+            test::content_of(film("-q 1 -fps_mode vfr " + options, "crop=96:70:9*n:170,setpts=N*N", 8));
+        expect_whole(file, 8);
+        if (!options.ends_with("nut")) expect_whole(file + std::string(100, '\0'), 8);
+    }
+    const std::string file = test::content_of(film("-g 1 -q 2 a.vob"));
+    const std::string padding(3000, '\0');
+    expect_whole(file.substr(0, 4096) + padding + file.substr(4096), 5);
+    expect_whole(file + padding + file, 10);
+}
+
 TEST_F(Video, ThatHasAnotherJoinedToItIsReadOnOrSaysSo) {
     for (const char* options : {"a.mp4", "-movflags faststart a.mp4", "-g 2 -movflags frag_keyframe+empty_moov a.mp4",
-                                "a.flv", "a.wmv", "a.mkv", "a.avi"}) {
+                                "a.flv", "a.wmv", "a.mkv", "a.avi", "a.vob"}) {
         const std::string file = test::content_of(film(options));
         EXPECT_THAT(read_content(file).errors, IsEmpty()) << options;
         const Reading joined = read_content(file + file);
