@@ -246,5 +246,26 @@ TEST(AlgorithmCompilers, OnlyCallsThatAGpuCanMakeRunOnOne) {
     EXPECT_THAT(contents(data), ElementsAre(2, 3, 4));
 }
 
+TEST(Sort, OrdersNumbersOfEveryKind) {
+    Runtime runtime{"cpu"};
+    Queue queue{runtime};
+    const auto check = [&]<class T>(T scale) {
+        std::vector<T> values(100'000);
+        std::ranges::generate(values, [&, random = std::minstd_rand{}]() mutable {
+            return static_cast<T>(static_cast<T>(static_cast<int>(random() % 60'000) - 30'000) * scale);
+        });
+        std::vector<T> expected = values;
+        std::ranges::sort(expected);
+        sort(queue, Buffer<T>::wrap(runtime, values));
+        EXPECT_EQ(values, expected);
+    };
+    check(std::int16_t{1});
+    check(std::uint32_t{3});
+    check(std::int64_t{1} << 40);
+    check(std::uint64_t{1} << 40);
+    check(0.1f);
+    check(0.1);
+}
+
 }  // namespace
 }  // namespace tandem::test

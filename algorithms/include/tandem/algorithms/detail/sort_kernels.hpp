@@ -5,6 +5,7 @@
 
 #include <tandem/algorithms/detail/basics.hpp>
 #include <tandem/algorithms/detail/gpu_sort.hpp>
+#include <tandem/algorithms/detail/sort_numbers.hpp>
 #include <tandem/algorithms/detail/tiles.hpp>
 
 #include <array>
@@ -45,7 +46,12 @@ struct SortRuns : SortPass<T, Compare> {
 private:
     // Vectors gain nothing here, so one copy serves all instruction sets.
     __attribute__((noinline)) void sort_run(const T* in, T* out, Index size) const {
-        std::sort(out, std::copy_n(in, size, out), this->compare);
+        T* const end = std::copy_n(in, size, out);
+        if constexpr (NumbersInRisingOrder<T, Compare>) {
+            sort_numbers(std::span{out, end});
+        } else {
+            std::sort(out, end, this->compare);
+        }
     }
 };
 
