@@ -14,7 +14,7 @@ void Dispatch::gather_followers() {
         return;
     const DeviceId device = plan.split.candidate(*slot).device;
     if (needs_check(*this, device)) return;
-    const Tiling tiling{*this, services_.devices[device].info()};
+    const Tiling tiling{*this, services_.devices[device].info(), plan.split.candidate(*slot)};
     followers_.reserve(tiling.followers().size());
     double seconds = plan.split.planned_seconds();
     for (const auto& [kernel, skew] : tiling.followers()) {

@@ -4,6 +4,7 @@
 #include <tandem/engine/cutting.hpp>
 #include <tandem/engine/locality.hpp>
 #include <tandem/engine/planner.hpp>
+#include <tandem/engine/tiling.hpp>
 
 #include <algorithm>
 #include <string>
@@ -95,6 +96,7 @@ void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
         facts.free_cpu = static_cast<double>(threads - taken) / threads;
         scheduler_.assess(facts, now, plan);
     }
+    if (has_choice && !is_governed && !settings_.is_checked) count_rows(work, chained_on);
     Scheduler::ask(facts, policy_of(work.options), plan);
     {
         const std::lock_guard lock{lock_};
@@ -106,6 +108,18 @@ void Planner::plan(Work& work, std::optional<DeviceId> chained_on) {
     work.may_keep_plan &= !has_choice || plan.rebalances;
     // A shorter dispatch finds out about a new clock sooner than a sensor does.
     if (has_choice && plan.split.planned_seconds() >= tuning::patience * tuning::short_seconds) watch_.watch_clocks();
+}
+
+/// Data that does not fit in a device passes through it once for a whole row of kernels.
+void Planner::count_rows(Work& work, std::optional<DeviceId> chained_on) const {
+    for (Candidate& candidate : work.plan.candidates) {
+        if (candidate.fitting_share == 1 || (chained_on && chained_on != candidate.device)) continue;
+        // Ahead of its turn it can only join a row, whose data passes anyway.
+        const std::size_t followers =
+            chained_on ? Tiling::most_followers
+                       : Tiling{work, devices_[candidate.device].info(), candidate}.followers().size();
+        candidate.kernels_per_pass = static_cast<int>(followers) + 1;
+    }
 }
 
 void Planner::admit_new_devices(Work& work) {

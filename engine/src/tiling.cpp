@@ -5,9 +5,6 @@
 namespace tandem::detail {
 namespace {
 
-/// Fewer than a lane lets be in flight.
-constexpr std::size_t most_followers = 128;
-
 /// Whether it only reads and writes through views, and can be cut anywhere.
 bool is_plain(const Task& task) {
     const KernelCode& code = *task.code();
@@ -33,11 +30,10 @@ bool has_whole_units(const Work& work) {
 
 }  // namespace
 
-Tiling::Tiling(const Work& leader, const DeviceInfo& device) : leader_(leader), device_(device) {
-    const Split& split = leader.plan.split;
-    const Candidate& candidate = split.candidate(split.sole_slot().value_or(0));
+Tiling::Tiling(const Work& leader, const DeviceInfo& device, const Candidate& candidate)
+    : leader_(leader), device_(device) {
     const bool is_cpu = device.id == cpu_device;
-    const bool might_pay = is_cpu ? split.planned_seconds() >= tuning::short_seconds && has_whole_units(leader)
+    const bool might_pay = is_cpu ? candidate.alone_seconds >= tuning::short_seconds && has_whole_units(leader)
                                   : candidate.fitting_share < 1;
     if (!might_pay || !leader.is_divisible || !try_add(*leader.task)) return;
 

@@ -17,12 +17,14 @@ struct Steps {
 };
 
 Steps steps_of(const Candidate& candidate, double share, double compute_seconds) {
-    const double kept = std::min(share, candidate.fitting_share);
+    const int kernels = share == 1 ? candidate.kernels_per_pass : 1;
+    const double kept = kernels > 1 ? 0 : std::min(share, candidate.fitting_share);
+    const double passing = (share - kept) / kernels;
     const double fetch = candidate.stream_seconds * kept +
                          candidate.fetch_seconds * std::max(kept - candidate.resident_share, 0.0) +
-                         candidate.passing_fetch_seconds * (share - kept);
+                         candidate.passing_fetch_seconds * passing;
     const double compute = compute_seconds * std::max(share, candidate.saturating_share);
-    const double back = candidate.return_seconds * kept + candidate.passing_return_seconds * (share - kept);
+    const double back = candidate.return_seconds * kept + candidate.passing_return_seconds * passing;
     const double longest = std::max({fetch, compute, back});
     return {longest, std::max(fetch + compute + back - longest, 0.0)};
 }

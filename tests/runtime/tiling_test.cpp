@@ -58,6 +58,38 @@ TEST(DataThatDoesNotFit, GoesThroughManyQueuedKernelsBeforeItLeaves) {
     EXPECT_LT(traffic_of_steps("emulated:capacity=256K", true), 12);
 }
 
+/// Leaves all to the CPU, and notes what the accelerator would take for the first dispatch.
+class FirstOffer final : public Policy {
+public:
+    const char* share(const Situation& situation, std::span<double> weights) const override {
+        if (seconds == 0) seconds = situation.candidates.back().seconds_for(1, 0);
+        weights.front() = 1;
+        return "";
+    }
+    bool rebalances() const override { return false; }
+
+    mutable double seconds = 0;
+};
+
+TEST(DataThatDoesNotFit, IsExpectedToPassOnceForARowOfKernels) {
+    const auto seconds_in_row_of = [](int kernels) {
+        const auto offer = std::make_shared<FirstOffer>();
+        Runtime runtime{{.devices = "cpu,emulated:capacity=1M", .policy = offer}};
+        Queue queue{runtime};
+        std::vector<int> values(1 << 22);
+        auto counts = Buffer<int>::wrap(runtime, values);
+        Signal gate{1};
+        queue.barrier_and({gate});
+        for (int count = 0; count < kernels; ++count)
+            queue.dispatch(
+                Grid{counts.size()}, [](Item<1> i, View<int> all) { ++all[i]; }, updates(counts, each));
+        gate.store(0);
+        queue.wait();
+        return offer->seconds;
+    };
+    EXPECT_LT(seconds_in_row_of(10), seconds_in_row_of(1) / 5);
+}
+
 TEST(DataThatDoesNotFit, StopsAtAKernelThatIsCancelledBetweenTwoTiles) {
     constexpr Index size = 1 << 18;
     Runtime runtime{"emulated:capacity=256K"};

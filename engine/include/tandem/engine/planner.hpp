@@ -129,6 +129,7 @@ private:
         return options.policy != nullptr ? **options.policy : *settings_.policy;
     }
     Facts describe(const Work& work, Eligibles& eligibles) const;
+    void count_rows(Work& work, std::optional<DeviceId> chained_on) const;
 
     // learning.cpp
     DeviceSet sharing_memory(const Work& work) const;

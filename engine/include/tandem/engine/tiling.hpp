@@ -20,8 +20,11 @@ public:
         Index skew;
     };
 
-    /// Finds no followers unless tiles would pay. `leader` is planned for `device` alone, and has no predecessors left.
-    Tiling(const Work& leader, const DeviceInfo& device);
+    /// Fewer than a lane lets be in flight.
+    static constexpr std::size_t most_followers = 128;
+
+    /// For `device` alone. Finds no followers unless tiles would pay. `leader` has no predecessors left.
+    Tiling(const Work& leader, const DeviceInfo& device, const Candidate& candidate);
 
     std::span<const Follower> followers() const { return followers_; }
     /// As a part of the grid.

@@ -50,6 +50,8 @@ struct Candidate {
     double passing_share = 1;
     double passing_fetch_seconds = 0;
     double passing_return_seconds = 0;
+    /// If it takes all slices: the queued kernels, this one among them, that the data goes through on one pass.
+    int kernels_per_pass = 1;
 
     /// The time in which it would finish `share`, if computing all slices takes `compute_seconds`.
     double seconds_for(double share, double compute_seconds) const;
