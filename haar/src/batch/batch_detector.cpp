@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <list>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -43,7 +45,7 @@ int cpu_threads(const Runtime& runtime) {
 }
 
 /// For each thread: a picture to decode, one that may finish while the pushing thread is decoding too, and one to go
-/// on with meanwhile. The lanes need two more for each search if they are to overlap.
+/// on with meanwhile. The same goes for each search.
 Index most_in_flight(int threads, const BatchOptions& options) {
     return options.repeat > 1 ? 1 : Index{3} * (threads + options.searches);
 }
@@ -84,7 +86,6 @@ public:
           threads_(cpu_threads(runtime)),
           most_in_flight_(most_in_flight(threads_, options_)),
           offload_(runtime_, threads_, options_.expected_inputs),
-          detectors_(options_.searches),
           pipeline_(build_pipeline()) {}
 
     void push(const Input& input) {
@@ -108,14 +109,8 @@ public:
 private:
     Pipeline<Job, Receipt> build_pipeline() {
         auto builder = make_pipeline<Job>(runtime_, {.max_in_flight = most_in_flight_ + most_offloaded})
-                           .parallel(stage([this](Job& job) { decode(job); }));
-        // A detector serves one picture at a time, so each has a serial stage: its lane. A picture is searched in one
-        // lane and passes through the others, and no thread ever waits for a detector to be free.
-        for (int lane = 0; lane < options_.searches; ++lane) {
-            builder = std::move(builder).serial(stage([this, lane](Job& job) {
-                if (job.lane == lane) search(job);
-            }));
-        }
+                           .parallel(stage([this](Job& job) { decode(job); }))
+                           .parallel(stage([this](Job& job) { search(job); }), options_.searches);
         if (options_.use_pixels) builder = std::move(builder).parallel(stage([this](Job& job) { lend_pixels(job); }));
         return std::move(builder).serial([this](Job job) { return deliver(std::move(job)); }).build();
     }
@@ -145,10 +140,17 @@ private:
         if (!options_.use_pixels) job.picture = {};
     }
 
+    /// A detector serves one picture at a time. The one that was used last has a warm plan and warm buffers.
     void search(Job& job) {
-        std::optional<Detector>& lane = detectors_[job.lane];
-        // Made at first use, so that a single picture pays for one.
-        Detector& detector = lane ? *lane : lane.emplace(runtime_, cascade_);
+        std::list<Detector> own;
+        if (const std::lock_guard lock{detectors_mutex_}; !idle_detectors_.empty())
+            own.splice(own.end(), idle_detectors_, idle_detectors_.begin());
+        search_with(own.empty() ? own.emplace_back(runtime_, cascade_) : own.front(), job);
+        const std::lock_guard lock{detectors_mutex_};
+        idle_detectors_.splice(idle_detectors_.begin(), own);
+    }
+
+    void search_with(Detector& detector, Job& job) {
         if (const std::optional<Buffer<std::uint8_t>> gray = take_offloaded(job))
             return time_search(job, [&] { return detector.detect_in(*gray, options_.detect); });
         const Image gray = std::move(job.gray);
@@ -201,9 +203,6 @@ private:
         while (std::optional<Outcome<Receipt>> receipt = pipeline_.try_pop()) settle(*receipt);
         while (!has_room_for(job)) settle(*pipeline_.pop());
         job.result.input = input;
-        // A picture that is alone in flight keeps to the last one's detector, whose plan and buffers are warm.
-        if (jobs_in_flight_ > 0) lane_ = (lane_ + 1) % options_.searches;
-        job.lane = lane_;
         const std::int64_t cost_bytes = job.cost_bytes;
         pipeline_.push(std::move(job));
         ++jobs_in_flight_;
@@ -239,13 +238,13 @@ private:
 
     JpegOffload offload_;
 
-    // Each of these belongs to one serial stage.
-    std::vector<std::optional<Detector>> detectors_;
+    std::mutex detectors_mutex_;
+    std::list<Detector> idle_detectors_;
+    /// It belongs to the last stage.
     bool is_delivery_stopped_ = false;
 
     // These belong to the pushing thread.
     std::size_t inputs_ = 0;
-    int lane_ = 0;
     Index jobs_in_flight_ = 0;
     std::int64_t bytes_in_flight_ = 0;
     std::exception_ptr end_;

@@ -28,8 +28,6 @@ struct Job {
 
     /// About the most memory that it takes on the way.
     std::int64_t cost_bytes = 0;
-    /// Which of the batch's detectors searches it.
-    int lane = 0;
     /// What ends the stream when the job's turn comes, since it is not this picture's fault.
     std::exception_ptr fatal{};
 

@@ -199,8 +199,7 @@ void Flow::publish(Lock lock) {
 void Flow::take_step(Lock lock) {
     const auto [steps, entry] = lineup_.runnable();
     if (steps == 0) return;
-    entry->runner = std::this_thread::get_id();
-    const bool calls_stage = !entry->unsettled_queue;
+    const bool calls_stage = lineup_.begin_step(*entry);
     calls_stage ? call_stage(*entry, lock) : settle(*entry, lock);
 
     Lineup::Entries gone;

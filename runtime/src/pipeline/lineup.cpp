@@ -36,7 +36,10 @@ Lineup::Lineup(const PipelinePlan& plan)
     if (plan.options.max_in_flight < 0) throw UsageError("a pipeline's max_in_flight must not be negative");
     if (plan.options.max_waiting < 1) throw UsageError("a pipeline's max_waiting must be at least 1");
     if (max_in_flight_ == 0) max_in_flight_ = default_in_flight(*plan.runtime);
-    for (const auto& stage : plan.stages) stages_.push_back(stage->kind());
+    for (const auto& stage : plan.stages) {
+        if (stage->kind().most_calls < 1) throw UsageError("a parallel stage's most_calls must be at least 1");
+        stages_.push_back({stage->kind().is_serial, stage->kind().most_calls});
+    }
 }
 
 bool Lineup::is_being_run_by(std::thread::id thread) const {
@@ -47,11 +50,13 @@ Lineup::Runnable Lineup::runnable() {
     Runnable found;
     // A serial stage is open to an item once all older ones are past it.
     std::size_t hindmost_stage = std::numeric_limits<std::size_t>::max();
+    for (Stage& stage : stages_) stage.promised_calls = 0;
     const auto may_step = [&](const Entry& entry) {
         if (is_running(entry) || entry.is_on_devices) return false;
         if (entry.unsettled_queue) return true;
-        const std::size_t stage = entry.next_stage;
-        return stage < stages_.size() && (!stages_[stage].is_serial || hindmost_stage > stage);
+        if (entry.next_stage == stages_.size()) return false;
+        Stage& stage = stages_[entry.next_stage];
+        return stage.is_serial ? hindmost_stage > entry.next_stage : stage.promised_calls++ < stage.free_calls;
     };
     auto entry = entries_.begin();
     for (std::size_t place = 0; place < std::min(max_in_flight_, entries_.size()); ++place, ++entry) {
@@ -91,9 +96,15 @@ void Lineup::cancel(Entries& gone) {
     }
 }
 
+bool Lineup::begin_step(Entry& entry) {
+    entry.runner = std::this_thread::get_id();
+    if (!entry.unsettled_queue) --stages_[entry.next_stage].free_calls;
+    return !entry.unsettled_queue;
+}
+
 void Lineup::end_step(Entries::iterator entry, bool called_stage, Entries& gone) {
     entry->runner = {};
-    if (called_stage) ++entry->next_stage;
+    if (called_stage) ++stages_[entry->next_stage++].free_calls;
     if (entry->parcel.error) entry->next_stage = std::max(entry->next_stage, exit_stage_);
     if (entry->unsettled_queue) return;
 

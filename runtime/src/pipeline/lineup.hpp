@@ -65,12 +65,21 @@ public:
     /// Drops all items: each as soon as neither a step nor a device is working on it.
     void cancel(Entries& gone);
 
+    /// On the calling thread. True if the step is a call of a stage.
+    bool begin_step(Entry& entry);
     void end_step(Entries::iterator entry, bool called_stage, Entries& gone);
 
 private:
+    struct Stage {
+        bool is_serial;
+        /// How many more may begin, and how many items `runnable` has found for them.
+        Index free_calls;
+        Index promised_calls = 0;
+    };
+
     void remove(Entries::iterator entry, Index& count, Entries& gone);
 
-    std::vector<StageKind> stages_;
+    std::vector<Stage> stages_;
     /// Where an item's outcome is fixed: the sink, or one past the last stage.
     std::size_t exit_stage_;
     /// The first so many entries are in flight, and the others wait.

@@ -100,6 +100,28 @@ TEST_P(PipelineStream, HoldsNoMoreItemsThanItsLimits) {
     EXPECT_EQ(token.use_count(), 1);
 }
 
+TEST_P(PipelineStream, CallsAParallelStageForNoMoreItemsThanItsLimit) {
+    Gate gate{runtime};
+    Signal calls{0};
+    std::vector<int> values;
+    auto pipeline = make_pipeline<int>(runtime, {.max_in_flight = 8})
+                        .parallel(
+                            [&](int item) {
+                                calls.add(1);
+                                if (item < 3) gate.opened().wait();
+                                return item;
+                            },
+                            3)
+                        .into(collect(values));
+    for (int item = 0; item < 8; ++item) pipeline.push(item);
+    calls.wait(Condition::greater_or_equal, 3);
+    Queue{runtime}.submit([] {}).wait();
+    EXPECT_EQ(calls.load(), 3);
+    gate.open();
+    pipeline.wait();
+    EXPECT_EQ(values, first_numbers(8));
+}
+
 TEST_P(PipelineStream, KeepsEachPushersOrder) {
     constexpr int pushers = 4;
     constexpr int items_each = 200;
@@ -120,6 +142,7 @@ TEST_P(PipelineStream, KeepsEachPushersOrder) {
 TEST_P(PipelineStream, MisuseIsRefused) {
     EXPECT_THROW_SAYING(make_pipeline<int>(runtime, {.max_in_flight = -1}).build(), UsageError, "max_in_flight");
     EXPECT_THROW_SAYING(make_pipeline<int>(runtime, {.max_waiting = 0}).build(), UsageError, "max_waiting");
+    EXPECT_THROW_SAYING(make_pipeline<int>(runtime).parallel(std::negate<int>{}, 0).build(), UsageError, "most_calls");
     auto pipeline = make_pipeline<int>(runtime).build();
     const auto moved = std::move(pipeline);
     // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move): that is the misuse.

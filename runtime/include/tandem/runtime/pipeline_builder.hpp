@@ -53,12 +53,13 @@ public:
     /// For Tandem's own classes.
     explicit PipelineBuilder(detail::PipelinePlan plan) : plan_(std::move(plan)) {}
 
-    /// Adds a stage that is called for several items at once, in any order.
+    /// Adds a stage that is called for several items at once, in any order. Beyond `most_calls` they wait without a
+    /// thread, and the oldest goes next.
     template <class Function>
-    auto parallel(Function function) && {
+    auto parallel(Function function, Index most_calls = detail::StageKind::unlimited) && {
         constexpr bool fits = is_stage<const Function>;
         static_assert(fits, "a parallel stage needs a const operator() that takes the item, or the item and a Queue&");
-        if constexpr (fits) return add_plain<const Function>(false, std::move(function));
+        if constexpr (fits) return add_plain<const Function>({.most_calls = most_calls}, std::move(function));
     }
 
     /// Adds a stage that is called for one item at a time, in the order of the input, so it may keep state. The next
@@ -67,7 +68,7 @@ public:
     auto serial(Function function) && {
         constexpr bool fits = is_stage<Function>;
         static_assert(fits, "a serial stage takes the item, or the item and a Queue&");
-        if constexpr (fits) return add_plain<Function>(true, std::move(function));
+        if constexpr (fits) return add_plain<Function>({.is_serial = true}, std::move(function));
     }
 
     /// Adds a parallel stage that puts a cascade on its queue, cut where `stage_cut` says: `function` takes the item, a
@@ -114,13 +115,14 @@ private:
 
     /// `Callee` is `Function`, const if calls may overlap.
     template <class Callee, class Function>
-    auto add_plain(bool is_serial, Function function) {
+    auto add_plain(detail::StageKind kind, Function function) {
+        kind.dispatches = !std::invocable<Callee&, Current>;
         if constexpr (std::invocable<Callee&, Current>) {
-            return add({is_serial, false}, [function = std::move(function)](Current& item, const auto&) mutable {
+            return add(kind, [function = std::move(function)](Current& item, const auto&) mutable {
                 return static_cast<Callee&>(function)(std::move(item));
             });
         } else {
-            return add({is_serial, true}, [function = std::move(function)](Current& item, const auto& call) mutable {
+            return add(kind, [function = std::move(function)](Current& item, const auto& call) mutable {
                 return static_cast<Callee&>(function)(std::move(item), *call.queue);
             });
         }

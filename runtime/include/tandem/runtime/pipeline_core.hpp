@@ -6,6 +6,7 @@
 #include <tandem/runtime/stage_cut.hpp>
 
 #include <exception>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -91,8 +92,11 @@ struct StageCall {
 };
 
 struct StageKind {
+    static constexpr Index unlimited = std::numeric_limits<Index>::max();
+
     bool is_serial = false;
     bool dispatches = false;
+    Index most_calls = unlimited;
 };
 
 class PipelineStage {
