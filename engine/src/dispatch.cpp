@@ -180,7 +180,8 @@ void Dispatch::review() {
     services_.planner.admit_new_devices(*this);
     if (!cpu_run_.is_issued() || !cpu_run_.is_whole()) return;
     const double share = static_cast<double>(cpu_run_.unclaimed().first) / static_cast<double>(geometry.slices());
-    if (const double seconds = progress_.note(now_seconds() - cpu_run_.issue_time, share); seconds > 0)
+    const double step = plan.split.candidate(cpu_run_.slot).saturating_share;  // All threads may claim at once.
+    if (const double seconds = progress_.note(now_seconds() - cpu_run_.issue_time, share, step); seconds > 0)
         services_.lookout.note_progress(*this, seconds, share);
 }
 

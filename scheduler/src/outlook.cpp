@@ -36,9 +36,9 @@ double cpu_share_during_start(Prospect ahead) {
     return std::min(tuning::cold_factor * (1 - ahead.saved_seconds / ahead.seconds), 0.5);
 }
 
-double Progress::note(double seconds, double share) {
+double Progress::note(double seconds, double share, double step) {
     if (seconds > tuning::change_factor * newer_.seconds) older_ = std::exchange(newer_, {seconds, share});
-    const double recent = share > older_.share ? (seconds - older_.seconds) / (share - older_.share) : 0;
+    const double recent = share > older_.share ? (seconds - older_.seconds) / (share - older_.share + step) : 0;
     return seconds >= tuning::chunk_seconds ? recent : 0;
 }
 

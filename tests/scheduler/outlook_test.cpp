@@ -1,4 +1,4 @@
-#include <tandem/scheduler/outlook.hpp>
+#include <tandem/scheduler/forecast.hpp>
 
 #include <gtest/gtest.h>
 
@@ -43,6 +43,36 @@ TEST(Progress, ForetellsFromTheLatestItemsAndNotTheCheapFirstOnes) {
     for (int millisecond = 2; millisecond < 20; ++millisecond)
         foretold = progress.note(millisecond * 1e-3, 0.2 + (millisecond - 1) * 1e-4);
     EXPECT_NEAR(foretold, 10, 0.01);
+}
+
+TEST(Progress, DoesNotTakeTheFirstClaimOfAWaveForThePace) {
+    constexpr double piece = 1.0 / 128, wave = 16 * piece, wave_seconds = 0.02;
+    Progress progress;
+    for (int millisecond = 1; millisecond < 20; ++millisecond) progress.note(millisecond * 1e-3, wave, wave);
+    EXPECT_LE(progress.note(wave_seconds, wave + piece, wave), wave_seconds / wave);
+}
+
+/// Whether a GPU is called for in the course of 5,000 queued runs that it would do in no time.
+bool starts_for_queue(const std::function<double(int)>& seconds_of_run) {
+    constexpr int runs = 5000;
+    Plan plan;
+    plan.subject.work = 1;
+    plan.foresight = {.gpu = {.speed = 1e9}, .cpu_speed = 1, .cold_seconds = tuning::chunk_seconds};
+    Forecast forecast;
+    for (int run = 0; run < runs; ++run) forecast.note_submitted(&plan, 1);
+    for (int run = 0; run < runs; ++run) {
+        forecast.note_end(&plan, plan, seconds_of_run(run));
+        if (pays_for_gpu(forecast.note_finished(&plan, 1))) return true;
+    }
+    return false;
+}
+
+TEST(Forecast, JudgesAQueueByItsPaceAndNotByAFewSlowRuns) {
+    EXPECT_FALSE(starts_for_queue([](int run) { return run < 3 ? 2e-3 : 40e-6; }));
+    EXPECT_FALSE(starts_for_queue([](int run) { return run % 1000 < 3 ? 1e-3 : 40e-6; }));
+    EXPECT_FALSE(starts_for_queue([](int run) { return run == 10 ? 15e-3 : 40e-6; }));
+    EXPECT_TRUE(starts_for_queue([](int) { return 100e-6; }));
+    EXPECT_TRUE(starts_for_queue([](int run) { return run < 4000 ? 1e-6 : 1e-3; }));
 }
 
 }  // namespace

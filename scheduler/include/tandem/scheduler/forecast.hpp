@@ -22,8 +22,13 @@ public:
 
 private:
     struct Kind {
+        void note_warm_run(double seconds, double amount);
+
         double unfinished_amount = 0;
         Estimate seconds_per_amount;
+        double unsampled_seconds = 0;
+        double unsampled_amount = 0;
+        double least_seconds_per_amount = never;
         Prospect per_amount;
         /// With the last round that it ran in.
         Outlook outlook;

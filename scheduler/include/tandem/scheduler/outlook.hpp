@@ -56,9 +56,9 @@ double cpu_share_during_start(Prospect ahead);
 /// ones, and its threads slow to wake.
 class Progress {
 public:
-    /// `share` has been done after `seconds`. Returns the time for all of it at the recent rate, or 0 if it is too soon
-    /// to say.
-    double note(double seconds, double share);
+    /// `share` has been begun after `seconds`, and moves in steps of up to `step`. Returns the least time for all of it
+    /// at the recent rate, or 0 if it is too soon to say.
+    double note(double seconds, double share, double step = 0);
 
 private:
     struct Mark {
