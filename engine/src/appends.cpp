@@ -13,6 +13,9 @@ namespace {
 constexpr Index least_room = 256;
 constexpr Index most_guessed_bytes = Index{16} << 20;
 constexpr Index guessed_memory_divisor = 4096;
+/// The host keeps little pinned memory in reserve, and pinning more takes milliseconds. So there a list that has been
+/// used gets room for only so many times its longest segment.
+constexpr Index likely_growth = 8;
 /// A bound that would take more is treated as no bound.
 constexpr Index max_bounded_bytes = Index{1} << 30;
 /// A segment that wastes more than this, and most of itself, is copied to one of the right size.
@@ -49,6 +52,14 @@ Index guess_room(const Run& run, const BufferState& list) {
                                                    list.element_bytes));
 }
 
+/// Under the list's lock.
+Index room_for(const BufferState& list, Index guess, bool is_on_host) {
+    if (!list.most_appended) return guess;
+    const Index most = *list.most_appended;
+    const Index likely = std::max(likely_growth * most, max_wasted_bytes / list.element_bytes);
+    return std::max(is_on_host ? std::min(guess, likely) : guess, most + most / 4);
+}
+
 std::shared_ptr<Segment> make_segment(const Run& run, const Argument& argument) {
     BufferState& list = argument.buffer();
     auto segment = std::make_shared<Segment>();
@@ -58,8 +69,8 @@ std::shared_ptr<Segment> make_segment(const Run& run, const Argument& argument) 
     {
         const std::lock_guard list_lock{list.list_lock};
         const Memory::Lock lock = list.lock_storage();
-        segment->room = segment->is_bounded ? *bound : std::max(guess, list.most_appended + list.most_appended / 4);
         segment->is_on_host = list.memory.home_of(list.storage, run.device) == host_space;
+        segment->room = segment->is_bounded ? *bound : room_for(list, guess, segment->is_on_host);
     }
     segment->elements =
         reachable_block(list.memory, run.device, segment->room * list.element_bytes, segment->is_on_host);
@@ -196,7 +207,7 @@ bool has_overflowed(const Run& run) {
     bool overflowed = false;
     visit_segments(run, [&](std::size_t, const Segment& segment, BufferState& list) {
         if (segment.is_bounded) return;
-        list.most_appended = std::max(list.most_appended, segment.count());
+        list.most_appended = std::max(list.most_appended.value_or(0), segment.count());
         overflowed |= segment.count() > segment.room;
     });
     return overflowed;

@@ -64,7 +64,7 @@ struct BufferState : History, GridSource, std::enable_shared_from_this<BufferSta
     /// The segment that is the whole list, while only its device knows how full it is.
     std::shared_ptr<Segment> uncounted;
     /// The most that one chunk has appended, which sizes the next segment.
-    Index most_appended = 0;
+    std::optional<Index> most_appended;
 
     BufferState* next_orphan = nullptr;
 };
