@@ -153,7 +153,7 @@ constexpr KernelCode make_kernel_code() {
         code.portable = &Loops::template portable<portable>;
         std::ranges::fill(code.cpu, &Loops::template baseline<on_cpu>);
         std::ranges::fill(code.checked_cpu, &Loops::template baseline<on_cpu, checking>);
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(TANDEM_BASELINE_ONLY)  // That spares the sanitizers three copies of each kernel.
         code.cpu[1] = &Loops::template avx2<on_cpu>;
         code.cpu[2] = &Loops::template avx512<on_cpu>;
         if constexpr (wants_first_check)  // With the same fused arithmetic.
