@@ -41,7 +41,7 @@ void Lookout::note_progress(const Work& work, double seconds, double share) noex
 
 void Lookout::note_end(const Work& work, double seconds) noexcept {
     judge([&] {
-        forecast_.note_end(work.code, work.plan, seconds);
+        forecast_.note_end(work.code, work.plan, seconds, now_seconds());
         return Prospect{};
     });
 }

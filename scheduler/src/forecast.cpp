@@ -5,13 +5,12 @@
 
 namespace tandem::detail {
 
-// One brief run that was held up must not stand for thousands that are queued, so a sample spans several.
-void Forecast::Kind::note_warm_run(double seconds, double amount) {
-    least_seconds_per_amount = std::min(least_seconds_per_amount, seconds / amount);
-    unsampled_seconds += seconds;
-    unsampled_amount += amount;
-    if (2 * unsampled_seconds >= tuning::chunk_seconds)
-        seconds_per_amount.add(std::exchange(unsampled_seconds, 0) / std::exchange(unsampled_amount, 0));
+void Forecast::BestPace::note(double seconds_per_amount, double now) {
+    open_ = std::min(open_, seconds_per_amount);
+    if (!open_since_) open_since_ = now;
+    if (2 * (now - *open_since_) < tuning::chunk_seconds) return;
+    closed_.add(std::exchange(open_, never));
+    open_since_ = now;
 }
 
 void Forecast::count(const void* kernel, double amount, int change) {
@@ -37,9 +36,8 @@ Prospect Forecast::note_finished(const void* kernel, double amount) {
 void Forecast::expect(const Plan& plan, Kind& kind, double seconds) {
     const double amount = plan.subject.work;
     const Foresight& foresight = *plan.foresight;
-    const double least_seconds = kind.seconds_per_amount.samples().size() > 1
-                                     ? kind.seconds_per_amount.hope(0) * amount
-                                     : std::min(foresight.when_warm(seconds), kind.least_seconds_per_amount * amount);
+    const double least_seconds =
+        std::min(kind.pace.seconds_per_amount() * amount, kind.pace.is_known() ? never : foresight.when_warm(seconds));
     const Prospect each = foresight.prospect(least_seconds) * (1 / amount);
     unfinished_ = unfinished_ + (each + kind.per_amount * -1) * kind.unfinished_amount;
     kind.per_amount = each;
@@ -52,13 +50,13 @@ Prospect Forecast::note_progress(const void* kernel, double amount, const Plan& 
            plan.foresight->prospect(seconds) * (plan.can_be_joined() ? 1 - share : 0);
 }
 
-void Forecast::note_end(const void* kernel, const Plan& plan, double seconds) {
+void Forecast::note_end(const void* kernel, const Plan& plan, double seconds, double now) {
     Kind& kind = kinds_[kernel];
     const Prospect before = kind.outlook.ahead();
     if (std::exchange(kind.round, round_) != round_) kind.outlook.note_round();
     kind.outlook.note_end(plan.foresight->prospect(seconds));
     to_be_submitted_ = to_be_submitted_ + kind.outlook.ahead() + before * -1;
-    if (!plan.is_cold) kind.note_warm_run(seconds, plan.subject.work);
+    if (!plan.is_cold) kind.pace.note(seconds / plan.subject.work, now);
     expect(plan, kind, seconds);
 }
 

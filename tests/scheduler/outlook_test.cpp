@@ -53,15 +53,16 @@ TEST(Progress, DoesNotTakeTheFirstClaimOfAWaveForThePace) {
 }
 
 /// Whether a GPU is called for in the course of 5,000 queued runs that it would do in no time.
-bool starts_for_queue(const std::function<double(int)>& seconds_of_run) {
+bool starts_for_queue(const std::function<double(int)>& seconds_of_run, int at_once = 1) {
     constexpr int runs = 5000;
     Plan plan;
     plan.subject.work = 1;
     plan.foresight = {.gpu = {.speed = 1e9}, .cpu_speed = 1, .cold_seconds = tuning::chunk_seconds};
     Forecast forecast;
     for (int run = 0; run < runs; ++run) forecast.note_submitted(&plan, 1);
+    double now = 0;
     for (int run = 0; run < runs; ++run) {
-        forecast.note_end(&plan, plan, seconds_of_run(run));
+        forecast.note_end(&plan, plan, seconds_of_run(run), now += seconds_of_run(run) / at_once);
         if (pays_for_gpu(forecast.note_finished(&plan, 1))) return true;
     }
     return false;
@@ -71,6 +72,7 @@ TEST(Forecast, JudgesAQueueByItsPaceAndNotByAFewSlowRuns) {
     EXPECT_FALSE(starts_for_queue([](int run) { return run < 3 ? 2e-3 : 40e-6; }));
     EXPECT_FALSE(starts_for_queue([](int run) { return run % 1000 < 3 ? 1e-3 : 40e-6; }));
     EXPECT_FALSE(starts_for_queue([](int run) { return run == 10 ? 15e-3 : 40e-6; }));
+    EXPECT_FALSE(starts_for_queue([](int run) { return run / 8 == 200 ? 8e-3 : 40e-6; }, 8));
     EXPECT_TRUE(starts_for_queue([](int) { return 100e-6; }));
     EXPECT_TRUE(starts_for_queue([](int run) { return run < 4000 ? 1e-6 : 1e-3; }));
 }

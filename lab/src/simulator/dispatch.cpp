@@ -234,7 +234,7 @@ void Dispatch::end_chunk(const Chunk& chunk, SimulatedRun& totals) {
     if (plan_.is_governed) world_.scheduler.governor.end_chunk(device, seconds, hardware.now());
     if (plan_.foresight && device == cpu_device && share == 1) {
         world_.look_ahead([&](Forecast& forecast) {
-            forecast.note_end(&world_.kernels[step_.kernel], plan_, seconds);
+            forecast.note_end(&world_.kernels[step_.kernel], plan_, seconds, world_.hardware.now());
             return Prospect{};
         });
     }

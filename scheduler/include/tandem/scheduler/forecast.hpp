@@ -2,6 +2,8 @@
 
 #include <tandem/scheduler/scheduler.hpp>
 
+#include <algorithm>
+#include <optional>
 #include <unordered_map>
 
 namespace tandem::detail {
@@ -16,19 +18,29 @@ public:
     Prospect note_finished(const void* kernel, double amount);
     /// These two are for a plan that has a foresight. The CPU would take `seconds` for all of it, and has done `share`.
     Prospect note_progress(const void* kernel, double amount, const Plan& plan, double seconds, double share);
-    void note_end(const void* kernel, const Plan& plan, double seconds);
+    void note_end(const void* kernel, const Plan& plan, double seconds, double now);
     /// A kernel has drained a list, and goes on with the next.
     Prospect note_round();
 
 private:
-    struct Kind {
-        void note_warm_run(double seconds, double amount);
+    /// The fastest of a kernel's warm runs in the last stretches of a few milliseconds. It stands for thousands
+    /// that are queued, so one hiccup must not set it, even one that holds up several runs at once.
+    class BestPace {
+    public:
+        void note(double seconds_per_amount, double now);
+        bool is_known() const { return closed_.value().has_value(); }
+        double seconds_per_amount() const { return std::min(is_known() ? closed_.hope(0) : never, open_); }
 
+    private:
+        /// By stretch.
+        Estimate closed_;
+        double open_ = never;
+        std::optional<double> open_since_;
+    };
+
+    struct Kind {
         double unfinished_amount = 0;
-        Estimate seconds_per_amount;
-        double unsampled_seconds = 0;
-        double unsampled_amount = 0;
-        double least_seconds_per_amount = never;
+        BestPace pace;
         Prospect per_amount;
         /// With the last round that it ran in.
         Outlook outlook;
