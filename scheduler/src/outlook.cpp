@@ -39,7 +39,10 @@ double cpu_share_during_start(Prospect ahead) {
 double Progress::note(double seconds, double share, double step) {
     if (seconds > tuning::change_factor * newer_.seconds) older_ = std::exchange(newer_, {seconds, share});
     const double recent = share > older_.share ? (seconds - older_.seconds) / (share - older_.share + step) : 0;
-    return seconds >= tuning::chunk_seconds ? recent : 0;
+    // A brief job that was held up looks endless when it goes on, but is over a moment later.
+    if (tuning::patience * (seconds - last_.seconds) >= tuning::chunk_seconds)
+        earlier_total_seconds_ = std::exchange(last_, {seconds, recent}).total_seconds;
+    return seconds >= tuning::chunk_seconds ? std::min(recent, earlier_total_seconds_) : 0;
 }
 
 }  // namespace tandem::detail

@@ -49,7 +49,17 @@ TEST(Progress, DoesNotTakeTheFirstClaimOfAWaveForThePace) {
     constexpr double piece = 1.0 / 128, wave = 16 * piece, wave_seconds = 0.02;
     Progress progress;
     for (int millisecond = 1; millisecond < 20; ++millisecond) progress.note(millisecond * 1e-3, wave, wave);
-    EXPECT_LE(progress.note(wave_seconds, wave + piece, wave), wave_seconds / wave);
+    progress.note(wave_seconds, wave + piece, wave);
+    const double foretold = progress.note(wave_seconds + 2e-3, wave + 2 * piece, wave);
+    EXPECT_GT(foretold, 0);
+    EXPECT_LE(foretold, wave_seconds / wave);
+}
+
+TEST(Progress, DoesNotTakeABriefJobThatWasHeldUpForALongOne) {
+    Progress progress;
+    progress.note(20e-6, 0.4);
+    EXPECT_LT(progress.note(0.02, 0.401), 0.02);
+    EXPECT_LT(progress.note(0.02001, 0.402), 0.02);
 }
 
 /// Whether a GPU is called for in the course of 5,000 queued runs that it would do in no time.

@@ -66,8 +66,16 @@ private:
         double share = 0;
     };
 
+    struct Guess {
+        double seconds = 0;
+        double total_seconds = 0;
+    };
+
     Mark older_;
     Mark newer_;
+    /// Two that were made about a millisecond apart.
+    Guess last_;
+    double earlier_total_seconds_ = 0;
 };
 
 }  // namespace tandem::detail
