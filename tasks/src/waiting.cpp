@@ -28,6 +28,8 @@ constexpr Duration longest_poll = 1ms;
 constexpr Duration longest_sleep = 100ms;
 /// Other threads' packets are left to gather as a worker would leave them.
 constexpr Intake::Grace waiter_grace{.for_worker = 2us, .for_anybody = 2us, .shares = true};
+/// A thread that only looks may wait next. What it had launched by then would be in another thread's hands.
+constexpr Intake::Grace glance_grace{.for_worker = 15us, .for_anybody = 15us, .shares = true};
 /// The tasks that it marks as needed at once. It finds the rest before it sleeps.
 constexpr std::size_t first_marks = 256;
 /// With less stack left it runs no task, and leaves them to a stand-in. Shallow waits do not ask.
@@ -255,7 +257,7 @@ bool await(Task& task, State state, bool is_frugal, Duration timeout) {
 bool await_for(Task& task, Duration timeout) {
     if (task.state() == State::done) return true;
     if (timeout <= Duration::zero()) {
-        TaskGraph::of(task).poll({});
+        TaskGraph::of(task).poll(glance_grace);
         return task.state() == State::done;
     }
     return Wait{TaskGraph::of(task), {.helps = false, .refuses_deadlock = false}}.until(task, State::done, timeout);
