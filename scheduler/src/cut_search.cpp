@@ -13,7 +13,7 @@ constexpr int samples_of_trial = 2;
 
 CutSearch::Run CutSearch::begin(double work, double now, double budget_seconds) {
     advance_to(now);
-    if (const int cut = choose(work, budget_seconds); cut != streak_.cut) streak_ = {streak_.number + 1, cut};
+    if (const int cut = choose(work, budget_seconds); cut != streak_.cut) streak_ = {streak_.number + 1, cut, work};
     work_in_flight_ += work;
     return {streak_.cut, work, charged_cost_, streak_.number, ++streak_.in_flight == ++runs_in_flight_};
 }
@@ -70,6 +70,10 @@ double CutSearch::retire(const Run& run, double now) {
 }
 
 int CutSearch::choose(double work, double budget_seconds) const {
+    // A trial was priced by its first run, and does not pass on to one that is much larger.
+    if (streak_.cut != best_ && work > tuning::cold_factor * streak_.first_work &&
+        work * cost_of(best_) > budget_seconds)
+        return best_;
     if (streak_.samples < samples_of_trial) return streak_.cut;
     // What looks better than the best is followed up, until it has won or lost.
     if (streak_.cut != best_) return cost_of(streak_.cut) * tuning::tie_factor < cost_of(best_) ? streak_.cut : best_;

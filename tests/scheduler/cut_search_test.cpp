@@ -109,6 +109,14 @@ TEST(CutSearch, TriesNothingThatItsBudgetCannotPay) {
     EXPECT_THAT(bench.cuts, Each(no_cut));
 }
 
+TEST(CutSearch, PassesNoTrialOnFromASmallRunToALargeOne) {
+    Bench bench{apu};
+    bench.next_work = [&] { return bench.cuts.size() % 2 == 0 ? 1 : 100; };
+    bench.run(40);
+    EXPECT_THAT(bench.cuts, ::testing::Contains(::testing::Ne(no_cut)));
+    EXPECT_LT(bench.budget.spent_seconds(), 0.02 * bench.now);  // One large trial would lose 5%.
+}
+
 TEST(CutSearch, OneStageIsNeverCut) {
     Bench bench{apu};
     bench.search = CutSearch{1};

@@ -52,6 +52,7 @@ private:
     struct Streak {
         std::uint64_t number = 0;
         int cut = no_cut;
+        double first_work = 0;
         int in_flight = 0;
         int samples = 0;
         Batch batch = {};
