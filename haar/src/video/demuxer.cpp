@@ -68,7 +68,10 @@ Demuxer::Demuxer(InputFile file, const Container& container) : file_(std::move(f
         choose_stream();
     }
     if (read_failure_) std::rethrow_exception(read_failure_);
-    if (stream_ == nullptr) throw failure("it has no video stream");
+    if (stream_ != nullptr) return;
+    const auto is_known = [](const AVStream* stream) { return stream->codecpar->codec_id != AV_CODEC_ID_NONE; };
+    const bool has_any = std::ranges::any_of(std::span{context_->streams, context_->nb_streams}, is_known);
+    throw failure(has_any ? "it has no video stream" : "it is truncated or damaged before any stream");
 }
 
 int Demuxer::read(void* self, std::uint8_t* target, int count) {

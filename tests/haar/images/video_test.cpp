@@ -180,6 +180,11 @@ TEST_F(Video, ThatBreaksOffSaysSoAfterTheFramesThatAreThere) {
     }
 }
 
+TEST_F(Video, ThatBreaksOffInItsHeaderSaysSo) {
+    const std::string file = test::content_of(film("-movflags faststart a.mp4", "crop=96:70:9*n:170", 10));
+    EXPECT_THAT(read_content(file.substr(0, 300)).errors, ElementsAre(HasSubstr("it is truncated")));
+}
+
 TEST_F(Video, ThatStatesNoLengthSaysSoIfItBreaksOffWithinAPacket) {
     std::mt19937 random{3};
     for (const auto& [options, packet_bytes] : {std::pair{"a.ts", 188},
