@@ -3,6 +3,7 @@
 #include "instance.hpp"
 
 #include <iomanip>
+#include <regex>
 #include <sstream>
 
 namespace tandem::detail {
@@ -34,7 +35,9 @@ void explain_start(std::ostream& out, const Instance& instance) {
 }
 
 void explain_kernel(std::ostream& out, const KernelStats& kernel, const DeviceTable& devices) {
-    out << "  " << kernel.name << '\n';
+    // What g++, clang and nvcc call an unnamed namespace.
+    static const std::regex unnamed{R"((\{anonymous\}|\(anonymous namespace\)|_GLOBAL__N_\w+)::)"};
+    out << "  " << std::regex_replace(kernel.name, unnamed, "") << '\n';
     for (const auto& [reason, dispatches] : kernel.reasons) out << "    " << dispatches << " x " << reason << '\n';
     for (const auto& [device, items, share, seconds, from_host, bytes_from, from_peers] : kernel.devices) {
         const Index bytes_to = from_host + from_peers;
@@ -60,7 +63,11 @@ std::string explain(Instance& instance) {
     out << std::fixed << std::setprecision(1) << "tandem: the runtime lived "
         << Time{now_seconds() - instance.start_time} << ", of which trials lost " << Time{trial_seconds} << '\n';
     explain_start(out, instance);
-    for (const KernelStats& kernel : instance.stats()) explain_kernel(out, kernel, instance.devices);
+    for (const KernelStats& kernel : instance.stats()) {
+        explain_kernel(out, kernel, instance.devices);
+        trial_seconds -= kernel.trial_seconds;
+    }
+    if (trial_seconds >= tuning::short_seconds) out << "  trials of stage cuts lost " << Time{trial_seconds} << '\n';
     return std::move(out).str();
 }
 

@@ -96,5 +96,18 @@ TEST(Explanation, SaysWhereEachKernelRanAndWhyAndWhatMoved) {
                       HasSubstr("2.0 MB out")));
 }
 
+struct Unnamed {
+    void operator()(Item<1> /*item*/) const {}
+};
+
+TEST(Explanation, LeavesOutUnnamedNamespaces) {
+    ::testing::internal::CaptureStderr();
+    {
+        Runtime runtime{{.devices = "cpu", .explains = true}};
+        Queue{runtime}.dispatch(Grid{1}, Unnamed{});
+    }
+    EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("  tandem::test::Unnamed\n"));
+}
+
 }  // namespace
 }  // namespace tandem::test

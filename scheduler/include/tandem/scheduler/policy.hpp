@@ -72,8 +72,8 @@ struct Situation {
     double split_factor = 1;
 };
 
-/// Decides how dispatches are shared between devices. It is asked only if there are at least two candidates. Several
-/// threads may ask it at once. It must be quick, and cannot wait for a task. If it throws, the dispatch fails.
+/// Decides how dispatches are shared between devices. It is asked only if there are two or more candidates. Threads
+/// may ask at once. It must be quick, and cannot wait. If it throws when a dispatch is due to start, that one fails.
 class Policy {
 public:
     virtual ~Policy() = default;
