@@ -14,22 +14,26 @@ void Forecast::BestPace::note(double seconds_per_amount, double now) {
 }
 
 void Forecast::count(const void* kernel, double amount, int change) {
-    unfinished_kernels_ += change;
+    (change > 0 ? submitted_kernels_ : finished_kernels_) += 1;
     Kind& kind = kinds_[kernel];
     kind.unfinished_amount += change * amount;
     unfinished_ = unfinished_ + kind.per_amount * (change * amount);
 }
 
 Prospect Forecast::note_submitted(const void* kernel, double amount) {
-    if (unfinished_kernels_ == 0) ++round_;
     count(kernel, amount, 1);
+    // A stream never lets its queue run empty, so it is enough that the queue has turned over.
+    if (finished_kernels_ >= submitted_at_round_) {
+        ++round_;
+        submitted_at_round_ = submitted_kernels_;
+    }
     return ahead();
 }
 
 // With nothing queued, the program may be about to end.
 Prospect Forecast::note_finished(const void* kernel, double amount) {
     count(kernel, amount, -1);
-    return unfinished_kernels_ > 0 ? ahead() : Prospect{};
+    return finished_kernels_ < submitted_kernels_ ? ahead() : Prospect{};
 }
 
 /// Sets what is expected of the other kernels of its kind.

@@ -23,8 +23,9 @@ void Outlook::note_round() {
 
 // A program that has come back so many times is expected to go on that many times as long again.
 Prospect Outlook::ahead() const {
-    const double rounds = next_longest_seconds_ > 0 ? others_.seconds / next_longest_seconds_ : 0;
-    return others_ * std::min<double>(rounds, tuning::patience);
+    if (next_longest_seconds_ == 0) return {};
+    const Prospect past = others_ + longest_ * (next_longest_seconds_ / longest_.seconds);
+    return past * std::min<double>(past.seconds / next_longest_seconds_, tuning::patience);
 }
 
 bool pays_for_gpu(Prospect ahead, bool has_driver) {

@@ -7,6 +7,7 @@
 
 #include <gmock/gmock.h>
 
+#include <deque>
 #include <thread>
 
 namespace tandem::test {
@@ -80,6 +81,31 @@ TEST(LateDevice, IsStartedForManyShortDispatchesWhetherQueuedOrNot) {
         EXPECT_THAT(values_of(counts), Each(steps));
         EXPECT_EQ(runtime.started_devices().size(), 2U) << are_queued;
     }
+}
+
+TEST(LateDevice, IsStartedForAStreamThatNeverLetsItsQueueRunEmpty) {
+    Runtime runtime{with_a_late_device};
+    Queue queue{runtime};
+    Buffer<int> counts{runtime, 40'000, 0};
+    Signal submitted{0};
+    std::deque<Event> in_flight;
+    int steps = 0;
+    for (; steps < 5000 && runtime.started_devices().size() == 1; ++steps) {
+        // Each kernel ends only once the next is there.
+        const auto slow = [&submitted, steps](Item<1> i, View<int> out) {
+            if (i[0] == 0) submitted.wait(Condition::greater_or_equal, steps + 2);
+            if (i[0] % 10'000 == 0) std::this_thread::sleep_for(1ms);
+            ++out[i];
+        };
+        in_flight.push_back(queue.dispatch(Grid{40'000}, slow, updates(counts, each)));
+        submitted.add(1);
+        if (in_flight.size() < 3) continue;
+        in_flight.front().wait();
+        in_flight.pop_front();
+    }
+    submitted.add(1);
+    EXPECT_THAT(values_of(counts), Each(steps));
+    EXPECT_EQ(runtime.started_devices().size(), 2U);
 }
 
 TEST(Explanation, SaysWhereEachKernelRanAndWhyAndWhatMoved) {

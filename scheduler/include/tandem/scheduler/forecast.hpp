@@ -52,8 +52,10 @@ private:
     void expect(const Plan& plan, Kind& kind, double seconds);
 
     std::unordered_map<const void*, Kind> kinds_;
-    Index unfinished_kernels_ = 0;
+    Index submitted_kernels_ = 0;
+    Index finished_kernels_ = 0;
     Index round_ = 0;
+    Index submitted_at_round_ = 0;
     /// The sums over the kinds.
     Prospect unfinished_;
     Prospect to_be_submitted_;

@@ -28,8 +28,8 @@ struct Foresight {
     double cold_seconds;
 };
 
-/// Foretells what a program will submit of one kernel from what it has done. Each time that it comes back with work,
-/// when none is left, is a *round*.
+/// Foretells what a program will submit of one kernel from what it has done. A *round* begins when it submits more,
+/// and the work that it had at the last one's beginning is done.
 class Outlook {
 public:
     void note_round();
@@ -39,7 +39,7 @@ public:
 
 private:
     Prospect round_;
-    /// The longest round may have been setting-up, so it is kept apart from the others.
+    /// The longest round may have been setting-up, so it counts only as much as the next longest.
     Prospect longest_;
     Prospect others_;
     double next_longest_seconds_ = 0;
