@@ -4,6 +4,8 @@
 #include "data.hpp"
 #include "programs.hpp"
 
+#include <tandem/runtime/pipeline_builder.hpp>
+
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -103,6 +105,19 @@ struct Rank {
     }
 };
 
+constexpr int partials = 48;
+
+/// A sample of a note, with its overtones.
+TANDEM_INLINE float tone_at(float phase) {
+    float sum = 0;
+    for (int partial = 1; partial <= partials; ++partial) sum += sinf(phase * partial) / partial;
+    return sum;
+}
+
+struct Synthesise {
+    TANDEM_KERNEL void operator()(Item<1> i, View<float> samples) const { samples[i] = tone_at(samples[i]); }
+};
+
 }  // namespace
 
 bool stars() {
@@ -175,6 +190,34 @@ bool page_rank() {
     return holds_at_samples(pages, [&](Index page) {
         return is_close(result[page], rank_of(page, all_links.data(), result.data()), 2 * tolerance);
     });
+}
+
+/// Its queue is never empty, and never long.
+bool stream() {
+    constexpr int blocks = 400;
+    constexpr Index block_size = 1 << 17;
+    const auto phase_at = [](Index block, Index i) { return noise(block * block_size + i); };
+    Runtime runtime{runtime_options()};
+    const auto fill = [&](int block) {
+        Buffer<float> samples{runtime, block_size};
+        HostAccess<float> phases = samples.overwrite();
+        for (Index i = 0; i < block_size; ++i) phases[i] = phase_at(block, i);
+        return samples;
+    };
+    const auto synthesise = [](Buffer<float> samples, Queue& queue) {
+        queue.dispatch(Grid{block_size}, Synthesise{}, updates(samples, each));
+        return samples;
+    };
+    int right_blocks = 0;
+    const auto check = [&](Outcome<Buffer<float>> block) {
+        const HostAccess<const float> samples = block.value().read();
+        const auto is_right = [&](Index i) { return is_close(samples[i], tone_at(phase_at(block.index(), i)), 1e-4); };
+        right_blocks += holds_at_samples(block_size, is_right, 10) ? 1 : 0;
+    };
+    auto pipeline = make_pipeline<int>(runtime).parallel(fill).parallel(synthesise).into(check);
+    for (int block = 0; block < blocks; ++block) pipeline.push(block);
+    pipeline.wait();
+    return right_blocks == blocks;
 }
 
 }  // namespace programs

@@ -34,6 +34,7 @@ bool stars();
 bool options();
 bool life();
 bool page_rank();
+bool stream();
 
 struct Program {
     const char* name;
@@ -61,6 +62,7 @@ inline constexpr std::array all_programs{
     Program{"options", options},
     Program{"life", life},
     Program{"page-rank", page_rank},
+    Program{"stream", stream},
 };
 
 }  // namespace programs
