@@ -4,6 +4,7 @@
 #include "workgroup/tile_search.hpp"
 
 #include <tandem/runtime/task_options.hpp>
+#include <tandem/scheduler/policy.hpp>
 
 namespace tandem::haar {
 namespace {
@@ -38,9 +39,14 @@ struct SearchBands {
 Event dispatch_search(Queue& queue, const Bands& bands, const SearchInputs& inputs, DeviceSet devices,
                       AppendList<Survivors>& found) {
     const auto grid = workgroup_grid(bands.settings.tiles_per_band, bands.range.size(), bands.settings, devices);
+    // No GPU can join a search that was planned for the CPU alone. But it could take the next, and only a kernel that
+    // is open to GPUs counts toward starting them.
+    const bool is_for_cpu = devices == DeviceSet{cpu_device};
+    const std::shared_ptr<const Policy> policy = is_for_cpu ? one_device(cpu_device) : nullptr;
     const auto dispatch = [&](const auto& kernel) {
         // The hint keeps the times of different cuts apart in the cost model.
-        return inputs.dispatch(queue, bands.settings, grid, kernel, appends(found), on(devices),
+        return inputs.dispatch(queue, bands.settings, grid, kernel, appends(found),
+                               on(is_for_cpu ? DeviceSet::all() : devices), with_policy(policy),
                                work(bands.settings.cut), named("haar search"));
     };
     if (bands.settings.trees == Trees::haar_stumps) return dispatch(SearchBands<Trees::haar_stumps>{bands});

@@ -36,6 +36,17 @@ TEST_F(DetectorTest, FindsTheFaceInAColorPhotoOnWhateverDevicesHaveStarted) {
     EXPECT_TRUE(same_boxes(found, OpenCvDetector{stock_model_file("frontalface_default")}.detect(portrait().view())));
 }
 
+TEST_F(DetectorTest, StartsAGpuForALoopOfSearches) {
+    Runtime late{"cpu,emulated:start=0.01"};
+    Detector looping{late, cascade};
+    const Image photo = read_image(TANDEM_SAMPLE_PHOTO);
+    const std::vector<Detection> expected = detector.detect(photo.view()).detections;
+    for (int frame = 0; frame < 1000 && late.started_devices().size() == 1; ++frame)
+        ASSERT_EQ(looping.detect(photo.view()).detections, expected);
+    EXPECT_THAT(late.started_devices(), SizeIs(2));
+    EXPECT_EQ(looping.detect(photo.view()).detections, expected);
+}
+
 TEST_F(DetectorTest, ReadsRowsThatAreStoredBottomUp) {
     const ImageView upright = face();
     Image stored{upright.size(), PixelFormat::gray};
