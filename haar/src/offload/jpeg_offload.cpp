@@ -27,7 +27,6 @@ JpegOffload::JpegOffload(Runtime& runtime, int threads, std::size_t expected_fil
     : runtime_(runtime),
       threads_(threads),
       expected_files_(expected_files),
-      pinned_(runtime),
       queue_(runtime, {.capacity = 32, .priority = Priority::high}) {}
 
 JpegOffload::~JpegOffload() {
@@ -49,6 +48,7 @@ void JpegOffload::note_decoding_on_cpu(double seconds) {
 }
 
 void JpegOffload::start(const DeviceInfo& device) try {
+    pinned_.emplace(runtime_);
     Engines engines{device.id, device.kind == DeviceKind::gpu ? JpegEngines::open(device) : nullptr};
     if (!is_exact(engines)) return;
     // nvJPEG reads each file through while the GPU's other work waits, so a call has only a picture for each engine.
@@ -63,7 +63,7 @@ void JpegOffload::start(const DeviceInfo& device) try {
 bool JpegOffload::is_exact(const Engines& engines) {
     const std::vector<std::uint8_t> file = make_test_file();
     JpegGroup group;
-    group.add(PlainJpeg::of(file, pinned_).value());
+    group.add(PlainJpeg::of(file, *pinned_).value());
     group.submit(runtime_, queue_, engines.hardware.get(), {engines.device}, {}).wait();
     const HostAccess<const std::uint8_t> pixels = group.make_gray(runtime_, queue_, engines.device).front().read();
     return std::equal(pixels.begin(), pixels.end(), to_gray(decode_jpeg(file).view()).row(0));
@@ -71,7 +71,7 @@ bool JpegOffload::is_exact(const Engines& engines) {
 
 std::optional<JpegOffload::Claim> JpegOffload::offer(Bytes file) {
     if (backlog_ >= capacity()) return std::nullopt;
-    std::optional<PlainJpeg> picture = PlainJpeg::of(file, pinned_);
+    std::optional<PlainJpeg> picture = PlainJpeg::of(file, *pinned_);
     if (!picture) return std::nullopt;
 
     const std::lock_guard lock{mutex_};

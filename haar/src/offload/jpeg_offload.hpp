@@ -62,8 +62,9 @@ private:
     Runtime& runtime_;
     const int threads_;
     const std::size_t expected_files_;
-    /// For the files. From any other memory nvJPEG would copy them, while the GPU's other work waits.
-    ZeroCopyResource pinned_;
+    /// For the files. From any other memory nvJPEG would copy them, while the GPU's other work waits. It is made only
+    /// with the engines, since making it starts the GPUs.
+    std::optional<ZeroCopyResource> pinned_;
 
     std::mutex mutex_;
     std::size_t files_on_cpu_ = 0;
@@ -74,8 +75,8 @@ private:
     std::optional<Event> start_;
     Event last_ended_;
 
-    // A group's end sets these without the lock, which its submitter may still hold. They order nothing.
-    /// 0 until the engines have started, and once they have failed.
+    // A group's end sets these without the lock, which its submitter may still hold.
+    /// 0 until the engines have started, and once they have failed. Setting it publishes `pinned_`.
     std::atomic<int> group_size_{0};
     /// The pictures that have been taken, and are not decoded yet.
     std::atomic<int> backlog_{0};
