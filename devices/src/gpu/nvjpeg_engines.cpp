@@ -54,6 +54,8 @@ public:
             std::ranges::copy(picture.planes, targets.emplace_back().starts);
             std::ranges::copy(picture.pitch_bytes, targets.back().pitch_bytes);
         }
+        // Against its documentation, the hardware back end does not wait for what is in the stream already.
+        check(cudaStreamSynchronize(stream.handle<cudaStream_t>()), "wait before decoding");
         constexpr int host_threads = 1;
         perform("nvjpegDecodeBatchedInitialize", handle_, state_, static_cast<int>(pictures.size()), host_threads,
                 planes_as_stored);

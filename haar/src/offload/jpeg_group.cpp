@@ -41,7 +41,8 @@ int JpegGroup::add(PlainJpeg picture) {
 
 Event JpegGroup::submit(Runtime& runtime, Queue& queue, JpegEngines* engines, DeviceSet devices, const Event& earlier) {
     samples_ = Buffer<std::uint8_t>{runtime, starts_.back()};
-    return queue.submit(Decode{this, engines}, writes(samples_), on(devices), after(earlier),
+    // The engines leave the padding out, but nothing reads it.
+    return queue.submit(Decode{this, engines}, overwrites(samples_), on(devices), after(earlier),
                         work(static_cast<double>(starts_.back())), named("haar decode"));
 }
 

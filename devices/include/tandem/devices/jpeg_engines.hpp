@@ -30,7 +30,7 @@ public:
     virtual int count() const = 0;
 
     /// For a native body on that device. The files must stay until its task has completed, and so long the next call
-    /// must wait. Throws Error if a file is refused.
+    /// must wait. It blocks until the stream's earlier work has ended. Throws Error if a file is refused.
     virtual void decode(const NativeStream& stream, std::span<const Picture> pictures) = 0;
 };
 
