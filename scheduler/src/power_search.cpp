@@ -136,6 +136,8 @@ Governor::Search::Plan Governor::Search::best() {
         Plan probe = use_all("trying lower speeds");
         double rate = 0;
         for (const Part& part : probe.parts) rate += part.rate * part.use;
+        // However many runs the probe takes, some must be left in which the other mixes get their chance.
+        if (experience.probed_seconds > 0) --experience.runs_since_trial;
         // Brief dispatches get few runs all the same, since each is worse than it could be.
         experience.probed_seconds += std::max(1 / rate, probe_seconds / tuning::most_chunks);
         return probe;

@@ -54,6 +54,15 @@ TEST(Experiments, ShowMissingSensorsAndGpusAsMissing) {
     EXPECT_THAT(run("prefetch", options).figures.at(0).finding, HasSubstr("no GPU"));
 }
 
+TEST(Experiments, ShowThatLeastEnergyLeavesBriefSearchesToAFarFasterGpu) {
+    const Result power = run("power", {.platform = Platform::load("h200")});
+    const std::vector<Point> rates = figure_about(power, "detector: rate").series.at(0).points;
+    const auto rate_of = [&](const std::string& label) {
+        return std::ranges::find(rates, label, &Point::label)->samples.at(0);
+    };
+    EXPECT_GT(rate_of("both, least energy"), 0.95 * rate_of("GPU"));
+}
+
 TEST(Experiments, FailIfAResultIsWrong) {
     EXPECT_THROW_SAYING(run("split", squares(1), {.devices = "cpu"}), Error,
                         "'squares' gave a wrong result at size 1000");
