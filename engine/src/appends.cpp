@@ -13,8 +13,8 @@ namespace {
 constexpr Index least_room = 256;
 constexpr Index most_guessed_bytes = Index{16} << 20;
 constexpr Index guessed_memory_divisor = 4096;
-/// The host keeps little pinned memory in reserve, and pinning more takes milliseconds. So there a list that has been
-/// used gets room for only so many times its longest segment.
+/// The host keeps little pinned memory in reserve, and pinning more takes milliseconds. So there a new list gets room
+/// for only an element an item, and a used one for so many times its longest segment.
 constexpr Index likely_growth = 8;
 /// A bound that would take more is treated as no bound.
 constexpr Index max_bounded_bytes = Index{1} << 30;
@@ -53,10 +53,10 @@ Index guess_room(const Run& run, const BufferState& list) {
 }
 
 /// Under the list's lock.
-Index room_for(const BufferState& list, Index guess, bool is_on_host) {
-    if (!list.most_appended) return guess;
-    const Index most = *list.most_appended;
-    const Index likely = std::max(likely_growth * most, max_wasted_bytes / list.element_bytes);
+Index room_for(const Run& run, const BufferState& list, Index guess, bool is_on_host) {
+    const Index most = list.most_appended.value_or(0);
+    const Index likely = std::max(list.most_appended ? likely_growth * most : run.launch.chunk().size(),
+                                  max_wasted_bytes / list.element_bytes);
     return std::max(is_on_host ? std::min(guess, likely) : guess, most + most / 4);
 }
 
@@ -70,7 +70,7 @@ std::shared_ptr<Segment> make_segment(const Run& run, const Argument& argument) 
         const std::lock_guard list_lock{list.list_lock};
         const Memory::Lock lock = list.lock_storage();
         segment->is_on_host = list.memory.home_of(list.storage, run.device) == host_space;
-        segment->room = segment->is_bounded ? *bound : room_for(list, guess, segment->is_on_host);
+        segment->room = segment->is_bounded ? *bound : room_for(run, list, guess, segment->is_on_host);
     }
     segment->elements =
         reachable_block(list.memory, run.device, segment->room * list.element_bytes, segment->is_on_host);
