@@ -2,6 +2,8 @@
 
 namespace tandem::detail {
 
+const bool gpus_report_misuse = TANDEM_HIP;
+
 void raise_misuse(Violation::Kind kind, Index asked, Index limit) {
     raise(misuse(kind, asked, limit));
 }

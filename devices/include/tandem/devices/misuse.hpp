@@ -9,8 +9,8 @@
 namespace tandem::detail {
 
 /// With CUDA such a kernel traps, which costs its launch nothing and loses the GPU. ROCm would end the process, so with
-/// HIP it reports a Violation, as it does on the host.
-inline constexpr bool gpus_report_misuse = TANDEM_HIP;
+/// HIP it reports a Violation, as it does on the host. Its value is not here, so that host code is the same for both.
+extern const bool gpus_report_misuse;
 
 TANDEM_INLINE Violation misuse(Violation::Kind kind, Index asked, Index limit) {
     return {1, kind, Box{Range{asked, asked}}, Range{0, limit}};
