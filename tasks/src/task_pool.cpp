@@ -88,7 +88,7 @@ Task& TaskPool::take() {
 }
 
 void TaskPool::turn_to_next_slab(Shelf& shelf) {
-    if (shelf.current != shelf.last) {
+    if (shelf.current != nullptr && shelf.current != shelf.last) {
         shelf.current = shelf.current->next;
     } else if (shelf.last != nullptr && shelf.found_free * most_passed_per_free >= shelf.passed) {
         shelf.current = shelf.first;

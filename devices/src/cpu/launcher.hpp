@@ -154,11 +154,12 @@ inline SharedCores slurm_cores(const NodeShare& share) {
     if (masks.empty() || !variable("SLURM_CPU_BIND_TYPE").ends_with("mask_cpu:"))
         return {number("SLURM_CPUS_ON_NODE"), share};
     const std::string& own = masks[share.rank % masks.size()];
-    SharedCores cores{0, {0, 0}};
+    SharedCores cores{0, {0, 1}};
     for (const char digit : own) cores.count += std::popcount(std::strtoul(std::string{digit}.c_str(), nullptr, 16));
     for (int rank = 0; rank < share.ranks; ++rank) {
-        if (rank == share.rank) cores.share.rank = cores.share.ranks;
-        if (masks[rank % masks.size()] == own) ++cores.share.ranks;
+        if (rank == share.rank || masks[rank % masks.size()] != own) continue;
+        ++cores.share.ranks;
+        if (rank < share.rank) ++cores.share.rank;
     }
     return cores;
 }
