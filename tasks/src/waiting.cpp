@@ -28,8 +28,6 @@ constexpr Duration longest_poll = 1ms;
 constexpr Duration longest_sleep = 100ms;
 /// Other threads' packets are left to gather as a worker would leave them.
 constexpr Intake::Grace waiter_grace{.for_worker = 2us, .for_anybody = 2us, .shares = true};
-/// A thread that only looks may wait next. What it had launched by then would be in another thread's hands.
-constexpr Intake::Grace glance_grace{.for_worker = 15us, .for_anybody = 15us, .shares = true};
 /// The tasks that it marks as needed at once. It finds the rest before it sleeps.
 constexpr std::size_t first_marks = 256;
 /// With less stack left it runs no task, and leaves them to a stand-in. Shallow waits do not ask.
@@ -257,7 +255,8 @@ bool await(Task& task, State state, bool is_frugal, Duration timeout) {
 bool await_for(Task& task, Duration timeout) {
     if (task.state() == State::done) return true;
     if (timeout <= Duration::zero()) {
-        TaskGraph::of(task).poll(glance_grace);
+        // The caller may wait next, and would find that another thread has taken what it launched here.
+        TaskGraph::of(task).poll();
         return task.state() == State::done;
     }
     return Wait{TaskGraph::of(task), {.helps = false, .refuses_deadlock = false}}.until(task, State::done, timeout);

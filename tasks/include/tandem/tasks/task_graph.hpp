@@ -114,6 +114,8 @@ public:
     /// Takes the packets that have waited that long, passes the gates that have opened, polls the executor, and runs
     /// the agenda.
     void poll(Intake::Grace grace) noexcept;
+    /// The same, but it leaves fresh packets to others.
+    void poll() noexcept override;
     /// Whether something is waiting for that which no worker is called for.
     bool has_news() const { return intake_.has_packets(Intake::for_anybody) || gates_->has_any(); }
 
@@ -151,7 +153,6 @@ private:
     void admit(std::span<Task* const> tasks) noexcept override;
     void call_for_packet() noexcept override { workers_.call_for_packet(); }
     void run(Task& task) noexcept override { executor_.run(task); }
-    void poll() noexcept override;
 
     void advance_to(Task& task, State state) {
         if (task.advance_to(state)) watchers_.notify(task);
