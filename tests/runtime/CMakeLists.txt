@@ -55,6 +55,8 @@ target_link_libraries(runtime_test PRIVATE nlohmann_json::nlohmann_json TBB::tbb
 
 tandem_add_test(native_test native_test.cpp native_kernels.cpp)
 tandem_compile_kernels(native_test native_kernels.cpp)
+target_compile_definitions(native_test
+  PRIVATE TANDEM_SAMPLE_PHOTO="${PROJECT_SOURCE_DIR}/samples/data/grace_hopper.jpg")
 
 tandem_add_test(mixed_compilers_test mixed_compilers_test.cpp mixed_compilers_gpu.cpp)
 tandem_compile_kernels(mixed_compilers_test mixed_compilers_gpu.cpp)

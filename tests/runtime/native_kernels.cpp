@@ -59,11 +59,17 @@ private:
 
 }  // namespace
 
+void add_slowly(const NativeStream& stream, View<int> data, int amount) {
+    add_late<<<1, block_size, 0, stream.handle<TANDEM_GPU_API(Stream_t)>()>>>(data.data(), data.size(), amount);
+}
+
 std::unique_ptr<OwnStream> OwnStream::make() {
     return std::make_unique<VendorStream>();
 }
 
 #else
+
+void add_slowly(const NativeStream& /*stream*/, View<int> /*data*/, int /*amount*/) {}
 
 std::unique_ptr<OwnStream> OwnStream::make() {
     return nullptr;

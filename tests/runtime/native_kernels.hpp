@@ -14,6 +14,9 @@ Event double_natively(Queue& queue, Buffer<int>& data, Buffer<int>& count, const
 Event increment(Queue& queue, Buffer<int>& data);
 ResidentKernels resident_increment();
 
+/// As `OwnStream::add_slowly`, for a native body.
+void add_slowly(const NativeStream& stream, View<int> data, int amount);
+
 /// A stream and some memory of the application's own.
 class OwnStream {
 public:

@@ -5,8 +5,10 @@
 
 #include <support/devices.hpp>
 #include <support/errors.hpp>
+#include <tandem/devices/jpeg_engines.hpp>
 
 #include <atomic>
+#include <fstream>
 #include <thread>
 
 namespace tandem::test {
@@ -44,6 +46,43 @@ struct OnlyNative {
 TEST_F(Native, ABodyThatThrowsFailsOnlyItsDispatch) {
     EXPECT_THROW_SAYING(queue->dispatch(Grid{1}, OnlyNative{}).wait(), Error, "no handle");
     EXPECT_TRUE(runtime->missing_devices().empty());
+}
+
+/// Decodes the bundled photo, of 512 x 600 pixels, over what a slow kernel has written.
+struct DecodeLate {
+    static constexpr Index width = 512;
+    static constexpr Index plane_bytes = width * 608;
+
+    JpegEngines* engines;
+    const std::vector<std::uint8_t>* file;
+    int amount;
+
+    void native(const NativeStream& stream, View<int> samples) const {
+        if (amount != 0) add_slowly(stream, samples, amount);
+        auto* const luma = reinterpret_cast<std::uint8_t*>(samples.data());
+        const JpegEngines::Picture picture{
+            *file, {luma, luma + plane_bytes, luma + 2 * plane_bytes}, {width, width, width}};
+        engines->decode(stream, {&picture, 1});
+    }
+};
+
+TEST_F(Native, JpegEnginesDoNotOvertakeTheirStream) {
+    std::unique_ptr<JpegEngines> engines;
+    try {
+        engines = JpegEngines::open(runtime->devices().back());
+    } catch (const Error& error) {
+        GTEST_SKIP() << error.what();
+    }
+    std::ifstream photo{TANDEM_SAMPLE_PHOTO, std::ios::binary};
+    const std::vector<std::uint8_t> file{std::istreambuf_iterator{photo}, {}};
+    Buffer<int> samples{*runtime, 3 * DecodeLate::plane_bytes / Index{sizeof(int)}};
+    const auto last_pixels_after_adding = [&](int amount) {
+        queue->submit(DecodeLate{engines.get(), &file, amount}, updates(samples));
+        return samples.read()[DecodeLate::width * 600 / Index{sizeof(int)} - 1];
+    };
+    const int pixels = last_pixels_after_adding(0);
+    EXPECT_NE(pixels, 0);
+    for (int amount = 1; amount < 10; ++amount) EXPECT_EQ(last_pixels_after_adding(amount), pixels);
 }
 
 TEST_F(Native, WorkWaitsForTheApplicationsStreamAndTheReverse) {

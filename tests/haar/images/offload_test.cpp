@@ -159,17 +159,6 @@ TEST_P(Offload, KeepsTheOrderOfALongStream) {
     EXPECT_GT(offloaded_of(files), 0);
 }
 
-// The engines end a small picture at once, while the kernels of the large ones before it still fill their stream.
-TEST_P(Offload, GivesSmallPicturesRightAmongLargeOnes) {
-    const bool is_gpu = std::string_view{GetParam()}.ends_with("gpu0");
-    Image blank{is_gpu ? Size{1920, 1080} : Size{200, 150}, PixelFormat::rgb};
-    std::fill(blank.row(0), blank.row(blank.height()), 128);
-    const std::string large = sample_file(random, JpegVariant{.size = blank.size(), .pixels = blank.view()});
-    std::vector<std::string> files(is_gpu ? 600 : 30);
-    std::ranges::generate(files, [&] { return between(random, 0, 2) == 0 ? large : photo_file(); });
-    EXPECT_GT(offloaded_of(files), 0);
-}
-
 INSTANTIATE_TEST_SUITE_P(, Offload, testing::Values("cpu,emulated", "cpu,gpu0"),
                          [](const auto& devices) { return test::as_test_name(devices.param); });
 
