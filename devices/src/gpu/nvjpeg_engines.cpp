@@ -40,6 +40,11 @@ public:
         perform("nvjpegCreateEx", hardware_back_end, nullptr, nullptr, 0U, &handle_);
         perform("nvjpegGetHardwareDecoderInfo", handle_, &engines_, &cores_per_engine_);
         perform("nvjpegJpegStateCreate", handle_, &state_);
+        // Of any size, this makes nvJPEG keep its buffers. Otherwise pictures of mixed shapes have it free them in most
+        // calls, which waits for all the GPU's work.
+        constexpr int side = 16;
+        begin_call(count());
+        perform("nvjpegDecodeBatchedPreAllocate", handle_, state_, count(), side, side, full_chroma, planes_as_stored);
     }
 
     int count() const override { return static_cast<int>(engines_ * cores_per_engine_); }
@@ -56,22 +61,27 @@ public:
         }
         // Against its documentation, the hardware back end does not wait for what is in the stream already.
         check(cudaStreamSynchronize(stream.handle<cudaStream_t>()), "wait before decoding");
-        constexpr int host_threads = 1;
-        perform("nvjpegDecodeBatchedInitialize", handle_, state_, static_cast<int>(pictures.size()), host_threads,
-                planes_as_stored);
+        begin_call(static_cast<int>(pictures.size()));
         perform("nvjpegDecodeBatched", handle_, state_, files.data(), lengths.data(), targets.data(),
                 stream.handle<void*>());
     }
 
 private:
-    // NVJPEG_BACKEND_HARDWARE, NVJPEG_OUTPUT_YUV, NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED and nvjpegImage_t.
+    // NVJPEG_BACKEND_HARDWARE, NVJPEG_CSS_444, NVJPEG_OUTPUT_YUV, NVJPEG_STATUS_IMPLEMENTATION_NOT_SUPPORTED and
+    // nvjpegImage_t.
     static constexpr int hardware_back_end = 3;
+    static constexpr int full_chroma = 0;
     static constexpr int planes_as_stored = 1;
     static constexpr int not_implemented = 9;
     struct Planes {
         std::uint8_t* starts[4];
         std::size_t pitch_bytes[4];
     };
+
+    void begin_call(int pictures) const {
+        constexpr int host_threads = 1;
+        perform("nvjpegDecodeBatchedInitialize", handle_, state_, pictures, host_threads, planes_as_stored);
+    }
 
     template <class... Arguments>
     int call(const char* name, Arguments... arguments) const {
