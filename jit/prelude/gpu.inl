@@ -41,7 +41,7 @@ __device__ void combine(T& total, T value, Operation operation) {
 
 template <class T, class Operation>
 __device__ inline void add_to_bin(const Index* words, Index index, T value) {
-    if (words[5] < 0) return combine(reinterpret_cast<T*>(words[0])[index], value, Operation{});
+    if (words[5] < 0) return combine(elements_at<T>(words[0])[index], value, Operation{});
     T& bin = reinterpret_cast<T*>(scratch + int(words[5]))[unsigned(index)];
     if constexpr (is_same<Operation, Sum> && sizeof(T) == 8 && !is_same<T, double>) {
         // Scratch memory has no addition for 64 bits, so the carry goes by itself.

@@ -116,6 +116,16 @@ struct alignas(256) Spare {
 template <int Bytes>
 TANDEM_GLOBAL Spare<Bytes> spare;
 
+/// Unless CUDA is told that an address is not in scratch memory, each access has to find that out.
+template <class T>
+TANDEM_KERNEL T* elements_at(Index address) {
+#if defined(__CUDA_ARCH__)
+    return static_cast<T*>(__cvta_global_to_generic(address));
+#else
+    return reinterpret_cast<T*>(address);
+#endif
+}
+
 /// The host knows only the size of a struct.
 template <int Bytes>
 struct Opaque {
@@ -140,7 +150,7 @@ class View {
 public:
     TANDEM_KERNEL explicit View(const detail::Context& context)
         : context_(context),
-          origin_(reinterpret_cast<T*>(context.words[0] - context.words[1] * Index(sizeof(T)))),
+          origin_(detail::elements_at<T>(context.words[0] - context.words[1] * Index(sizeof(T)))),
           first_(context.words[1]),
           last_(context.words[2]),
           extents_{context.words[3], context.words[4], context.words[5]},
