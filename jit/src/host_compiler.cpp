@@ -72,7 +72,7 @@ Words options_for([[maybe_unused]] const std::string& architecture, bool is_clan
     // A test that is the same for a whole row is to leave the loop, even if that is long.
     if (!is_clang) options += " --param=max-unswitch-insns=200";
     // As clang does. With fewer instructions for each item, more of a short loop's loads wait for memory at once.
-    if (!is_clang) options += " -funroll-loops --param=max-unroll-times=4 --param=max-unrolled-insns=64";
+    if (!is_clang) options += " -funroll-loops";
     // clang's `flatten` goes only one call deep.
     if (is_clang) options += " -mllvm -inline-threshold=100000";
 #if defined(__x86_64__)
