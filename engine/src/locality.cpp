@@ -87,7 +87,7 @@ void note_kernel_uses(Work& work, double advantage_seconds) {
         argument.host_reads_next =
             habits.note_kernel(writes, queued, elements * argument.buffer().element_bytes, advantage_seconds);
         if (work.options.grid_from_list && &argument == &work.arguments.back()) return;
-        if (writes) habits.note_layout(work.plan.split, false);
+        if (writes) habits.note_writer(work.plan);
     }
 }
 
@@ -101,7 +101,7 @@ void note_host_use(const TaskAccess& access, const Region& elements) {
 void note_final_layout(const Work& work) {
     for (const Argument& argument : work.parameters()) {
         const Memory::Lock lock{argument.buffer().storage.lock};
-        if (argument.mode != AccessMode::read) argument.buffer().habits.note_layout(work.plan.split, true);
+        if (argument.mode != AccessMode::read) argument.buffer().habits.note_layout(work.plan.split);
     }
 }
 

@@ -142,10 +142,13 @@ void Scheduler::assess(const Facts& facts, double now, Plan& plan) {
             transfers.add(facts.operands[number], facts.places[number * candidates.size() + slot]);
         transfers.conclude();
     }
+    // One sample is no reason to give splitting up: early runs pin and allocate.
     const Estimate& factor = plan.subject.experience->split_factor;
     plan.situation = {candidates,
                       facts.is_divisible && divide_up(facts.work.slices, facts.work.granule) >= std::ssize(candidates),
-                      exchange_seconds(facts.operands, costs.device(last)), factor.value().value_or(1)};
+                      exchange_seconds(facts.operands, costs.device(last)),
+                      factor.samples().size() > 1 ? factor.value().value_or(1) : 1,
+                      facts.chained_on ? std::ranges::min(candidates, {}, &Candidate::wait_seconds).wait_seconds : 0};
 }
 
 Foresight Scheduler::foresee(const Facts& facts, const Candidate& cpu) const {

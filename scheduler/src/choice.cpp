@@ -31,11 +31,16 @@ double seconds_shared(const Candidate& candidate, double share) {
     return candidate.seconds_for(share, candidate.shared_seconds.value_or(candidate.guessed_seconds));
 }
 
+/// Scales a time of ending, but not the wait that no choice can change.
+double scaled(const Situation& situation, double seconds, double factor) {
+    return situation.common_wait_seconds + (seconds - situation.common_wait_seconds) * factor;
+}
+
 /// When a split must end to be worth it. One device is the safer choice, so it wins a tie, and its queue may well be
 /// shorter than is thought.
-double limit_for_split(const Candidate& alone) {
+double limit_for_split(const Situation& situation, const Candidate& alone) {
     return (seconds_alone(alone) - alone.wait_seconds) / tuning::tie_factor +
-           alone.wait_seconds / tuning::change_factor;
+           scaled(situation, alone.wait_seconds, 1 / tuning::change_factor);
 }
 
 bool is_split(std::span<const double> shares) {
@@ -47,7 +52,7 @@ double seconds_together(const Situation& situation, std::span<const double> shar
     for (std::size_t slot = 0; slot < shares.size(); ++slot) {
         if (shares[slot] > 0) latest = std::max(latest, seconds_shared(situation.candidates[slot], shares[slot]));
     }
-    return is_split(shares) ? latest * situation.split_factor + situation.exchange_seconds : never;
+    return is_split(shares) ? scaled(situation, latest, situation.split_factor) + situation.exchange_seconds : never;
 }
 
 /// Moves `shares` to where all devices would end together, if each kept the cost per share that it has at its present
@@ -89,7 +94,7 @@ double level(const Situation& situation, double limit, std::span<double> best) {
             best_seconds = seconds;
             std::ranges::copy(shares.get(), best.begin());
         }
-        if (!(best_seconds * (1 + tuning::least_share) < before)) return best_seconds;
+        if (!(scaled(situation, best_seconds, 1 + tuning::least_share) < before)) return best_seconds;
     }
 }
 
@@ -100,8 +105,7 @@ void give_all(std::span<double> weights, std::size_t slot) {
 
 /// What no later dispatch shares in after a trial: its fetches count in full, and again for the way back.
 double moving_seconds(const Candidate& one, double share) {
-    const double fetch = one.stream_seconds * share + one.fetch_seconds * std::max(share - one.resident_share, 0.0);
-    return (2 * one.reuse - 1) * fetch + 2 * (one.reuse - 1) * one.overhead_seconds;
+    return (2 * one.reuse - 1) * one.fetch_seconds_for(share);
 }
 
 /// Sets the shares with which a split is tried, and returns what that is expected to take.
@@ -132,7 +136,7 @@ public:
 Choice choose(const Situation& situation, std::span<double> weights) {
     const Candidates candidates = situation.candidates;
     const auto best = std::ranges::min_element(candidates, {}, seconds_alone);
-    const double limit = limit_for_split(*best);
+    const double limit = limit_for_split(situation, *best);
     Choice split{"a split ends first", level(situation, limit, weights)};
     if (split.best_seconds == never) std::ranges::fill(weights, 0);
 
@@ -140,7 +144,7 @@ Choice choose(const Situation& situation, std::span<double> weights) {
     std::ranges::transform(candidates, previous.get().begin(), &Candidate::previous_share);
     if (std::reduce(previous.get().begin(), previous.get().end()) > 1 - tuning::least_share) {
         const double kept = seconds_together(situation, previous.get());
-        if (kept < split.best_seconds * tuning::tie_factor * tuning::tie_factor) {
+        if (kept < scaled(situation, split.best_seconds, tuning::tie_factor * tuning::tie_factor)) {
             split = {"a split ends first, and its data is in place", kept};
             std::ranges::copy(previous.get(), weights.begin());
         }
@@ -156,7 +160,7 @@ Choice choose(const Situation& situation, std::span<double> weights) {
 
 void consider_trial(const Situation& situation, const Situation& hopeful, double budget_seconds,
                     std::span<double> weights, Choice& choice) {
-    double limit = choice.best_seconds / tuning::tie_factor;
+    double limit = scaled(situation, choice.best_seconds, 1 / tuning::tie_factor);
     const bool splits = is_split(weights);
     const std::size_t chosen = std::ranges::max_element(weights) - weights.begin();
     // A first run says little, so what was chosen gets its second before anything is tried against it.
@@ -176,7 +180,7 @@ void consider_trial(const Situation& situation, const Situation& hopeful, double
             give_all(weights, slot);
     }
     if (splits || choice.price_seconds) return;
-    limit = limit_for_split(situation.candidates[chosen]);
+    limit = limit_for_split(situation, situation.candidates[chosen]);
     Shares hoped_shares{situation.candidates};
     Shares shares{situation.candidates};
     const double hoped = level(hopeful, limit, hoped_shares.get());

@@ -13,6 +13,10 @@ int magnitude_of(const CostCurve::Point& point) {
 
 }  // namespace
 
+bool is_too_small_to_scale(double seconds, double scale) {
+    return seconds < tuning::short_seconds && scale > tuning::guess_factor;
+}
+
 void CostCurve::add_sample(double work, double seconds_per_work) {
     auto point = std::ranges::lower_bound(points_, std::ilogb(work), {}, magnitude_of);
     if (point == points_.end() || magnitude_of(*point) != std::ilogb(work)) point = points_.insert(point, Point{work});
@@ -30,8 +34,7 @@ std::optional<double> CostCurve::seconds_for(double work, double filling_work) c
     const Point& below = *std::prev(above);
     if (above != points_.end())
         return std::lerp(below.seconds(), above->seconds(), (work - below.work) / (above->work - below.work));
-    if (below.seconds() < tuning::short_seconds && scaled_from(below) > tuning::guess_factor * below.seconds())
-        return std::nullopt;
+    if (is_too_small_to_scale(below.seconds(), scaled_from(below) / below.seconds())) return std::nullopt;
     return scaled_from(below);
 }
 

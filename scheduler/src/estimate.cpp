@@ -2,6 +2,7 @@
 #include <tandem/scheduler/tuning.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::detail {
 
@@ -31,6 +32,14 @@ double doubt_since(double time, double now) {
     const double span = time > 0 ? std::min(tuning::patience * time, tuning::memory_seconds) : tuning::memory_seconds;
     const double age = (now - time) / span;
     return 1 + age * age;
+}
+
+std::optional<double> Shortfall::note_run(double seconds, double perfect_seconds) {
+    lasted_seconds_ += perfect_seconds;
+    seconds_ += seconds;
+    perfect_seconds_ += perfect_seconds;
+    if (tuning::patience * perfect_seconds_ < std::min(lasted_seconds_, tuning::memory_seconds)) return std::nullopt;
+    return std::max(std::exchange(seconds_, 0) / std::exchange(perfect_seconds_, 0), 1.0);
 }
 
 double TrialBudget::left_seconds(double now) const {

@@ -9,7 +9,12 @@ Range Habits::note_kernel(bool writes, Index queued, Index bytes, double advanta
     return read_next;
 }
 
-void Habits::note_layout(const Split& split, bool has_ended) {
+void Habits::note_writer(const Plan& plan) {
+    if (!plan.choice.price_seconds) reuse.written_on(plan.split.planned_devices());
+    set_layout(plan.split, false);
+}
+
+void Habits::set_layout(const Split& split, bool has_ended) {
     layout_.clear();
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         layout_.resize(split.candidate(slot).device + 1);

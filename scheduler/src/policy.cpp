@@ -81,6 +81,10 @@ double Candidate::seconds_for(double share, double compute_seconds) const {
     return wait_seconds + overhead_seconds + steps.longest + steps.others / chunks_for(share, compute_seconds);
 }
 
+double Candidate::fetch_seconds_for(double share) const {
+    return fixed_fetch_seconds + stream_seconds * share + fetch_seconds * std::max(share - resident_share, 0.0);
+}
+
 std::shared_ptr<const Policy> fixed_ratio(std::vector<double> weights) {
     if (!std::ranges::all_of(weights, [](double weight) { return weight >= 0 && std::isfinite(weight); })) {
         throw UsageError("the weights of a fixed ratio must be finite and not negative");

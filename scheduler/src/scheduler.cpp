@@ -9,14 +9,6 @@
 namespace tandem::detail {
 namespace {
 
-DeviceSet planned_devices(const Split& split) {
-    DeviceSet devices;
-    for (std::size_t slot = 0; slot < split.slots(); ++slot) {
-        if (split.planned_share(slot) > 0) devices.insert(split.candidate(slot).device);
-    }
-    return devices;
-}
-
 bool has_changed(double ratio) {
     return std::max(ratio, 1 / ratio) > tuning::change_factor;
 }
@@ -36,15 +28,26 @@ std::optional<double> perfect_seconds(const Split& split) {
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const auto [share, compute_seconds] = split.result(slot);
         if (share == 0) continue;
-        Candidate candidate = split.candidate(slot);
+        const Candidate& candidate = split.candidate(slot);
         if (!compute_seconds || candidate.measurements == 0 || candidate.wait_seconds > 0) return std::nullopt;
         // The plan was wrong, and not the idea of splitting.
         if (has_changed(*compute_seconds / candidate.shared_seconds.value_or(0))) return std::nullopt;
-        candidate.stream_seconds *= candidate.reuse;
-        candidate.fetch_seconds *= candidate.reuse;
-        rate += share / candidate.seconds_for(share, *compute_seconds);
+        // The plan did not allow for the part of its copies that it put down to later dispatches.
+        const double unplanned_seconds = (candidate.reuse - 1) * candidate.fetch_seconds_for(share);
+        rate += share / (candidate.seconds_for(share, *compute_seconds) + unplanned_seconds);
     }
     return 1 / rate;
+}
+
+void learn_split_factor(const Plan& plan, double seconds) {
+    Experience& experience = *plan.subject.experience;
+    if (plan.is_cold) experience.shortfall = {};
+    const std::optional<double> perfect = plan.split.sole_slot() ? std::nullopt : perfect_seconds(plan.split);
+    const std::optional<double> factor = perfect ? experience.shortfall.note_run(seconds, *perfect) : std::nullopt;
+    if (!factor) return;
+    // A cold run is an upper bound, so one that does far better than was expected needs no second.
+    if (plan.is_cold && *factor * tuning::change_factor < experience.split_factor.value()) experience.split_factor = {};
+    experience.split_factor.add(*factor, experience.seconds, plan.is_cold);
 }
 
 /// The situation if all went as well as may be hoped.
@@ -60,7 +63,10 @@ Situation hopeful_situation(Plan& plan) {
         plan.hopes[slot] = hope;
     }
     const double factor = experience.split_factor.value() ? experience.split_factor.hope(experience.seconds) : 1;
-    return {plan.hopes, plan.situation.divisible, plan.situation.exchange_seconds, std::max(factor, 1.0)};
+    Situation situation = plan.situation;
+    situation.candidates = plan.hopes;
+    situation.split_factor = std::clamp(factor, 1.0, std::max(situation.split_factor, 1.0));
+    return situation;
 }
 
 /// As a policy is promised it, with the guesses apart from what was measured. The copies take the room of the hopes,
@@ -141,7 +147,7 @@ void Scheduler::note_start(Plan& plan, double (*clock)()) {
     const Split& split = plan.split;
     Experience* const experience = plan.subject.experience;
     if (experience != nullptr) {
-        const DeviceSet devices = planned_devices(split);
+        const DeviceSet devices = split.planned_devices();
         plan.is_cold = std::exchange(experience->last_devices, devices) != devices;
         experience->is_on_trial |= plan.choice.price_seconds.has_value();
         trials.charge(plan.choice.price_seconds.value_or(0));
@@ -195,17 +201,20 @@ void Scheduler::learn(const Plan& plan, double seconds) const {
         computed_seconds =
             std::max(computed_seconds, share * shown.value_or(split.candidate(slot).shared_seconds.value_or(0)));
     }
+    // With nothing to go by, a device may have been given a mere crumb.
+    const bool was_blind = std::ranges::all_of(plan.candidates, [](const auto& one) { return one.measurements == 0; });
     experience.seconds += computed_seconds;
     for (std::size_t slot = 0; slot < split.slots(); ++slot) {
         const auto [share, shown] = split.result(slot);
         if (!shown) continue;
-        const DeviceId device = split.candidate(slot).device;
-        Experience::OnDevice& seen = costs.experience(plan.subject, device);
-        add_sample(*shown * costs.device(device).clock / plan.subject.work, experience.seconds, plan.is_cold,
+        const Candidate& candidate = split.candidate(slot);
+        const double counted = std::max(share, candidate.saturating_share);
+        if (was_blind && is_too_small_to_scale(*shown * counted, 1 / counted)) continue;
+        Experience::OnDevice& seen = costs.experience(plan.subject, candidate.device);
+        add_sample(*shown * costs.device(candidate.device).clock / plan.subject.work, experience.seconds, plan.is_cold,
                    share == 1 ? seen.alone : seen.shared, share == 1 ? seen.shared : seen.alone);
     }
-    if (const std::optional<double> perfect = split.sole_slot() ? std::nullopt : perfect_seconds(split))
-        experience.split_factor.add(std::max(seconds / *perfect, 1.0), experience.seconds, plan.is_cold);
+    learn_split_factor(plan, seconds);
 }
 
 Range Scheduler::likely_slices(const Facts& facts, DeviceId device) {

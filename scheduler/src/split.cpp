@@ -142,6 +142,14 @@ Range Split::kept_slices(std::size_t slot) const {
     return Range{granules_ - count, granules_}.scaled(work_.granule).intersection({0, work_.slices});
 }
 
+DeviceSet Split::planned_devices() const {
+    DeviceSet devices;
+    for (const Part& part : parts_) {
+        if (part.planned > 0) devices.insert(part.candidate.device);
+    }
+    return devices;
+}
+
 double Split::next_review(double now) const {
     const double seconds = tuning::least_share * (now - start_time_);
     return now + std::clamp(seconds, tuning::brief_seconds, tuning::chunk_seconds / tuning::patience);

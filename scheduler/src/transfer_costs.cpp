@@ -64,7 +64,9 @@ void TransferCosts::add_fetch(const Operand& operand, const Place& place, double
     const double missing_seconds = seconds_for(place.missing_bytes);
     real_seconds_ += missing_seconds;
     divided_seconds_ += missing_seconds / uses;
-    candidate_.overhead_seconds += (latency + (is_by_chunk(operand) ? 0 : missing_seconds)) / uses;
+    const double fixed_seconds = (latency + (is_by_chunk(operand) ? 0 : missing_seconds)) / uses;
+    candidate_.overhead_seconds += fixed_seconds;
+    candidate_.fixed_fetch_seconds += fixed_seconds;
     if (!is_by_chunk(operand)) return;
     const double resident = 1 - static_cast<double>(place.missing_bytes) / static_cast<double>(operand.bytes());
     const double seconds = seconds_for(operand.bytes()) / uses;

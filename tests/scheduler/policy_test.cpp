@@ -3,6 +3,7 @@
 #include <support/errors.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -81,6 +82,71 @@ TEST(Adaptive, IsNotThrownByASpikeOrASlowFirstLaunch) {
     machine.run();
     machine.seconds[1] = 0.01;
     EXPECT_LT(machine.run().seconds, 1.05 * 0.005);
+}
+
+TEST(Adaptive, KeepsASplitThroughAHiccupButNotOnceItStaysSlow) {
+    for (const auto& [good_runs, slow_runs] : {std::pair{1, 1}, {300, 4}}) {
+        VirtualMachine machine{{0.002, 0.002}};
+        machine.seconds_after(good_runs);
+        machine.split_delay_seconds = 0.003;
+        machine.seconds_after(slow_runs);
+        machine.split_delay_seconds = 0;
+        for (int run = 0; run < 100; ++run) ASSERT_LT(machine.run().seconds, 0.0012) << good_runs << ", " << run;
+
+        machine.split_delay_seconds = 0.003;
+        machine.seconds_after(200);
+        double total = 0;
+        for (int run = 0; run < 1000; ++run) total += machine.run().seconds;
+        EXPECT_LT(total, 1.03 * 1000 * 0.002);
+    }
+}
+
+TEST(Adaptive, ReturnsToASplitHoweverManyKernelsWouldShareItsCopies) {
+    VirtualMachine machine{{0.002, 0.003}};
+    machine.split_delay_seconds = 0.003;
+    machine.seconds_after(20);
+    machine.split_delay_seconds = 0;
+    machine.adjust = [](Candidate& candidate) {
+        if (candidate.device == cpu_device) return;
+        candidate.reuse = 10'000;
+        candidate.stream_seconds = 0.001 / candidate.reuse;
+    };
+    EXPECT_LT(machine.seconds_after(500), 0.0013);
+}
+
+TEST(Adaptive, SplitsBehindItsOwnPredecessorsButNotBehindOtherWork) {
+    const Candidate cpu{.wait_seconds = 0.5, .shared_seconds = 0.002, .alone_seconds = 0.002, .measurements = 3};
+    Candidate candidates[] = {cpu, cpu};
+    candidates[1].device = 1;
+    std::array<double, 2> weights{};
+    adaptive()->share({.candidates = candidates, .split_factor = 1.1, .common_wait_seconds = 0.5}, weights);
+    EXPECT_NEAR(weights[1], 0.5, 0.01);
+    adaptive()->share({.candidates = candidates}, weights);
+    EXPECT_THAT(weights, ElementsAre(1, 0));
+}
+
+TEST(Adaptive, DoesNotJudgeADeviceByAChunkThatWasMostlyLatency) {
+    VirtualMachine machine{{0.0003, 0.00005}};
+    machine.least_accelerator_seconds = 8e-6;
+    machine.run(*fixed_ratio({0.999, 0.001}));
+    EXPECT_LT(machine.seconds_after(5), 0.0001);
+}
+
+TEST(Reuse, DoesNotTakeCopiesForFreeWhileKernelsMoveTheDataToAndFro) {
+    detail::Reuse reuse;
+    const auto write_on = [&](DeviceSet devices, int kernels) {
+        for (; kernels > 0; --kernels) {
+            reuse.kernel_used(true, 0);
+            reuse.written_on(devices);
+        }
+    };
+    write_on({0}, 100);
+    write_on({0, 1}, 1);
+    EXPECT_GT(reuse.uses_ahead(1), 100);
+    write_on({0}, 2);
+    EXPECT_EQ(reuse.uses_ahead(1000), 1);
+    write_on({0}, 1000);
+    EXPECT_GT(reuse.uses_ahead(1), 100);
 }
 
 TEST(Adaptive, FollowsADeviceThatLosesHalfItsSpeed) {

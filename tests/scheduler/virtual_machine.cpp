@@ -71,7 +71,8 @@ private:
     }
 
     double chunk_seconds(std::size_t slot, Range slices) const {
-        return std::max(seconds_of(slot, slices), slot == 0 ? machine_.least_cpu_seconds : 0);
+        return std::max(seconds_of(slot, slices),
+                        slot == 0 ? machine_.least_cpu_seconds : machine_.least_accelerator_seconds);
     }
 
     void hand_out() {
@@ -136,6 +137,7 @@ VirtualMachine::Outcome VirtualMachine::run(const Policy& policy) {
     detail::Plan plan;
     start(policy, plan);
     Outcome outcome = Run{*this, plan.split}.finish();
+    if (!plan.split.sole_slot()) outcome.seconds += split_delay_seconds;
     scheduler_.note_end(plan, false, {}, now_ += outcome.seconds);
     return outcome;
 }

@@ -35,6 +35,10 @@ public:
     bool divisible = true;
     /// No chunk of the CPU is briefer, as when one slice keeps one thread that long.
     double least_cpu_seconds = 0;
+    /// What a split takes beyond the work of its devices.
+    double split_delay_seconds = 0;
+    /// What a chunk of an accelerator takes however small it is.
+    double least_accelerator_seconds = 0;
     /// The part of the whole cost that lies below a point of the grid, both from 0 to 1.
     std::function<double(double)> cost_below = [](double point) { return point; };
     /// Says where the data lies.

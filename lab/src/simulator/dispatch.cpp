@@ -80,7 +80,7 @@ Dispatch::Dispatch(World& world, const Workload::Kernel& kernel, const Workload:
         const bool writes = access.mode != AccessMode::read;
         read_next_.push_back(buffer.habits.note_kernel(writes, buffer.queued_kernels--, access.bytes.size(),
                                                        world.have_gpus_started() ? plan_.advantage_seconds : 0));
-        if (writes) buffer.habits.note_layout(split_, false);
+        if (writes) buffer.habits.note_writer(plan_);
     }
 }
 
@@ -284,7 +284,7 @@ bool Dispatch::advance(SimulatedRun& totals) {
     if (!chunks_.empty() || !split_.all_given()) return false;
     world_.scheduler.note_end(plan_, false, sharing_memory_, world_.hardware.now());
     for (const Workload::Access& access : step_.accesses) {
-        if (access.mode != AccessMode::read) world_.buffers[access.buffer].habits.note_layout(split_, true);
+        if (access.mode != AccessMode::read) world_.buffers[access.buffer].habits.note_layout(split_);
     }
     return true;
 }

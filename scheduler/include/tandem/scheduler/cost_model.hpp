@@ -18,6 +18,9 @@
 
 namespace tandem::detail {
 
+/// Whether a chunk that took `seconds` may have been mostly latency, and so says nothing of one `scale` times as large.
+bool is_too_small_to_scale(double seconds, double scale);
+
 /// How long the chunks of one kernel take on one device, as a function of their work: items times work hint.
 class CostCurve {
 public:
@@ -71,6 +74,8 @@ struct Experience {
 
     std::vector<OnDevice> devices;
     Estimate split_factor;
+    /// Of the splits since the last change of plan.
+    Shortfall shortfall;
     /// The clock of those estimates: how long its dispatches have computed.
     double seconds = 0;
     /// The devices of the last plan.

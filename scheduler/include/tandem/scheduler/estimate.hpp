@@ -38,6 +38,20 @@ private:
 /// The factor by which what was known at `time` may have changed by `now`.
 double doubt_since(double time, double now);
 
+/// Makes samples of how much longer runs take than perfect ones. The longer a plan has lasted, the more of its runs go
+/// into one, so that a hiccup does not end a plan that has long been good.
+class Shortfall {
+public:
+    /// A sample, if one is complete.
+    std::optional<double> note_run(double seconds, double perfect_seconds);
+
+private:
+    double lasted_seconds_ = 0;
+    /// Since the last sample.
+    double seconds_ = 0;
+    double perfect_seconds_ = 0;
+};
+
 /// What trials may cost: a part of the program's time so far, less what they have cost. A *trial* is a plan that is
 /// expected to lose, but might win.
 class TrialBudget {

@@ -19,6 +19,8 @@ struct Candidate {
     double wait_seconds = 0;
     /// The price of taking any share: latency, and the data that every chunk needs.
     double overhead_seconds = 0;
+    /// The part of that which is for fetching.
+    double fixed_fetch_seconds = 0;
 
     /// To fetch, for all slices, the data of which it holds nothing.
     double stream_seconds = 0;
@@ -56,6 +58,9 @@ struct Candidate {
     /// The time in which it would finish `share`, if computing all slices takes `compute_seconds`.
     double seconds_for(double share, double compute_seconds) const;
 
+    /// The part of that which is for fetching, if all stays in its memory.
+    double fetch_seconds_for(double share) const;
+
     /// Into how many chunks `share` is best cut, so that copies overlap with kernels.
     int chunks_for(double share, double compute_seconds) const;
 };
@@ -70,6 +75,8 @@ struct Situation {
     double exchange_seconds = 0;
     /// How much longer splits of this dispatch have taken than a perfect one would.
     double split_factor = 1;
+    /// The part of every wait that is for the dispatch's own predecessors, and so the same whatever is chosen.
+    double common_wait_seconds = 0;
 };
 
 /// Decides how dispatches are shared between devices. It is asked only if there are two or more candidates. Threads

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tandem/devices/device_info.hpp>
 #include <tandem/queues/range.hpp>
 #include <tandem/scheduler/hardware.hpp>
 #include <tandem/scheduler/tuning.hpp>
@@ -29,9 +30,23 @@ public:
         if (writes) ++writes_.so_far;
     }
 
-    /// The kernels, from the next one on, that will use a copy before the host overwrites it. `queued` are known to
-    /// come.
-    double uses_ahead(Index queued) const { return static_cast<double>(std::max(uses_.ahead(), queued)); }
+    /// For a kernel that writes it, and is no trial.
+    void written_on(DeviceSet devices) {
+        if (devices != devices_) {
+            time_away_ = devices == earlier_devices_ ? stay_ : 0;
+            earlier_devices_ = std::exchange(devices_, devices);
+            stay_ = 0;
+        }
+        ++stay_;
+    }
+
+    /// The kernels, from the next one on, that will use a copy before it is overwritten elsewhere. `queued` are known
+    /// to come.
+    double uses_ahead(Index queued) const {
+        const Index uses = std::max(uses_.ahead(), queued);
+        // Data that has come back to its devices is expected to come back as soon again, until that is long ago.
+        return static_cast<double>(time_away_ > 0 ? std::min(uses, time_away_ + stay_ / tuning::patience) : uses);
+    }
     /// The same for as long as the buffer lives.
     double all_uses_ahead(Index queued) const { return static_cast<double>(std::max(2 * all_uses_ + 1, queued)); }
 
@@ -80,6 +95,11 @@ private:
     Range host_reads_;
     Index all_uses_ = 0;
     double pull_seconds_ = 0;
+    /// Those that write it, and those that did before. Stays count such kernels, and the last is 0 unless it came back.
+    DeviceSet devices_;
+    DeviceSet earlier_devices_;
+    Index stay_ = 0;
+    Index time_away_ = 0;
 };
 
 }  // namespace tandem::detail

@@ -73,6 +73,7 @@ public:
     /// The slot that the plan gives everything to, if there is one.
     std::optional<std::size_t> sole_slot() const { return sole_slot_; }
     bool can_hand_over() const { return work_.can_hand_over; }
+    DeviceSet planned_devices() const;
     double planned_seconds() const { return planned_seconds_; }
     double start_time() const { return start_time_; }
 
