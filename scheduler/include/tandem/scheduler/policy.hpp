@@ -19,7 +19,7 @@ struct Candidate {
     double wait_seconds = 0;
     /// The price of taking any share: latency, and the data that every chunk needs.
     double overhead_seconds = 0;
-    /// The part of that which is for fetching.
+    /// The part of `overhead_seconds` that is for fetching.
     double fixed_fetch_seconds = 0;
 
     /// To fetch, for all slices, the data of which it holds nothing.
@@ -58,7 +58,7 @@ struct Candidate {
     /// The time in which it would finish `share`, if computing all slices takes `compute_seconds`.
     double seconds_for(double share, double compute_seconds) const;
 
-    /// The part of that which is for fetching, if all stays in its memory.
+    /// The time to fetch what it lacks for `share`, if all of that can stay in its memory.
     double fetch_seconds_for(double share) const;
 
     /// Into how many chunks `share` is best cut, so that copies overlap with kernels.

@@ -95,9 +95,10 @@ private:
     Range host_reads_;
     Index all_uses_ = 0;
     double pull_seconds_ = 0;
-    /// Those that write it, and those that did before. Stays count such kernels, and the last is 0 unless it came back.
+    /// Those that write it, and those that did before them.
     DeviceSet devices_;
     DeviceSet earlier_devices_;
+    /// In kernels that wrote it: how long it has been there, and if it has come back there, how long it was away.
     Index stay_ = 0;
     Index time_away_ = 0;
 };
