@@ -13,7 +13,9 @@ namespace tandem::test {
 inline bool is_held(Runtime& runtime, const Event& event) {
     if (event.ready()) return false;  // This also makes all ready that can be.
     Queue queue{runtime};
-    EXPECT_TRUE(queue.submit([] {}).wait_for(std::chrono::seconds{60}));  // A plain wait would run it out of turn.
+    // The first may overtake a task that the thread is just taking from its queue, but the second cannot.
+    for (int probe = 0; probe < 2; ++probe)
+        EXPECT_TRUE(queue.submit([] {}).wait_for(std::chrono::seconds{60}));  // A plain wait would run it out of turn.
     return !event.ready();
 }
 
