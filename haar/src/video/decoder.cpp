@@ -55,6 +55,7 @@ public:
         context_ = own(av_.avcodec_alloc_context3(codec));
         forget_logged_error();
         check(av_.avcodec_parameters_to_context(context_.get(), stream.codecpar));
+        context_->opaque = &complaints_;
         context_->pkt_timebase = stream.time_base;
         context_->max_pixels = max_file_pixels;
         context_->apply_cropping = 0;
@@ -102,8 +103,9 @@ private:
     }
 
     Frame frame_of(Owned<AVFrame> pixels) {
+        const bool has_complained = complaints_.take() && has_started_;
         has_started_ = true;
-        if (pixels->decode_error_flags != 0) demuxer_.note_damaged_frame();
+        demuxer_.note_frame(pixels->best_effort_timestamp, has_complained || pixels->decode_error_flags != 0);
         // H.264 may say it with one frame for all that follow.
         orientation_ = orientation_of(*pixels).value_or(orientation_);
         const auto frame = std::make_shared<const DecodedFrame>(DecodedFrame{source_, std::move(pixels)});
@@ -131,6 +133,7 @@ private:
     const Ffmpeg& av_ = ffmpeg();
     std::shared_ptr<Source> source_;
     Demuxer& demuxer_ = source_->demuxer;
+    Complaints complaints_;
     Owned<AVCodecContext> context_;
     Orientation orientation_;
     std::optional<std::int64_t> first_stamp_;

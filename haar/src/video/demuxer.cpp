@@ -180,7 +180,8 @@ const AVPacket* Demuxer::end() {
     if (is_format("mpegts") && other_video_byte_ > last_own_byte_)
         throw failure("another video stream follows its first, and is not read");
     if (landmarks_.is_watching()) check_the_rest();
-    if (landmarks_.take_last_breaks()) suspicion_.raise(damaged_packet);
+    // No later time can show whether these are padding, but a file that is padded has had others.
+    if (landmarks_.take_last_breaks() && (is_format("asf") || !has_had_breaks_)) suspicion_.raise(damaged_packet);
     if (states_more_frames()) suspicion_.raise("its index lists more");
     suspicion_.settle();
     return nullptr;
@@ -218,9 +219,10 @@ bool Demuxer::states_more_frames() const {
     return is_format("wtv") && static_cast<double>(first.duration) * av_q2d(first.time_base) > end_seconds_;
 }
 
-void Demuxer::note_damaged_frame() {
+void Demuxer::note_frame(std::int64_t stamp, bool is_damaged) {
     // Here a frame is known only by its own start code, without which it passes for a part of the one before.
-    if (is_format("mpeg") || is_format("wtv")) suspicion_.hint("a frame is damaged");
+    if (is_damaged && (is_format("mpeg") || is_format("wtv"))) suspicion_.hint("a frame is damaged");
+    suspicion_.pass_frame(stamp != AV_NOPTS_VALUE ? std::optional{stamp} : std::nullopt);
 }
 
 void Demuxer::note_own(const AVPacket& packet) {
@@ -233,12 +235,13 @@ void Demuxer::note_own(const AVPacket& packet) {
         } else {
             // An MPEG stream may have padding or a recorder's own data between its packets.
             suspicion_.hint(damaged_packet);
+            has_had_breaks_ = true;
         }
     }
     // The time goes back where two recordings were joined, but in these formats after damage that passed for a frame.
     const bool may_be_joined = !is_format("asf") && !is_format("nut") && !is_format("wtv");
     if (own_packets_ > 0 && stamp < last_own_stamp_ && may_be_joined) suspicion_.drop();
-    suspicion_.pass(packet.dts != AV_NOPTS_VALUE ? std::optional{packet.dts} : std::nullopt, packet.duration);
+    suspicion_.pass_packet(packet.duration);
     ++own_packets_;
     last_own_byte_ = std::max(last_own_byte_, packet.pos);
     last_own_stamp_ = stamp;

@@ -30,8 +30,8 @@ public:
     /// Why frames may be missing near the last packet, or nothing. Each cause is given once.
     std::string take_damage() { return suspicion_.take_damage(); }
 
-    /// The decoder has hidden damage in a frame.
-    void note_damaged_frame();
+    /// Takes each frame that is decoded, and whether the decoder has hidden damage in it or near it.
+    void note_frame(std::int64_t stamp, bool is_damaged);
 
     /// An Error that says what cannot be decoded, and why.
     Error failure(const std::string& reason) const;
@@ -72,6 +72,7 @@ private:
     Owned<AVPacket> ahead_;
 
     Suspicion suspicion_;
+    bool has_had_breaks_ = false;
 
     std::int64_t own_packets_ = 0;
     std::int64_t last_own_byte_ = 0;

@@ -4,7 +4,10 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <map>
+#include <mutex>
 #include <string_view>
+#include <utility>
 
 namespace tandem::haar {
 namespace {
@@ -16,12 +19,38 @@ thread_local Message logged_error{};
 /// Those of a container, and not of the streams in it.
 thread_local Message container_error{};
 
+/// By the address of each Complaints, since the program's own codecs log here too, whose `opaque` may be anything.
+struct Listeners {
+    std::mutex mutex;
+    std::map<const void*, bool> has_heard;
+};
+
+/// It is never destroyed, since a static object may hold a decoder.
+Listeners& listeners() {
+    static auto& all = *new Listeners;
+    return all;
+}
+
+bool is_of_class(const void* source, const AVClass* kind) {
+    return source != nullptr && *static_cast<const AVClass* const*>(source) == kind;
+}
+
+void note_complaint(const void* source) {
+    if (!is_of_class(source, ffmpeg().avcodec_get_class())) return;
+    const auto& codec = *static_cast<const AVCodecContext*>(source);
+    auto& [mutex, has_heard] = listeners();
+    const std::lock_guard lock{mutex};
+    if (const auto entry = has_heard.find(codec.opaque); entry != has_heard.end()) entry->second = true;
+}
+
 /// How the demuxers for NUT, WTV, MXF and ASF start to say, below the level of an error, that they skip data.
 constexpr std::string_view notes_of_loss[] = {"syncing from", "encountered broken chunk", "edit unit sync lost",
                                               "freeing incomplete packet"};
 
 void keep_first_error(void* source, int level, const char* format, std::va_list arguments) {
     const auto is_start = [&](std::string_view note) { return std::string_view{format}.starts_with(note); };
+    // H.264's decoder makes up for a missing frame, and says so only to those who debug it.
+    if (level <= AV_LOG_ERROR || is_start("Frame num gap")) note_complaint(source);
     if (level > AV_LOG_ERROR) {
         if (container_error[0] == '\0' && std::ranges::any_of(notes_of_loss, is_start))
             container_error = {"a packet is damaged"};
@@ -30,9 +59,7 @@ void keep_first_error(void* source, int level, const char* format, std::va_list 
     Message message{};
     std::vsnprintf(message.data(), message.size(), format, arguments);
     if (logged_error[0] == '\0') logged_error = message;
-    const bool is_container =
-        source != nullptr && *static_cast<const AVClass**>(source) == ffmpeg().avformat_get_class();
-    if (is_container && container_error[0] == '\0') container_error = message;
+    if (is_of_class(source, ffmpeg().avformat_get_class()) && container_error[0] == '\0') container_error = message;
 }
 
 std::string first_line_of(const Message& message) {
@@ -65,6 +92,21 @@ void forget_logged_error() {
 
 std::string logged_container_error() {
     return first_line_of(container_error);
+}
+
+Complaints::Complaints() {
+    const std::lock_guard lock{listeners().mutex};
+    listeners().has_heard.emplace(this, false);
+}
+
+Complaints::~Complaints() {
+    const std::lock_guard lock{listeners().mutex};
+    listeners().has_heard.erase(this);
+}
+
+bool Complaints::take() {
+    const std::lock_guard lock{listeners().mutex};
+    return std::exchange(listeners().has_heard.at(this), false);
 }
 
 std::string reason_for(int code) {

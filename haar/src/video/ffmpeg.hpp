@@ -41,6 +41,7 @@ struct Ffmpeg {
     TANDEM_IMPORT(codec, av_packet_free);
     TANDEM_IMPORT(codec, av_packet_unref);
     TANDEM_IMPORT(codec, av_packet_rescale_ts);
+    TANDEM_IMPORT(codec, avcodec_get_class);
     TANDEM_IMPORT(codec, avcodec_get_name);
     TANDEM_IMPORT(codec, avcodec_find_decoder);
     TANDEM_IMPORT(codec, avcodec_find_encoder_by_name);
@@ -101,6 +102,19 @@ void forget_logged_error();
 
 /// Empty if there is none since then. A demuxer says only there that it has skipped damage.
 std::string logged_container_error();
+
+/// Hears of the errors that a codec logs on any of its threads, if it is the `opaque` of that codec's context. A
+/// decoder may say only there that a frame is missing.
+class Complaints {
+public:
+    Complaints();
+    ~Complaints();
+    Complaints(const Complaints&) = delete;
+    Complaints& operator=(const Complaints&) = delete;
+
+    /// Whether there were any since the last call.
+    bool take();
+};
 
 struct FreeFfmpegObject {
     void operator()(AVFrame* frame) const { ffmpeg().av_frame_free(&frame); }

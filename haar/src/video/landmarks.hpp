@@ -3,6 +3,7 @@
 #include "images/codecs.hpp"
 #include "video/packet_chain.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,8 +31,8 @@ public:
 
     /// Whether a packet is missing at or before that place. Each such place is given once.
     bool take_breaks_up_to(std::uint64_t position) { return chain_ && chain_->take_breaks_up_to(position); }
-    /// The same for all that the file says it holds.
-    bool take_last_breaks() { return data_end_ > 0 && take_breaks_up_to(data_end_ - 1); }
+    /// The same for all of the file. ASF's index is no break, so there it is all the data that the file states.
+    bool take_last_breaks() { return take_breaks_up_to(demuxer_ != "asf" ? end_ : std::max(data_end_, 1UL) - 1); }
 
 private:
     enum class Kind { header, fragment, size, data, page };

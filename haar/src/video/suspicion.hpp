@@ -7,7 +7,7 @@
 
 namespace tandem::haar {
 
-/// Weighs the signs that a video has lost frames against the times of its packets, since sound files show some of them.
+/// Weighs the signs that a video has lost frames against the times of its frames, since sound files show some of them.
 class Suspicion {
 public:
     /// It counts unless it is dropped within a few packets. An empty cause is none.
@@ -19,8 +19,9 @@ public:
     /// Where two recordings were joined.
     void drop() { cause_.clear(); }
 
-    /// Takes each packet of the video, with its decoding time and duration in the stream's unit.
-    void pass(std::optional<std::int64_t> stamp, std::int64_t duration);
+    /// Takes each packet of the video, and later each frame that comes of them. Times are in the stream's unit.
+    void pass_packet(std::int64_t duration);
+    void pass_frame(std::optional<std::int64_t> stamp);
 
     /// At the end of the file.
     void settle();
@@ -40,6 +41,7 @@ private:
     std::int64_t hinted_at_ = 0;
     std::optional<std::int64_t> gap_at_;
     std::optional<double> next_stamp_;
+    double frame_length_ = 0;
 };
 
 }  // namespace tandem::haar

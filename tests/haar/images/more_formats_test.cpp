@@ -194,6 +194,20 @@ TEST_F(MoreFormats, AVideoLosesNoFrameSilentlyToDamageThatFfmpegSkips) {
     }
 }
 
+TEST_F(MoreFormats, AVideoLosesNoFrameSilentlyThatOnlyItsDecoderMisses) {
+    const std::string file = test::content_of(film("-c:v libx264 -f vob a.mpg", "crop=96:70:3*n:170", 60));
+    // It starts a frame that others refer to. Zeros in that frame's place pass for padding.
+    const std::string start_code{"\0\0\1\x41", 4};
+    std::size_t place = 0;
+    for (int frame = 0; frame < 8; ++frame) {
+        place = file.find(start_code, place + 1);
+        const std::size_t count = file.find(start_code.substr(0, 3), place + 1) - place;
+        const Reading reading = read_content(std::string{file}.replace(place, count, count, '\0'));
+        EXPECT_LT(reading.frames.size(), 60) << frame;
+        EXPECT_THAT(reading.errors, ::testing::Contains(HasSubstr("may be lost"))) << frame;
+    }
+}
+
 TEST_F(MoreFormats, AnAnimatedPngIsTurnedUpright) {
     std::string file = test::content_of(film("b.apng"));
     const std::string turned_still = sample_file(random, PngVariant{.exif = exif_block(6, true)});

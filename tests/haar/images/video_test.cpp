@@ -251,6 +251,19 @@ TEST_F(Video, SaysThatFramesAreLostWhereTheirHeadersAreWipedOut) {
     }
 }
 
+TEST_F(Video, SaysThatItsLastFramesAreLostWhereOnlySoundFollows) {
+    film("-g 1 -q 2 silent.vob", "crop=96:70:9*n:170", 10);
+    run("ffmpeg -nostdin -v error -i silent.vob -f lavfi -i sine=d=3 -c:v copy a.vob");
+    std::string file = test::content_of(folder / "a.vob");
+    constexpr std::size_t pack_bytes = 2048;
+    const std::size_t last_pack = file.rfind(std::string{"\0\0\1\xe0", 4}) / pack_bytes * pack_bytes;
+    const std::size_t count = (last_pack / pack_bytes / 2) * pack_bytes;
+    file.replace(last_pack + pack_bytes - count, count, count, '\0');
+    const Reading reading = read_content(file);
+    EXPECT_LT(reading.frames.size(), 10);
+    EXPECT_THAT(reading.errors, ::testing::Contains(HasSubstr("may be lost")));
+}
+
 TEST_F(Video, GoesOnAfterAFrameThatCannotBeDecoded) {
     std::string file = test::content_of(film("-c:v png a.mov"));
     file[file.find("\x89PNG", file.find("\x89PNG") + 1)] = 'x';
