@@ -86,7 +86,7 @@ void both_against_gpu(benchmark::State& state) {
 }
 BENCHMARK_TEMPLATE(both_against_gpu, ThreeKernels)->Arg(100)->Iterations(10);
 BENCHMARK_TEMPLATE(both_against_gpu, Search)->Arg(4)->Iterations(10);
-BENCHMARK_TEMPLATE(both_against_gpu, ConjugateGradient)->Arg(4)->Iterations(10);
+BENCHMARK_TEMPLATE(both_against_gpu, ConjugateGradient)->Arg(4)->Iterations(100);
 
 }  // namespace
 }  // namespace tandem::bench
