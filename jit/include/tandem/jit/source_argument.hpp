@@ -34,8 +34,8 @@ struct ElementType {
 struct SourceParameter {
     enum class Role : char { number, reads, writes, sum, minimum, maximum };
 
-    Role role;
-    ElementType type;
+    Role role = Role::number;
+    ElementType type = {};
     /// Of a reducer. The dispatch sets it.
     bool has_one_bin = false;
 
@@ -48,7 +48,7 @@ struct SourceParameter {
 struct SourceArgument {
     using Role = SourceParameter::Role;
 
-    SourceParameter parameter;
+    SourceParameter parameter = {};
     /// Of a number.
     std::array<std::byte, 8> value = {};
     /// Of an access.

@@ -50,7 +50,7 @@ public:
     /// messages, if the source is wrong or does not fit the arguments, and Error if there is no compiler.
     template <int Dimensions, class... Arguments>
     Event dispatch(Queue& queue, const Grid<Dimensions>& grid, const Arguments&... arguments) const {
-        std::array<detail::SourceArgument, sizeof...(Arguments)> given{};
+        std::array<detail::SourceArgument, sizeof...(Arguments)> given;
         std::size_t count = 0;
         [[maybe_unused]] const auto note = [&]<class Argument>(const Argument& argument) {
             if constexpr (!is_option<Argument>) given[count++] = detail::SourceArgument::of(argument);
