@@ -1,5 +1,6 @@
 #include "video/conversion.hpp"
 #include "video/demuxer.hpp"
+#include "video/frame_clock.hpp"
 #include "video/video.hpp"
 
 #include <tandem/haar/image_file.hpp>
@@ -91,6 +92,7 @@ private:
             fault_ = std::current_exception();
         }
         is_draining_ = packet == nullptr;
+        if (packet != nullptr) packet_duration_ = packet->duration;
         if (packet != nullptr && std::exchange(is_first_packet_, false))
             has_started_ = (packet->flags & AV_PKT_FLAG_KEY) != 0;
         return av_.avcodec_send_packet(context_.get(), packet);
@@ -105,7 +107,8 @@ private:
     Frame frame_of(Owned<AVFrame> pixels) {
         const bool has_complained = complaints_.take() && has_started_;
         has_started_ = true;
-        demuxer_.note_frame(pixels->best_effort_timestamp, has_complained || pixels->decode_error_flags != 0);
+        const FrameClock::Time time = clock_.tick(pixels->best_effort_timestamp, seconds_shown(*pixels));
+        demuxer_.note_frame(time.frames_late, has_complained || pixels->decode_error_flags != 0);
         // H.264 may say it with one frame for all that follow.
         orientation_ = orientation_of(*pixels).value_or(orientation_);
         const auto frame = std::make_shared<const DecodedFrame>(DecodedFrame{source_, std::move(pixels)});
@@ -113,17 +116,14 @@ private:
                 [frame, orientation = orientation_](Wanted wanted) {
                     return turn_upright(frame->source->converter.convert(*frame->pixels, wanted), orientation);
                 },
-                bytes_held_by(*frame->pixels), seconds_of(frame->pixels->best_effort_timestamp)};
+                bytes_held_by(*frame->pixels), time.seconds};
     }
 
-    std::optional<double> seconds_of(std::int64_t stamp) {
-        // In AVI and MPEG-PS, the last frames that a decoder has held back have none.
-        if (stamp == AV_NOPTS_VALUE) return last_seconds_ ? *last_seconds_ += step_seconds_ : last_seconds_;
-        if (!first_stamp_) first_stamp_ = stamp;
-        const AVRational unit = demuxer_.stream().time_base;
-        const double seconds = (static_cast<double>(stamp) - static_cast<double>(*first_stamp_)) * unit.num / unit.den;
-        step_seconds_ = seconds - last_seconds_.value_or(0);
-        return last_seconds_ = seconds;
+    /// Either figure may be too short: a packet may hold just one field, and a codec may state a clock for its rate.
+    double seconds_shown(const AVFrame& frame) const {
+        const double by_rate =
+            context_->framerate.num > 0 ? (1 + frame.repeat_pict / 2.0) / av_q2d(context_->framerate) : 0;
+        return std::max(by_rate, static_cast<double>(packet_duration_) * av_q2d(context_->pkt_timebase));
     }
 
     void check(int code) const {
@@ -136,9 +136,9 @@ private:
     Complaints complaints_;
     Owned<AVCodecContext> context_;
     Orientation orientation_;
-    std::optional<std::int64_t> first_stamp_;
-    std::optional<double> last_seconds_;
-    double step_seconds_ = 0;
+    FrameClock clock_{demuxer_.stream().time_base};
+    /// That of the latest.
+    std::int64_t packet_duration_ = 0;
 
     bool is_first_packet_ = true;
     /// A recording that joins a stream in its middle starts with packets that refer to frames which it lacks. They are

@@ -219,10 +219,10 @@ bool Demuxer::states_more_frames() const {
     return is_format("wtv") && static_cast<double>(first.duration) * av_q2d(first.time_base) > end_seconds_;
 }
 
-void Demuxer::note_frame(std::int64_t stamp, bool is_damaged) {
+void Demuxer::note_frame(double frames_late, bool is_damaged) {
     // Here a frame is known only by its own start code, without which it passes for a part of the one before.
     if (is_damaged && (is_format("mpeg") || is_format("wtv"))) suspicion_.hint("a frame is damaged");
-    suspicion_.pass_frame(stamp != AV_NOPTS_VALUE ? std::optional{stamp} : std::nullopt);
+    suspicion_.pass_frame(frames_late);
 }
 
 void Demuxer::note_own(const AVPacket& packet) {
@@ -241,7 +241,7 @@ void Demuxer::note_own(const AVPacket& packet) {
     // The time goes back where two recordings were joined, but in these formats after damage that passed for a frame.
     const bool may_be_joined = !is_format("asf") && !is_format("nut") && !is_format("wtv");
     if (own_packets_ > 0 && stamp < last_own_stamp_ && may_be_joined) suspicion_.drop();
-    suspicion_.pass_packet(packet.duration);
+    suspicion_.pass_packet();
     ++own_packets_;
     last_own_byte_ = std::max(last_own_byte_, packet.pos);
     last_own_stamp_ = stamp;

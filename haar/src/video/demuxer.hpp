@@ -30,8 +30,8 @@ public:
     /// Why frames may be missing near the last packet, or nothing. Each cause is given once.
     std::string take_damage() { return suspicion_.take_damage(); }
 
-    /// Takes each frame that is decoded, and whether the decoder has hidden damage in it or near it.
-    void note_frame(std::int64_t stamp, bool is_damaged);
+    /// Takes each decoded frame, as `Suspicion` does, and whether the decoder has hidden damage in it or near it.
+    void note_frame(double frames_late, bool is_damaged);
 
     /// An Error that says what cannot be decoded, and why.
     Error failure(const std::string& reason) const;

@@ -16,23 +16,17 @@ void Suspicion::hint(const char* cause) {
     match_hint_and_gap();
 }
 
-void Suspicion::pass_packet(std::int64_t duration) {
-    frame_length_ = static_cast<double>(duration);
+void Suspicion::pass_packet() {
     // A parser hands the mark to a packet or two before the fault.
     constexpr int patience = 4;
     if (++packets_ - raised_at_ >= patience) settle();
 }
 
-void Suspicion::pass_frame(std::optional<std::int64_t> stamp) {
-    if (stamp) {
-        const double jump = next_stamp_ ? static_cast<double>(*stamp) - *next_stamp_ : 0;
-        // Film that is shown at a television's rate is off by half a frame.
-        if (jump > frame_length_ * 0.75) gap_at_ = packets_;
-        // Another recording starts. Damage sets the time back only by the few frames that are reordered.
-        if (jump < frame_length_ * -8) hint_ = nullptr;
-        next_stamp_ = static_cast<double>(*stamp);
-    }
-    if (next_stamp_) *next_stamp_ += frame_length_;
+void Suspicion::pass_frame(double frames_late) {
+    // Film that is shown at a television's rate is off by half a frame.
+    if (frames_late > 0.75) gap_at_ = packets_;
+    // Another recording starts. Damage sets the time back only by the few frames that are reordered.
+    if (frames_late < -8) hint_ = nullptr;
     match_hint_and_gap();
 }
 

@@ -19,9 +19,10 @@ public:
     /// Where two recordings were joined.
     void drop() { cause_.clear(); }
 
-    /// Takes each packet of the video, and later each frame that comes of them. Times are in the stream's unit.
-    void pass_packet(std::int64_t duration);
-    void pass_frame(std::optional<std::int64_t> stamp);
+    /// Takes each packet of the video, and later each frame that comes of them.
+    void pass_packet();
+    /// It starts so many frames' time after the end of the one before.
+    void pass_frame(double frames_late);
 
     /// At the end of the file.
     void settle();
@@ -40,8 +41,6 @@ private:
     const char* hint_ = nullptr;
     std::int64_t hinted_at_ = 0;
     std::optional<std::int64_t> gap_at_;
-    std::optional<double> next_stamp_;
-    double frame_length_ = 0;
 };
 
 }  // namespace tandem::haar

@@ -85,6 +85,14 @@ TEST_F(Video, GivesEachFrameItsOwnTime) {
     EXPECT_THAT(read(film("a.h264")).times, IsEmpty());
 }
 
+TEST_F(Video, GivesFramesWithoutAStampTheTimesThatLieBetween) {
+    std::vector<double> even_times(60);
+    for (int frame = 0; frame < 60; ++frame) even_times[frame] = frame / 25.0;
+    // So small a frame shares its packet, and its stamp, with many others.
+    for (const std::string options : {"-c:v libx264 a.mpg", "-c:v libx264 -bf 0 a.vob", "-bf 2 b.vob", "-bf 2 a.avi"})
+        EXPECT_THAT(read(film("-r 25 " + options, "fps=25,crop=96:70", 60)).times, are_times(even_times)) << options;
+}
+
 TEST_F(Video, OfOneFrameIsStillAVideo) {
     const std::vector<PictureResult> results = results_of(film("a.mp4", "crop=96:70", 1));
     ASSERT_EQ(results.size(), 1);
