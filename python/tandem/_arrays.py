@@ -18,7 +18,10 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_ROCM = 1, 2, 10
 
 
 def shape_of(shape: ShapeLike) -> tuple[int, ...]:
-    extents = tuple(map(operator.index, shape)) if isinstance(shape, Iterable) else (operator.index(shape),)
+    try:
+        extents = tuple(map(operator.index, shape)) if isinstance(shape, Iterable) else (operator.index(shape),)
+    except TypeError:
+        raise TypeError(f"a shape or a grid is one integer for each dimension, and not {shape!r}") from None
     if min(extents, default=0) < 0:
         raise ValueError(f"the shape {extents} has a negative extent")
     return extents

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar, Token
 from dataclasses import dataclass
 from functools import cache
@@ -74,6 +74,8 @@ class Runtime:
     ) -> None:
         if objective not in _OBJECTIVES:
             raise ValueError(f"the objective must be one of {', '.join(_OBJECTIVES)}")
+        if isinstance(shares, Mapping):
+            raise TypeError("shares is a list of weights, in the order of the devices' numbers")
         self.core = _core.Runtime(
             devices, os.fsencode(trace), _OBJECTIVES.index(objective), watts, checked, list(shares or ())
         )

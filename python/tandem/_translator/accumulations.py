@@ -2,9 +2,9 @@
 
 import ast
 
-from .arithmetic import apply_operator, extreme
+from .arithmetic import OPERATORS, apply_operator, extreme
 from .elements import Elements
-from .expressions import OPERATORS, Expressions
+from .expressions import Expressions
 from .values import Known, Scalar
 from .writer import Writer
 

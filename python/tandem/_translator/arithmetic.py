@@ -1,5 +1,6 @@
 """Operators and NumPy's functions, with the meaning that they have for Python's numbers and for NumPy's."""
 
+import ast
 import operator
 import warnings
 from collections.abc import Callable
@@ -10,11 +11,18 @@ import numpy as np
 
 from . import bounds as b
 from .bounds import Bounds
-from .conversions import convert, python_hull, python_interval, rounded, shared_type, truth
+from .conversions import convert, is_huge, python_hull, python_interval, rounded, shared_type, truth
 from .numbers import BOOL, COMPLEX, FLOAT, INT, Type, type_of
 from .values import Scalar
 from .writer import Writer
 
+OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder", ast.Pow: "power", ast.LShift: "left_shift", ast.RShift: "right_shift",
+    ast.BitAnd: "bitwise_and", ast.BitOr: "bitwise_or", ast.BitXor: "bitwise_xor", ast.USub: "negative",
+    ast.UAdd: "positive", ast.Invert: "invert", ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater",
+    ast.GtE: "greater_equal", ast.Eq: "equal", ast.NotEq: "not_equal",
+}  # fmt: skip
 COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "==", "not_equal": "!="}
 _PYTHON_OPERATORS: dict[str, Callable[..., Any]] = {
     "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
@@ -70,11 +78,16 @@ def apply_operator(writer: Writer, name: str, *operands: Scalar) -> Scalar:
 
 
 def apply_wrapping(writer: Writer, name: str, one: Scalar, other: Scalar) -> Scalar:
-    """Python's integers wrap round too."""
-    is_unknown = one.constant is None or other.constant is None
-    if is_unknown and one.type == other.type == INT:
-        return _compute(writer, name, [one, other], INT)
-    return apply_operator(writer, name, one, other)
+    """For Python's integers, of whose result only the low 64 bits count."""
+    if one.constant is not None and other.constant is not None:
+        return apply_operator(writer, name, one, other)
+    if name == "left_shift":
+        other = convert(writer, other, INT)
+    operands = [
+        writer.constant((number.constant + 2**63) % 2**64 - 2**63) if isinstance(number.constant, int) else number
+        for number in (one, other)
+    ]
+    return _python_integer(writer, name, operands, may_wrap=True)
 
 
 def _held_to_python(writer: Writer, name: str, operands: tuple[Scalar, ...], result: Scalar) -> Scalar:
@@ -91,8 +104,8 @@ def _held_to_python(writer: Writer, name: str, operands: tuple[Scalar, ...], res
 def fold(writer: Writer, function: Callable[..., Any], operands: tuple[Scalar, ...]) -> Scalar | None:
     """Nothing unless all are constants and that goes well. An item that gets there then meets the error."""
     constants = [operand.constant for operand in operands]
-    is_huge = function in (operator.pow, operator.lshift) and isinstance(constants[1], int) and constants[1] > 2**12
-    if is_huge or any(constant is None for constant in constants):
+    is_endless = function in (operator.pow, operator.lshift) and isinstance(constants[1], int) and constants[1] > 2**12
+    if is_endless or any(constant is None for constant in constants):
         return None
     try:
         with warnings.catch_warnings():
@@ -192,7 +205,7 @@ def _bounds_after(writer: Writer, name: str, operands: list[Scalar]) -> Bounds |
 def _compare_integers(writer: Writer, name: str, operands: tuple[Scalar, ...], result: Type) -> Scalar:
     """By their true values, whatever their types."""
     intervals = [writer.interval_of(operand) for operand in operands]
-    one, other = (operand.code for operand in operands)
+    one, other = (f"uint64_t({operand.code})" if is_huge(operand) else operand.code for operand in operands)
     types = [operand.type for operand in operands if operand.constant is None] + [INT, Type(np.dtype(np.uint64))]
     for type in types:
         if all(b.contains(type.limits, interval) for interval in intervals):
@@ -232,14 +245,14 @@ def _may_be_zero(writer: Writer, value: Scalar) -> bool:
     return b.contains(writer.interval_of(value), (0, 0)) if value.type.kind in "bi" else not value.constant
 
 
-def _python_integer(writer: Writer, name: str, operands: list[Scalar]) -> Scalar:
+def _python_integer(writer: Writer, name: str, operands: list[Scalar], may_wrap: bool = False) -> Scalar:
     """Python's integers have no limit, so one that leaves 64 bits is an error and no wrong result."""
     if name in ("power", "left_shift", "right_shift") and writer.interval_of(operands[1])[0] < 0:
         what = "power of an integer is a float; make the base one" if name == "power" else "shift count"
         writer.check(f"{operands[1].code} < 0", f"ValueError: a negative {what}")
     exact = _bounds_after(writer, name, operands)
     may_grow = name in ("add", "subtract", "multiply", "negative", "absolute", "power", "left_shift", "floor_divide")
-    if may_grow and not (exact and b.contains(INT.limits, exact.interval)):
+    if may_grow and not may_wrap and not (exact and b.contains(INT.limits, exact.interval)):
         operands = [writer.keep(operand) for operand in operands]
         codes = ", ".join(operand.code for operand in operands)
         writer.check(

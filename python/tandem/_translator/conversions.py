@@ -29,9 +29,19 @@ def rounded(code: str, type: Type) -> Scalar:
     return Scalar(f"{type.c_name}({code})" if type.dtype.itemsize < 4 else f"({code})", type)
 
 
+HUGE = "an int from 2**63 on can be used only with numpy.uint64 or a float, or under a mask below that"
+
+
+def is_huge(value: Scalar) -> bool:
+    """Only a constant can be such an int. Its code has its low 64 bits."""
+    return value.type == INT and isinstance(value.constant, int) and not contains(INT.limits, (value.constant,) * 2)
+
+
 def convert(writer: Writer, value: Scalar, to: Type) -> Scalar:
     """As `to(value)` does: NumPy's integers wrap round, and Python's must fit."""
     source = value.type
+    if is_huge(value):
+        return _convert_huge(writer, value.constant, to)
     if source.dtype == to.dtype:
         return _retyped(writer, value, to)
     if source.kind == "c" and to.kind not in "cb":
@@ -56,6 +66,15 @@ def convert(writer: Writer, value: Scalar, to: Type) -> Scalar:
         message = f"OverflowError: an integer does not fit {'64 bits' if to.is_python else to}"
         writer.check(f"!fits<{to.c_name}>({value.code})", message)
     return Scalar(f"{to.c_name}({value.code})", to)
+
+
+def _convert_huge(writer: Writer, constant: object, to: Type) -> Scalar:
+    if to == INT:
+        writer.refuse(HUGE)
+    if folded := _fold(writer, constant, to):
+        return folded
+    writer.check("true", f"OverflowError: an integer does not fit {to}")
+    return writer.constant(to.dtype.type(0))
 
 
 def _retyped(writer: Writer, value: Scalar, to: Type) -> Scalar:

@@ -8,24 +8,16 @@ from types import FunctionType
 
 import numpy as np
 
-from .arithmetic import apply_operator, apply_ufunc, apply_wrapping
-from .bounds import contains
+from .arithmetic import OPERATORS, apply_operator, apply_ufunc
 from .conversions import truth
 from .elements import Elements, as_local_array, extents_of, index_into
 from .library import call_library, part_of
+from .masks import apply_mask
 from .numbers import BOOL, INT, type_of
 from .paths import OPPOSITES, join, meet, store, supposing
 from .source import MISSING, Scope
 from .values import Known, Part, Scalar, Value
 from .writer import Block, Path, State, Writer
-
-OPERATORS: dict[type[ast.AST], str] = {
-    ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide", ast.FloorDiv: "floor_divide",
-    ast.Mod: "remainder", ast.Pow: "power", ast.LShift: "left_shift", ast.RShift: "right_shift",
-    ast.BitAnd: "bitwise_and", ast.BitOr: "bitwise_or", ast.BitXor: "bitwise_xor", ast.USub: "negative",
-    ast.UAdd: "positive", ast.Invert: "invert", ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater",
-    ast.GtE: "greater_equal", ast.Eq: "equal", ast.NotEq: "not_equal",
-}  # fmt: skip
 
 _NAMES = {
     ast.Lambda: "lambda", ast.List: "list; use a tuple, or numpy.zeros for a local array", ast.Dict: "dictionary",
@@ -76,12 +68,17 @@ class Expressions:
             return value
 
     def number(self, node: ast.expr) -> Scalar:
-        value = self.value(node)
+        with self._writer.at(node):
+            return self._as_number(self.value(node))
+
+    def _operand(self, node: ast.expr) -> Scalar:
+        """That of an operator may be a larger constant, as in `2**64 - 1`."""
+        with self._writer.at(node):
+            return self._as_number(self._value(node))
+
+    def _as_number(self, value: Value) -> Scalar:
         if not isinstance(value, Scalar):
-            with self._writer.at(node):
-                self._writer.refuse(
-                    "this must be a number" + ("; give the array all its indices" * isinstance(value, Part))
-                )
+            self._writer.refuse("this must be a number" + "; give the array all its indices" * isinstance(value, Part))
         return value
 
     def element(self, node: ast.Subscript) -> Part:
@@ -212,10 +209,10 @@ class Expressions:
                 return tuple(self._values(node.elts))
             case ast.Compare() | ast.UnaryOp(op=ast.Not()):
                 return self.condition(node).value
-            case ast.BinOp(op=ast.BitAnd(), right=ast.Constant() | ast.Name()) if mask := self._mask(node.right):
-                return apply_operator(writer, "bitwise_and", self._low_bits(node.left), mask)
+            case ast.BinOp(op=ast.BitAnd() | ast.Mod()):
+                return apply_mask(writer, node, self._operand)
             case ast.BinOp() if type(node.op) in OPERATORS:
-                return apply_operator(writer, OPERATORS[type(node.op)], self.number(node.left), self.number(node.right))
+                return apply_operator(writer, OPERATORS[type(node.op)], *map(self._operand, (node.left, node.right)))
             case ast.UnaryOp():
                 return apply_operator(writer, OPERATORS[type(node.op)], self.number(node.operand))
             case ast.BoolOp():
@@ -231,19 +228,6 @@ class Expressions:
             case ast.Call():
                 return self._call(node)
         return writer.refuse(f"a kernel can have no {_NAMES.get(type(node), 'expression of this kind')}")
-
-    def _mask(self, node: ast.expr) -> Scalar | None:
-        number = self.number(node)
-        return number if number.type == INT and contains((0, INT.limits[1]), self._writer.interval_of(number)) else None
-
-    def _low_bits(self, node: ast.expr) -> Scalar:
-        """Under a mask, Python's integers may leave 64 bits."""
-        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult)):
-            return self.number(node)
-        with self._writer.at(node):
-            return apply_wrapping(
-                self._writer, OPERATORS[type(node.op)], self.number(node.left), self.number(node.right)
-            )
 
     def _values(self, nodes: list[ast.expr]) -> list[Value]:
         values: list[Value] = []
@@ -272,7 +256,8 @@ class Expressions:
             return writer.state.variables[name]
         if name in function.__code__.co_varnames:
             writer.refuse(
-                f"give {name} a value before the loop or the `if` that sets it; an array must stay the same one"
+                f"{name} has no value on some path to here, so give it one before the loop or the `if` that sets it; "
+                "or it stands for different arrays, which a kernel cannot swap or choose between"
             )
         thing = self._scope.look_up(function, name)
         if thing is MISSING:

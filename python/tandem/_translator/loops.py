@@ -12,7 +12,7 @@ from .expressions import Condition, Expressions
 from .numbers import BOOL, INT
 from .paths import adapt, join, meet, store, widen
 from .values import Known, Part, Scalar, Value
-from .writer import Block, Path, Writer
+from .writer import Block, Path, State, Writer
 
 _MOST_HARMLESS_TURNS = 2**24
 """An item that has failed does not enter a loop that may be longer."""
@@ -81,7 +81,10 @@ class Loops:
 
         counter = Scalar(name, INT, replace(bounds, is_dense=turns is not None and abs(steps[0]) == 1))
         loop = self._translate(
-            node, begin_turn, lambda: counter if sequence is None else self._expressions.subscript(sequence, counter)
+            node,
+            begin_turn,
+            lambda: counter if sequence is None else self._expressions.subscript(sequence, counter),
+            is_entered=_has_turns(writer.bounds_of(start), writer.bounds_of(stop), steps, writer.state.items),
         )
         # A step past the end must not wrap round.
         is_safe = b.contains(INT.limits, b.plus(bounds.interval, steps))
@@ -135,7 +138,11 @@ class Loops:
         return test, Bounds.within(b.hull(first.interval, last.interval))
 
     def _translate(
-        self, node: ast.While | ast.For, begin_turn: Callable[[], Condition], take_next: Callable[[], Value | None]
+        self,
+        node: ast.While | ast.For,
+        begin_turn: Callable[[], Condition],
+        take_next: Callable[[], Value | None],
+        is_entered: bool = False,
     ) -> Loop:
         """It is done again until a turn tells nothing new of the state at the loop's head."""
         writer = self._writer
@@ -158,9 +165,41 @@ class Loops:
             head = wider
         for path in (entry, *loop.continues):
             adapt(writer, path, head)
+        if is_entered:
+            self._keep_last_turn(node, loop, head)
         if loop.breaks:
             writer.state = join(writer, loop.breaks)
         return loop
+
+    def _keep_last_turn(self, node: ast.stmt, loop: Loop, head: State) -> None:
+        """A loop that runs out after a turn leaves what that has set, its own variable among them."""
+        writer = self._writer
+        names = writer.source.names_read(after_line=node.end_lineno or 0) - head.variables.keys()
+        ends = [
+            Path(replace(path.state, variables=_only(names, path.state.variables)), path.moves)
+            for path in loop.continues
+        ]
+        if names and ends:
+            out = loop.breaks[0]
+            left = {name: _of_one_turn(value) for name, value in join(writer, ends).variables.items()}
+            loop.breaks[0] = Path(replace(out.state, variables=out.state.variables | left), out.moves)
+
+
+def _only(names: set[str], variables: dict[str, Value]) -> dict[str, Value]:
+    return {name: value for name, value in variables.items() if name in names}
+
+
+def _of_one_turn(value: Value) -> Value:
+    """It no longer takes every one of its offsets."""
+    if isinstance(value, Scalar) and value.bounds and not value.bounds.is_exact:
+        return replace(value, bounds=replace(value.bounds, is_dense=False))
+    return value
+
+
+def _has_turns(first: Bounds, last: Bounds, steps: tuple[int, int], items: b.Items) -> bool:
+    distance = last + -first
+    least, most = distance.narrowed(distance.interval, items).interval
+    return (least > 0 and steps[0] > 0) or (most < 0 and steps[1] < 0)
 
 
 def _count_turns(first: Bounds, last: Bounds, steps: tuple[int, int]) -> int | None:

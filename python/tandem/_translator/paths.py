@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from . import bounds as b
 from .bounds import Bounds
-from .conversions import convert, python_hull, python_interval, shared_type
-from .numbers import Interval
+from .conversions import HUGE, convert, is_huge, python_hull, python_interval, shared_type
+from .numbers import INT, Interval
 from .values import Part, Scalar, Value
 from .writer import Path, State, Writer
 
@@ -123,6 +123,8 @@ def _meet_numbers(writer: Writer, numbers: list[tuple[Scalar, State]]) -> Scalar
     result = Scalar(first.code.removesuffix(first.type.tag) + type.tag, type, as_python=as_python)
     if all(value.type == first.type and repr(value.constant) == repr(first.constant) for value, _ in numbers):
         result = replace(result, constant=first.constant)
+    elif type == INT and any(is_huge(value) for value, _ in numbers):
+        writer.refuse(HUGE)
     paths = [(bounds, state.items) for _, bounds, state in known if bounds and state.is_possible]
     return replace(result, bounds=b.either(paths)) if type.is_integer and paths else result
 

@@ -11,6 +11,7 @@ from .values import Array
 from .writer import Access
 
 _MOST_CELLS = 8
+_ONLY_TOTALS = "items may share only a sum, a min or a max of numbers, in an array that they use for nothing else"
 
 
 def find_reduction(array: Array, accesses: list[Access]) -> Reduction | None:
@@ -94,7 +95,8 @@ def refuse_plain_races(accesses: list[Access]) -> None:
         if _may_meet(write, other) and (pair := next(_meetings(write, other), None)):
             first, second = (item[0] if len(item) == 1 else item for item in pair)
             what = "reads" if other.action == "read" else "sets too"
-            message = f"item {first} sets an element that item {second} {what}, in any order; use a second array"
+            advice = "use a second array" if write.action == "write" else _ONLY_TOTALS
+            message = f"item {first} sets an element that item {second} {what}, in any order; {advice}"
             raise other.source.error(other.node, message)
 
 

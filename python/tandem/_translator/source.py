@@ -44,6 +44,10 @@ class Source:
     def place_of(self, node: ast.stmt | ast.expr) -> str:
         return f"{self.function.__code__.co_filename}, line {node.lineno}"
 
+    def names_read(self, after_line: int = 0) -> set[str]:
+        names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
+        return {name.id for name in names if isinstance(name.ctx, ast.Load) and name.lineno > after_line}
+
     def error(self, node: ast.stmt | ast.expr, message: str) -> KernelError:
         line = self.lines[node.lineno - self.first_line]
         end = node.end_col_offset if node.end_lineno == node.lineno else None

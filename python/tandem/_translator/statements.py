@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from types import FunctionType
 
 from .accumulations import Accumulations
-from .arithmetic import apply_operator
+from .arithmetic import OPERATORS, apply_operator
 from .elements import Elements
-from .expressions import OPERATORS, Expressions
+from .expressions import Expressions
 from .loops import Loops
 from .paths import join, store
 from .source import KernelError, Scope
@@ -69,6 +69,7 @@ class Statements:
             case ast.AugAssign(target=ast.Subscript() as target) if type(node.op) in OPERATORS:
                 self._accumulations.write(target, [(OPERATORS[type(node.op)], node.value)])
             case ast.AugAssign() if type(node.op) in OPERATORS:
+                self._refuse_lost_total(node.target)
                 operands = self._expressions.number(node.target), self._expressions.number(node.value)
                 self._assign(node.target, apply_operator(self._writer, OPERATORS[type(node.op)], *operands))
             case ast.Expr():
@@ -94,6 +95,13 @@ class Statements:
                 what = "else after a loop" if isinstance(node, ast.While | ast.For) else "statement of this kind"
                 self._writer.refuse(f"a kernel can have no {what}")
         return True
+
+    def _refuse_lost_total(self, target: ast.expr) -> None:
+        """A parameter that is only added to is meant as the total of a `prange`."""
+        source = self._writer.source
+        is_parameter = isinstance(target, ast.Name) and target.id in inspect.signature(source.function).parameters
+        if is_parameter and len(self._frames) == 1 and (name := ast.unparse(target)) not in source.names_read():
+            self._writer.refuse(f"the caller cannot see a number change; pass an array, and write {name}[0] here")
 
     def _settled(self, value: Value, is_shared: bool) -> Value:
         """One that the assignments of its own statement cannot change, as in `a, b = b, a`."""

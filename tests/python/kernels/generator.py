@@ -162,6 +162,8 @@ class Generator:
             case 3 if depth > 0:
                 span = self.random.choice(["3", "n", "i % 4", "i, i + 2", "4, n - 6, -3", "-1, 2"])
                 name, body = self.inner_block(depth, in_loop=True, counter=True)
+                if span in ("3", "i, i + 2", "-1, 2"):  # These leave their variable set.
+                    self.variables[name] = 1
                 return [f"for {name} in range({span}):", *body]
             case 4 if depth > 0:
                 name = self.new_name(1)

@@ -42,6 +42,8 @@ def test_kept_arrays_have_a_shape_and_a_type():
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(tandem.asarray(turned))), turned, strict=True)
     with pytest.raises(TypeError, match="type <U1"):
         tandem.asarray(["a"])
+    with pytest.raises(TypeError, match="one integer for each dimension"):
+        tandem.zeros(((1, 1), (5, 5)))
     with pytest.raises(TypeError, match="no list"):
         step[2]([1, 2], 1)
 

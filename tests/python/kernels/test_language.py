@@ -60,6 +60,38 @@ def test_loops_over_tuples_and_rows():
     assert agrees(walk, 50, np.random.default_rng(1).integers(0, 9, (50, 3)).astype(np.float32), np.zeros(50))
 
 
+def test_a_loop_leaves_what_its_last_turn_has_set(load):
+    @tandem.kernel
+    def escape(i, limit, out):
+        for k in range(limit):
+            last = k
+            if k > i:
+                break
+            if k % 2:
+                continue
+            last = k / 4
+        for near in range(i + 2, i, -1):
+            out[i, 0] = near
+        out[i, 1], out[i, 2], out[i, 3] = k, last, near
+
+    for limit in 1, 4, 7:
+        assert agrees(escape, 9, limit, np.zeros((9, 4)))
+    module = load("@tandem.kernel\ndef last(i, out):\n    for k in range(i, i + 2):\n        pass\n    out[k] = i")
+    assert "writes out" in module.last.explain(3, np.zeros(4))
+    module = load("@tandem.kernel\ndef none(i, out):\n    for k in range(i):\n        pass\n    out[i] = k")
+    with pytest.raises(tandem.KernelError, match="k has no value on some path"):
+        module.none[3](np.zeros(3))
+
+
+def test_a_total_in_a_number_is_refused():
+    @tandem.kernel
+    def add(i, values, total):
+        total += values[i]
+
+    with pytest.raises(tandem.KernelError, match=r"total\[0\]"):
+        add[5](np.ones(5), 0.0)
+
+
 def test_complex_iteration():
     @tandem.kernel
     def mandelbrot(y, x, dwell, limit=50):
@@ -147,7 +179,10 @@ def test_a_notebooks_cell(monkeypatch):
         ("a[i] = TABLE[i]", "TABLE", "could change unseen"),
         ("a[i] = a[i - 1]", "a[i - 1]", "any order"),
         ("a[0] = i", "a[0]", "any order"),
-        ("a[0] *= 2", "a[0] *= 2", "any order"),
+        ("a[0] *= 2", "a[0] *= 2", "any order; items may share only a sum"),
+        ("a[i] = i + 2**63", "i + 2**63", "only with numpy.uint64"),
+        ("a[i] = -i & 2**64 - 1", "-i & 2**64 - 1", "only with numpy.uint64"),
+        ("a[i] = 2**63 if i else 1", "2**63 if i else 1", "only with numpy.uint64"),
         ("a[i] = (np.uint8(a[i]) if i else 0) - 1", "(np.uint8(a[i]) if i else 0) - 1", "int on one path"),
         ("a[i] = max(-1, np.uint64(a[i]))", "max(-1, np.uint64(a[i]))", "no integer holds"),
     ],

@@ -129,3 +129,22 @@ class TestOperators:
         assert agrees(module.grow, 2, 39, np.zeros(2))
         with pytest.raises(OverflowError, match="64 bits"):
             module.grow[2](40, np.zeros(2))
+
+    def test_under_a_mask_may_leave_64_bits(self, load):
+        expressions = [
+            "(x * 0x5851F42D4C957F2D + 1) & 0xFFFFFFFF",
+            "(x * 0x5DEECE66D * y + 0xB) & ((1 << 48) - 1)",
+            "((x ^ 0xCBF29CE484222325) * 0x100000001B3 - y) % 2**40",
+            "(x ^ x << 50 | y << 70) & 2**63 - 1",
+            "(x * y * 2**62 & -3 + y) & 0xFFFF",
+            "0x9E3779B97F4A7C15 & abs(x) % 2**32",
+        ]
+        values = np.array([-(2**50), -7, 0, 1, 12345678901234567])
+        assert table(load, expressions, values, values, "int64", convert="int")
+
+    def test_with_constants_past_63_bits(self, load):
+        values = np.array([-(2**62), -1, 0, 5])
+        expressions = ["x < 2**63", "x == 2**64 - 1", "x * 0.5 + 2**63", "np.uint64(abs(x)) ^ 2**63"]
+        assert table(load, expressions, values, values, convert="int")
+        assert not table(load, ["np.int32(y) + (2**64 - 1)"], values[1:], values[1:], convert="int")
+        assert not table(load, ["2**63"], values, values, "int64")

@@ -99,6 +99,8 @@ def test_a_kernel_is_pickled_by_its_name():
 def test_objectives():
     with tandem.Runtime("cpu,emulated", objective="least_energy"):
         assert tandem.reduce(np.ones(1000)) == 1000
+    with pytest.raises(TypeError, match="list of weights"):
+        tandem.Runtime("cpu", shares={"cpu": 1})
     with pytest.raises(ValueError, match="least_time"):
         tandem.Runtime(objective="cheap")
 
