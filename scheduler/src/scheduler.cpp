@@ -55,9 +55,13 @@ Situation hopeful_situation(Plan& plan) {
     const Experience& experience = *plan.subject.experience;
     const double runs_ahead = std::max(tuning::patience * experience.seconds / plan.choice.best_seconds, 1.0);
     for (std::size_t slot = 0; slot < plan.hopes.size(); ++slot) {
-        Candidate hope = plan.candidates[slot];
+        const Candidate& known = plan.candidates[slot];
+        Candidate hope = known;
         hope.alone_seconds = plan.hopes[slot].alone_seconds;
         hope.shared_seconds = plan.hopes[slot].shared_seconds;
+        // What has been chosen is measured all the time, and others beside it will make it no faster than it is.
+        if (plan.weights[slot] == 1)
+            hope.shared_seconds = std::max(hope.shared_seconds, std::min(known.alone_seconds, known.shared_seconds));
         if (hope.kind == DeviceKind::gpu && hope.measurements == 0)
             hope.overhead_seconds += hardware::first_launch_seconds / runs_ahead;
         plan.hopes[slot] = hope;

@@ -114,6 +114,19 @@ TEST(Adaptive, ReturnsToASplitHoweverManyKernelsWouldShareItsCopies) {
     EXPECT_LT(machine.seconds_after(500), 0.0013);
 }
 
+TEST(Adaptive, TriesNoSplitThatOnlyALuckyRunOfItsDeviceCouldWin) {
+    VirtualMachine machine{{0.16, 0.006}};
+    // The grid does not fill the accelerator, which takes as long for any share.
+    machine.adjust = [](Candidate& candidate) { candidate.saturating_share = candidate.device == cpu_device ? 0 : 1; };
+    machine.run(*one_device(cpu_device));
+    std::mt19937 random{1};
+    for (int run = 0; run < 100; ++run) {
+        machine.seconds[1] = machine.least_accelerator_seconds = std::uniform_real_distribution{0.006, 0.007}(random);
+        const std::vector<Index> slices = machine.run(run < 2 ? *one_device(1) : *adaptive()).slices_by_device;
+        ASSERT_TRUE(slices[0] == 0 || slices[1] == 0) << run;
+    }
+}
+
 TEST(Adaptive, SplitsBehindItsOwnPredecessorsButNotBehindOtherWork) {
     const Candidate cpu{.wait_seconds = 0.5, .shared_seconds = 0.002, .alone_seconds = 0.002, .measurements = 3};
     Candidate candidates[] = {cpu, cpu};
