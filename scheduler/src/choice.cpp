@@ -108,8 +108,25 @@ double moving_seconds(const Candidate& one, double share) {
     return (2 * one.reuse - 1) * one.fetch_seconds_for(share);
 }
 
+struct TrialTime {
+    double running_seconds;
+    double moving_seconds;
+};
+
+/// As `level`. But a device of which so much may be hoped that it would take all may well be a little slower, and a
+/// split is the cheapest way to find out.
+double hope_for_split(const Situation& hopeful, std::size_t chosen, double limit, std::span<double> shares) {
+    const double levelled = level(hopeful, limit, shares);
+    if (levelled != never || !hopeful.divisible) return levelled;
+    give_all(shares, std::ranges::min_element(hopeful.candidates, {}, seconds_alone) - hopeful.candidates.begin());
+    shares[chosen] = tuning::least_share;
+    return seconds_together(hopeful, shares);
+}
+
 /// Sets the shares with which a split is tried, and returns what that is expected to take.
-double try_split(const Situation& situation, std::span<const double> hoped, std::span<double> shares) {
+TrialTime try_split(Situation situation, double hoped_factor, std::span<const double> hoped, std::span<double> shares) {
+    // The first splits pin and allocate, and a price that went by them would put the next off for long.
+    situation.split_factor = hoped_factor;
     // A device takes what it is expected to manage, but at least enough to show its speed.
     if (level(situation, never, shares) == never) {
         give_all(shares,
@@ -120,7 +137,7 @@ double try_split(const Situation& situation, std::span<const double> hoped, std:
         if (hoped[slot] > 0) shares[slot] = std::max(shares[slot], tuning::least_share);
         moving += shares[slot] > 0 ? moving_seconds(situation.candidates[slot], shares[slot]) : 0;
     }
-    return seconds_together(situation, shares) + moving;
+    return {seconds_together(situation, shares), moving};
 }
 
 class Adaptive final : public Policy {
@@ -165,10 +182,11 @@ void consider_trial(const Situation& situation, const Situation& hopeful, double
     const std::size_t chosen = std::ranges::max_element(weights) - weights.begin();
     // A first run says little, so what was chosen gets its second before anything is tried against it.
     if (situation.candidates[chosen].measurements < 2 && !splits) return;
-    const auto take = [&](const char* reason, double hoped_seconds, double expected_seconds) {
-        const double price = std::max(expected_seconds - choice.best_seconds, 0.0);
+    const auto take = [&](const char* reason, double hoped_seconds, TrialTime expected) {
+        const double slower = expected.running_seconds - choice.best_seconds;
+        const double price = std::max(slower + expected.moving_seconds, 0.0);
         if (price > budget_seconds) return false;
-        choice = {reason, choice.best_seconds, price};
+        choice = {reason, choice.best_seconds, price, std::max(slower, 0.0)};
         limit = hoped_seconds;
         return true;
     };
@@ -176,15 +194,16 @@ void consider_trial(const Situation& situation, const Situation& hopeful, double
         const Candidate& one = situation.candidates[slot];
         const double hoped = seconds_alone(hopeful.candidates[slot]);
         if ((splits || slot != chosen) && hoped < limit &&
-            take("a trial of one device", hoped, seconds_alone(one) + moving_seconds(one, 1)))
+            take("a trial of one device", hoped, {seconds_alone(one), moving_seconds(one, 1)}))
             give_all(weights, slot);
     }
     if (splits || choice.price_seconds) return;
     limit = limit_for_split(situation, situation.candidates[chosen]);
     Shares hoped_shares{situation.candidates};
     Shares shares{situation.candidates};
-    const double hoped = level(hopeful, limit, hoped_shares.get());
-    if (hoped < limit && take("a trial of a split", hoped, try_split(situation, hoped_shares.get(), shares.get())))
+    const double hoped = hope_for_split(hopeful, chosen, limit, hoped_shares.get());
+    if (hoped < limit &&
+        take("a trial of a split", hoped, try_split(situation, hopeful.split_factor, hoped_shares.get(), shares.get())))
         std::ranges::copy(shares.get(), weights.begin());
 }
 

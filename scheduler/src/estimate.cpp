@@ -7,13 +7,14 @@
 namespace tandem::detail {
 
 void Estimate::add(double sample, double time, bool is_cold) {
-    time_ = time;
+    const double last_time = std::exchange(time_, time);
     const std::optional<double> before = value();
     cold_bound_ = !is_cold ? never : sample / (before ? tuning::cold_factor : tuning::guess_factor);
     if (before && sample >= *before && cold_bound_ <= *before) return;  // It is no news.
     if (count_ == samples_.size()) std::ranges::rotate(samples_, samples_.begin() + 1);
     count_ = std::min(count_ + 1, samples_.size());
     samples_[count_ - 1] = sample;
+    if (before && value() > *before * tuning::change_factor) risen_at_ = last_time;
 }
 
 std::optional<double> Estimate::value() const {
@@ -24,12 +25,13 @@ std::optional<double> Estimate::value() const {
 }
 
 double Estimate::hope(double time) const {
-    return std::min(std::ranges::min(samples()), cold_bound_) / doubt_since(time_, time);
+    return std::min(std::ranges::min(samples()), cold_bound_) / doubt_since(time_, time, risen_at_);
 }
 
-double doubt_since(double time, double now) {
+double doubt_since(double time, double now, double start) {
     // What a stored model knows has lasted long.
-    const double span = time > 0 ? std::min(tuning::patience * time, tuning::memory_seconds) : tuning::memory_seconds;
+    const double span =
+        time > start ? std::min(tuning::patience * (time - start), tuning::memory_seconds) : tuning::memory_seconds;
     const double age = (now - time) / span;
     return 1 + age * age;
 }

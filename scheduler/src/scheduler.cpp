@@ -191,7 +191,8 @@ double Scheduler::note_end(const Plan& plan, bool has_failed, DeviceSet sharing_
         plan.is_governed ? governor.note_end(plan.subject, split, sharing_memory, now) : learn(plan, seconds);
     if (!plan.choice.price_seconds) return 0;
     plan.subject.experience->is_on_trial = false;
-    const double lost_seconds = std::max(seconds - plan.choice.best_seconds, *plan.choice.price_seconds);
+    const double lost_seconds =
+        std::max(seconds - plan.choice.best_seconds, *plan.choice.price_seconds - plan.choice.refundable_seconds);
     trials.charge(lost_seconds - *plan.choice.price_seconds);
     return lost_seconds;
 }

@@ -114,6 +114,36 @@ TEST(Adaptive, ReturnsToASplitHoweverManyKernelsWouldShareItsCopies) {
     EXPECT_LT(machine.seconds_after(500), 0.0013);
 }
 
+TEST(Adaptive, SoonReturnsToADeviceThatWasSlowForAMoment) {
+    VirtualMachine machine{{0.0004, 0.0006}};
+    machine.seconds_after(2000);
+    machine.seconds[0] = 0.03;
+    machine.seconds_after(4);
+    ASSERT_EQ(machine.run().slices_by_device[0], 0);
+    machine.seconds[0] = 0.0004;
+    EXPECT_LT(machine.seconds_after(150), 0.0003);
+}
+
+TEST(Adaptive, SoonSplitsAgainIfOnlyItsFirstSplitsWereSlow) {
+    VirtualMachine machine{{0.0004, 0.0006}};
+    machine.split_delay_seconds = 0.005;
+    machine.seconds_after(6);
+    ASSERT_EQ(machine.run().chunks.size(), 1);
+    machine.split_delay_seconds = 0;
+    EXPECT_LT(machine.seconds_after(200), 0.0003);
+}
+
+TEST(Adaptive, TriesADeviceInASplitWhereItAloneWouldCostTooMuch) {
+    VirtualMachine machine{{0.002, 0.0006}};
+    machine.run(*one_device(cpu_device));
+    // So much time passes that all may be hoped of the CPU.
+    for (int run = 0; run < 5000; ++run) machine.run(*one_device(1));
+    machine.adjust = [](Candidate& candidate) {
+        if (candidate.device == cpu_device) candidate.alone_seconds = candidate.shared_seconds = 0.1;
+    };
+    EXPECT_THAT(machine.run().slices_by_device, ::testing::Each(::testing::Gt(0)));
+}
+
 TEST(Adaptive, TriesNoSplitThatOnlyALuckyRunOfItsDeviceCouldWin) {
     VirtualMachine machine{{0.16, 0.006}};
     // The grid does not fill the accelerator, which takes as long for any share.

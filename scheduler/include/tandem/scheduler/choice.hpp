@@ -15,6 +15,8 @@ struct Choice {
     double best_seconds = 0;
     /// For a trial: what it is expected to lose against that.
     std::optional<double> price_seconds = {};
+    /// The part of that which is for slower computing, and so is not lost if the trial goes well.
+    double refundable_seconds = 0;
 };
 
 /// Sets the weights of the option that is expected to end first.

@@ -19,8 +19,8 @@ public:
     void add(double sample, double time = 0, bool is_cold = false);
 
     std::optional<double> value() const;
-    /// The least that it may be by now. That falls as the samples age, and the sooner the younger the clock was when
-    /// they were taken. Only with a value.
+    /// The least that it may be by now. That falls as the samples age, and the sooner the less long the cost had been
+    /// as high as they show. Only with a value.
     double hope(double time) const;
 
     /// Oldest first.
@@ -33,10 +33,12 @@ private:
     /// That of the latest sample, and how low the next might be if that was cold.
     double time_ = 0;
     double cold_bound_ = never;
+    /// When it last rose by more than chance.
+    double risen_at_ = 0;
 };
 
-/// The factor by which what was known at `time` may have changed by `now`.
-double doubt_since(double time, double now);
+/// The factor by which what was known at `time`, and had held from `start` on, may have changed by `now`.
+double doubt_since(double time, double now, double start = 0);
 
 /// Makes samples of how much longer runs take than perfect ones. The longer a plan has lasted, the more of its runs go
 /// into one, so that a hiccup does not end a plan that has long been good.
