@@ -46,6 +46,7 @@ public:
                      .layouts = {quick_.layouts[0], quick_.layouts[1]},
                      .stage_count = static_cast<int>(model.stages.size()),
                      .cpu_version = cpu::choose_version(cpu_architecture(runtime)),
+                     .has_large_features = quick_.has_large_features,
                      .pieces = quick_.pieces.data()};
         model_ = {to_buffer(runtime, quick_.stages), to_buffer(runtime, quick_.nodes), Buffer<StumpBatch>{runtime, 0},
                   to_buffer(runtime, model.nodes)};

@@ -28,6 +28,8 @@ struct SearchSettings {
     int cut = 0;
     /// Which of its SIMD versions the CPU runs.
     int cpu_version = 0;
+    /// `QuickModel::has_large_features`.
+    bool has_large_features = false;
     /// `QuickModel::pieces`, which only the CPU reads.
     const std::vector<Piece>* pieces = nullptr;
 };

@@ -3,8 +3,9 @@
 /// Every number that changes the detector's speed but not its boxes. docs/detector.md gives the reasons.
 namespace tandem::haar::tuning {
 
-/// Rows of windows in a tile, if only the CPU searches.
-inline constexpr int cpu_tile_rows = 32;
+/// If only the CPU searches, a tile has as many rows as leave this many tiles for each thread, but at least so many.
+inline constexpr int cpu_tiles_per_thread = 128;
+inline constexpr int cpu_least_tile_rows = 32;
 /// Vectors of windows that the CPU takes through a stage together, to share the reading of its nodes.
 inline constexpr int cpu_vectors_per_batch = 4;
 /// With fewer living windows than this in the average run, it takes short runs.
@@ -13,6 +14,8 @@ inline constexpr double cpu_least_windows_per_run = 2;
 /// node that costs 1.
 inline constexpr double cpu_cost_of_block = 2;
 inline constexpr double cpu_cost_of_pattern = 3;
+/// If a model's pieces outnumber its nodes, weighed by those costs, by this factor, the CPU builds a wide table too.
+inline constexpr double cpu_most_pieces_per_node = 1;
 /// The share of a stage's runs that the next one is expected to have.
 inline constexpr double cpu_runs_kept = 0.7;
 

@@ -18,6 +18,18 @@ protected:
     ~InstructionSet() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
+/// Black beside white takes sums to the ends of their ranges, on both sides of what 16 bits hold.
+Image black_and_white_blocks() {
+    std::mt19937 random{1};
+    Image blocks{{260, 200}, PixelFormat::gray};
+    for (int block = 0; block < 150; ++block) {
+        const int left = static_cast<int>(random() % 230);
+        const int top = static_cast<int>(random() % 170);
+        for (int y = top; y < top + 30; ++y) std::fill_n(blocks.row(y) + left, 30, block % 2 * 255);
+    }
+    return blocks;
+}
+
 TEST_P(InstructionSet, GivesTheSameBoxes) {
     Runtime runtime{"cpu"};
     for (const char* name : {"frontalface_default", "eye_tree_eyeglasses", "smile", "lbpcascade_frontalface"}) {
@@ -38,16 +50,9 @@ TEST_P(InstructionSet, GivesTheSameBoxes) {
 #endif
 }
 
-// Black beside white takes sums to the ends of their ranges, on both sides of what 16 bits hold. The short stages leave
-// sparse windows for the long one.
+// The short stages leave sparse windows for the long one.
 TEST_P(InstructionSet, GivesTheSameBoxesForLargeFeaturesAtFullContrast) {
-    std::mt19937 random{1};
-    Image blocks{{260, 200}, PixelFormat::gray};
-    for (int block = 0; block < 150; ++block) {
-        const int left = static_cast<int>(random() % 230);
-        const int top = static_cast<int>(random() % 170);
-        for (int y = top; y < top + 30; ++y) std::fill_n(blocks.row(y) + left, 30, block % 2 * 255);
-    }
+    const Image blocks = black_and_white_blocks();
     Runtime runtime{"cpu"};
     for (const FeatureType type : {FeatureType::haar, FeatureType::lbp}) {
         for (const int nodes : {1, 3}) {
@@ -59,6 +64,25 @@ TEST_P(InstructionSet, GivesTheSameBoxesForLargeFeaturesAtFullContrast) {
             EXPECT_GT(Comparison(runtime, file.path()).check(blocks.view(), ungrouped), 20U) << nodes;
         }
     }
+}
+
+// A leaf that is not finite leaves a stage to OpenCV's own arithmetic.
+TEST_P(InstructionSet, GivesTheSameBoxesForTheLargestWindow) {
+    const Image blocks = black_and_white_blocks();
+    Runtime runtime{"cpu"};
+    for (const FeatureType type : {FeatureType::haar, FeatureType::lbp}) {
+        for (const char* odd_leaf : {"", ".Inf"}) {
+            const ModelFile file{random_model(1, {.type = type, .window = {180, 180}, .odd_leaf = odd_leaf}).xml()};
+            EXPECT_GT(Comparison(runtime, file.path()).check(blocks.view(), ungrouped), 20U) << odd_leaf;
+        }
+    }
+}
+
+// One thread takes the tallest tiles, and the coarsest levels take their pixels from far apart.
+TEST_P(InstructionSet, GivesTheSameBoxesOfAWholePhotoOnOneThread) {
+    Runtime runtime{"cpu:threads=1"};
+    const ModelFile file{cut_model(stock_model_file("frontalface_default"), 4)};
+    EXPECT_GT(Comparison(runtime, file.path()).check(portrait().view(), ungrouped), 1000U);
 }
 
 // Each feature has 128 pixels in a half, whose sum just fits 16 bits, or one or two more.

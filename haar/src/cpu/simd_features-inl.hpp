@@ -75,8 +75,10 @@ HWY_INLINE Cells<hn::Vec<Tag>> lbp_cells(Tag /*tag*/, const QuickNode& node, con
     return cells;
 }
 
-/// Says which way the windows of a `Run` or a `Pack` go at a node. Nearly all nodes are narrow. For the others, a run
-/// reads the wide table, and a pack adds up pieces.
+/// Nearly all nodes are narrow. For the others, a run reads the wide table if there is one.
+enum class Sums { narrow, wide, in_pieces };
+
+/// Says which way the windows of a `Run` or a `Pack` go at a node.
 template <class Windows>
 struct Features {
     using Shorts = typename Windows::Shorts;
@@ -97,12 +99,12 @@ struct Features {
                  hn::ConcatOdd(floats, right, left)}};
     }
 
-    template <Shape shape, bool is_narrow>
+    template <Shape shape, Sums how>
     HWY_INLINE Choices goes_left(const QuickNode& node, const SearchJob& job) const {
         if constexpr (shape == Shape::pattern) {
-            return is_in_subset(cells<is_narrow>(node, job), job.exact_nodes[node.exact_node].subset);
+            return is_in_subset(cells<how>(node, job), job.exact_nodes[node.exact_node].subset);
         } else {
-            const Split<hn::Vec<Floats>> sums = scaled_sums<shape, is_narrow>(node, job);
+            const Split<hn::Vec<Floats>> sums = scaled_sums<shape, how>(node, job);
             const auto threshold = hn::Set(floats, node.threshold);
             return {hn::RebindMask(integers, sums.even * normalizers.even < threshold),
                     hn::RebindMask(integers, sums.odd * normalizers.odd < threshold)};
@@ -149,22 +151,22 @@ private:
         return sums;
     }
 
-    template <Shape shape>
+    template <Shape shape, Sums how>
     HWY_INLINE Split<hn::Vec<Integers>> wide_sums(const QuickNode& node, const SearchJob& job) const {
-        if constexpr (Windows::has_wide_entries) {
+        if constexpr (how == Sums::wide) {
             return split(haar_sums<shape>(integers, node, wide(0)), haar_sums<shape>(integers, node, wide(1)));
         } else {
             return sums_of(job.pieces[&node - job.quick_nodes]);
         }
     }
 
-    template <Shape shape, bool is_narrow>
+    template <Shape shape, Sums how>
     HWY_INLINE Split<hn::Vec<Floats>> scaled_sums(const QuickNode& node, const SearchJob& job) const {
-        if constexpr (is_narrow) {
+        if constexpr (how == Sums::narrow) {
             const auto pairs = hn::BitCast(integers, haar_sums<shape>(shorts, node, narrow()));
             return {hn::ConvertTo(floats, hn::ShiftLeft<16>(pairs)), hn::ConvertTo(floats, hn::ShiftRight<16>(pairs))};
         } else {
-            const auto [even, odd] = wide_sums<shape>(node, job);
+            const auto [even, odd] = wide_sums<shape, how>(node, job);
             return {hn::ConvertTo(floats, even) * hn::Set(floats, even_scale), hn::ConvertTo(floats, odd)};
         }
     }
@@ -172,9 +174,10 @@ private:
     using ShortCells = Cells<hn::Vec<Shorts>>;
     using WideCells = Cells<Split<hn::Vec<Integers>>>;
 
+    template <Sums how>
     HWY_INLINE WideCells wide_cells(const QuickNode& node, const SearchJob& job) const {
         WideCells cells{};
-        if constexpr (Windows::has_wide_entries) {
+        if constexpr (how == Sums::wide) {
             const auto left = lbp_cells(integers, node, wide(0));
             const auto right = lbp_cells(integers, node, wide(1));
             for (int cell = 0; cell < cells.count; ++cell) cells.sums[cell] = split(left.sums[cell], right.sums[cell]);
@@ -187,12 +190,12 @@ private:
     }
 
     /// Of sums that need more than 16 bits, only how they compare with the centre is kept.
-    template <bool is_narrow>
+    template <Sums how>
     HWY_INLINE ShortCells cells(const QuickNode& node, const SearchJob& job) const {
-        if constexpr (is_narrow) {
+        if constexpr (how == Sums::narrow) {
             return lbp_cells(shorts, node, narrow());
         } else {
-            const WideCells exact = wide_cells(node, job);
+            const WideCells exact = wide_cells<how>(node, job);
             const auto& center = exact.sums[exact.center];
             ShortCells signs{};
             for (int cell = 0; cell < exact.count; ++cell)

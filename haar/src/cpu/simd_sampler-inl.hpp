@@ -25,6 +25,7 @@ template <class T>
 using AlignedVector = std::vector<T, boost::alignment::aligned_allocator<T, 64>>;
 
 using Words = hn::CappedTag<std::uint32_t, 16>;
+inline constexpr int words_per_block = 4;
 
 /// A vector is made of blocks of 128 bits, within which its lanes are cheap to shuffle. This loads each block from
 /// where `start_of` says for the number of its first lane.
@@ -42,7 +43,7 @@ HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const StartOf& start_of, int first_
 /// Makes the pixels of a tile from the image, a row at a time: it blends two rows, and then two columns of that.
 class Sampler {
 public:
-    /// No tile may be as wide as `row_length` less a vector.
+    /// No tile may be as wide as `row_length` less two vectors.
     Sampler(const SearchJob& job, int row_length)
         : job_(job),
           blended_(job.image_width + 4 * lanes),
@@ -56,36 +57,26 @@ public:
         width_ = tile.width;
         first_column_ = taps[0].first();
         last_column_ = taps[width_ - 1].first() + 1;
-        can_shuffle_ = true;
-        for (int x = 0; x < width_ + lanes; ++x) {
-            const Tap tap = taps[std::min(x, width_ - 1)];
-            starts_[x] = static_cast<int>(sizeof(Blend)) * (tap.first() - first_column_);
-            const int in_block = starts_[x] - starts_[x & ~3];
-            can_shuffle_ &= in_block <= 12;
-            shuffles_[x] = 0x0302'0100U + 0x0101'0101U * in_block;
-            weights_[x] = (Tap::full_weight - tap.second_weight()) | tap.second_weight() << 16;
-        }
+        std::transform(taps, taps + width_, starts_.begin(), [first = first_column_](Tap tap) {
+            return static_cast<int>(sizeof(Blend)) * (tap.first() - first);
+        });
+        std::fill_n(&starts_[width_], 2 * lanes, starts_[width_ - 1]);
+        std::transform(taps, taps + width_, weights_.begin(),
+                       [](Tap tap) { return (Tap::full_weight - tap.second_weight()) | tap.second_weight() << 16; });
+        pixels_per_load_ = words_per_block;
+        while (!make_shuffles()) pixels_per_load_ /= 2;
     }
 
-    /// Calls `use(x, pixels)` for each vector of the row and of one more pixel, which like any past it means nothing.
+    /// Calls `use(x, left, right)` for each two vectors of the row and of one more pixel, which like any past it means
+    /// nothing.
     template <class Use>
     HWY_INLINE void sample_row(int y, const Use& use) {
         blend_rows(row_taps_[y]);
-        const std::int32_t* const starts = starts_.data();
-        const std::uint32_t* const shuffles = shuffles_.data();
-        const auto* const blended = reinterpret_cast<const std::uint8_t*>(blended_.data());
-        if (!can_shuffle_) {
-            blend_columns(use, [&](int x) HWY_ATTR {
-                return hn::GatherOffset(words, reinterpret_cast<const std::uint32_t*>(blended),
-                                        hn::LoadU(integers, starts + x));
-            });
-            return;
+        switch (pixels_per_load_) {
+            case 4: return blend_columns<4>(use);
+            case 2: return blend_columns<2>(use);
+            default: return blend_columns<1>(use);
         }
-        blend_columns(use, [&](int x) HWY_ATTR {
-            const auto start_of = [&](int byte) { return blended + starts[x + byte / 4]; };
-            return hn::TableLookupBytes(load_blocks(hn::Repartition<std::uint8_t, Words>{}, start_of),
-                                        hn::LoadU(words, shuffles + x));
-        });
     }
 
 private:
@@ -96,6 +87,22 @@ private:
     static constexpr hn::RebindToSigned<Words> integers{};
     static constexpr hn::Repartition<Blend, Words> blends{};
     static constexpr int lanes = hn::MaxLanes(words);
+
+    /// Returns whether each load of a block has the pairs of all its pixels.
+    bool make_shuffles() {
+        const auto first_of_load =
+            hn::IndicesFromVec(integers, hn::Iota(integers, 0) & hn::Set(integers, -pixels_per_load_));
+        const auto last_in_block = hn::Set(integers, (words_per_block - 1) * sizeof(std::uint32_t));
+        auto farthest = hn::Zero(integers);
+        for (int x = 0; x <= width_ + lanes; x += lanes) {
+            const auto starts = hn::Load(integers, &starts_[x]);
+            const auto in_block = starts - hn::TableLookupLanes(starts, first_of_load);
+            farthest = hn::Max(farthest, in_block);
+            hn::Store(hn::Set(words, 0x0302'0100) + hn::Set(words, 0x0101'0101) * hn::BitCast(words, in_block), words,
+                      &shuffles_[x]);
+        }
+        return hn::AllFalse(integers, farthest > last_in_block);
+    }
 
     void blend_rows(Tap tap) {
         const hn::Rebind<std::uint8_t, decltype(blends)> bytes;
@@ -119,19 +126,38 @@ private:
         for (; x <= last; ++x) blended[x] = tap.blend(upper[x], lower[x]) - bias;
     }
 
-    /// `pairs_at` gives the two blends that each pixel lies between.
-    template <class Use, class PairsAt>
-    HWY_INLINE void blend_columns(const Use& use, const PairsAt& pairs_at) const {
+    /// The two blends that each pixel of a vector lies between. A gather would be slower.
+    template <int pixels_per_load>
+    static HWY_INLINE hn::Vec<Words> load_pairs(const std::uint8_t* blended, const std::int32_t* starts,
+                                                hn::Vec<Words> shuffles) {
+        const auto from = [&](int pixel) HWY_ATTR {
+            const auto start_of = [&](int byte) { return blended + starts[byte / 4 + pixel]; };
+            return hn::TableLookupBytes(load_blocks(hn::Repartition<std::uint8_t, Words>{}, start_of), shuffles);
+        };
+        const auto in_block = hn::Iota(integers, 0) & hn::Set(integers, words_per_block - 1);
+        auto pairs = from(0);
+        for (int pixel = pixels_per_load; pixel < words_per_block; pixel += pixels_per_load)
+            pairs = hn::IfThenElse(hn::RebindMask(words, in_block < hn::Set(integers, pixel)), pairs, from(pixel));
+        return pairs;
+    }
+
+    template <int pixels_per_load, class Use>
+    HWY_INLINE void blend_columns(const Use& use) const {
+        const auto* const blended = reinterpret_cast<const std::uint8_t*>(blended_.data());
+        const std::int32_t* const starts = starts_.data();
+        const std::uint32_t* const shuffles = shuffles_.data();
         const std::uint32_t* const weights = weights_.data();
-        for (int x = 0, end = width_; x <= end; x += lanes) {
+        const auto pixels_at = [&](int x) HWY_ATTR {
+            const auto pairs = load_pairs<pixels_per_load>(blended, starts + x, hn::Load(words, shuffles + x));
             auto others = hn::Zero(integers);
-            const auto some = hn::ReorderWidenMulAccumulate(integers, hn::BitCast(blends, pairs_at(x)),
-                                                            hn::BitCast(blends, hn::LoadU(words, weights + x)),
+            const auto some = hn::ReorderWidenMulAccumulate(integers, hn::BitCast(blends, pairs),
+                                                            hn::BitCast(blends, hn::Load(words, weights + x)),
                                                             hn::Zero(integers), others);
             const auto sums =
                 hn::RearrangeToOddPlusEven(some, others) + hn::Set(integers, bias * Tap::full_weight + Tap::blend_half);
-            use(x, hn::BitCast(words, hn::ShiftRight<Tap::blend_bits>(sums)));
-        }
+            return hn::BitCast(words, hn::ShiftRight<Tap::blend_bits>(sums));
+        };
+        for (int x = 0, end = width_; x <= end; x += 2 * lanes) use(x, pixels_at(x), pixels_at(x + lanes));
     }
 
     const SearchJob& job_;
@@ -142,8 +168,8 @@ private:
     int width_ = 0;
     int first_column_ = 0;
     int last_column_ = 0;
-    /// Whether the pairs for each four pixels lie within one block, as they do up to a scale of 2.
-    bool can_shuffle_ = false;
+    /// The pairs of so many pixels lie within one block: 4 up to a scale of 2, and 2 up to one of 6.
+    int pixels_per_load_ = 0;
 
     // For each of its columns.
     /// The byte at which its pair starts in `blended_`.

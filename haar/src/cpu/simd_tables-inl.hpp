@@ -7,6 +7,8 @@
 #endif
 
 #include "cpu/simd_sampler-inl.hpp"
+#include "cpu/simd_summed_table-inl.hpp"
+#include "model/narrow_sums.hpp"
 #include "model/reference.hpp"
 #include "rounding.hpp"
 #include "search_job.hpp"
@@ -16,43 +18,39 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <utility>
+#include <optional>
+#include <vector>
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::haar::cpu::HWY_NAMESPACE {
 
 /// The summed-area tables and normalisers of one tile at a time. They are small enough to stay in cache.
-///
-/// Loops run in whole vectors, and so past the end of a row. What they write there is either never used, or is
-/// written again afterwards.
 class SimdTables {
 public:
     explicit SimdTables(const SearchJob& job)
         : job_(job),
-          row_length_(divide_up(pixels_covered(Tile::max_columns, 2, job.window.width) + spare, lanes) * lanes),
+          row_length_(divide_up(pixels_covered(Tile::max_columns, 2, job.window.width) + spare, 2 * lanes) * 2 * lanes),
           least_flat_factor_(least_flat_factor(job.window)),
+          interiors_{pieces_of_interior(job.layouts[0]), pieces_of_interior(job.layouts[1])},
           sampler_(job, row_length_),
-          row_sums_(row_length_),
-          upright_(row_length_),
-          rising_(row_length_ + max_height()),
-          falling_(row_length_ + max_height()),
-          arranged_(row_length_ + spare),
-          column_squares_(row_length_ * (max_height() + 1)),
-          table_(job.layouts[1].pitch * (max_height() + 1) + spare),
-          narrow_table_(table_.size()),
-          normalizers_(std::ranges::max(job.tile_rows) * Tile::max_columns, 1) {}
+          narrow_(row_length_, job.layouts[1].pitch, max_height()),
+          row_squares_(row_length_),
+          column_squares_(job.trees == Trees::lbp ? 0 : row_length_ * (max_height() + 1)),
+          normalizers_(std::ranges::max(job.tile_rows) * Tile::max_columns, 1) {
+        if (job.has_large_features) wide_.emplace(row_length_, job.layouts[1].pitch, max_height());
+    }
 
     void build(const Tile& tile) {
         layout_ = job_.layout(tile);
         entries_ = tile.width + 1;
         sampler_.start(tile);
-        for (auto* sums : {&row_sums_, &upright_, &rising_, &falling_}) std::ranges::fill(*sums, 0);
-        for (int y = 0; y <= tile.height; ++y) {
-            if (y > 0) job_.trees == Trees::lbp ? sample_row<false>(y - 1) : sample_row<true>(y - 1);
-            store_upright_row(y);
-            if (layout_.tilted != 0) store_tilted_row(y, tile.height);
+        narrow_.start(tile, layout_);
+        if (wide_) wide_->start(tile, layout_);
+        for (int y = 0; y < tile.height; ++y) {
+            job_.trees == Trees::lbp ? sample_row<false>(y) : sample_row<true>(y);
+            narrow_.store_row(y + 1);
+            if (wide_) wide_->store_row(y + 1);
         }
-        store_narrow_table(layout_.pitch * (tile.height + 1));
     }
 
     /// Computes the normalisers in one row of windows, and returns those that are not flat.
@@ -63,9 +61,11 @@ public:
 
         const Rectangle inner = interior(job_.window);
         sum_squares(row * layout_.step + inner.y, inner.height);
-        const Corners at = corners(inner, false, layout_);
-        const std::uint32_t* const squares_left = arranged_.data() + layout_.offset(inner.x, 0);
-        const std::uint32_t* const squares_right = arranged_.data() + layout_.offset(inner.x + inner.width, 0);
+        const std::uint32_t* const squares_left = squares_before(inner.x);
+        const std::uint32_t* const squares_right = squares_before(inner.x + inner.width);
+        HWY_ALIGN std::uint32_t pixel_sums[Tile::max_columns];
+        for (int column = 0; column < Tile::max_columns; column += lanes)
+            hn::Store(sum_interiors(column, row), words, pixel_sums + column);
 
         const hn::CappedTag<double, 8> doubles;
         const hn::Rebind<std::uint32_t, decltype(doubles)> sums;
@@ -74,9 +74,7 @@ public:
         const auto area = hn::Set(doubles, inner.width * inner.height);
         RowMask textured = 0;
         for (int column = 0; column < columns; column += hn::Lanes(doubles)) {
-            const std::uint32_t* const window = entries(column, row);
-            const auto pixels = hn::LoadU(sums, window + at.added[0]) + hn::LoadU(sums, window + at.added[1]) -
-                                hn::LoadU(sums, window + at.subtracted[0]) - hn::LoadU(sums, window + at.subtracted[1]);
+            const auto pixels = hn::LoadU(sums, pixel_sums + column);
             const auto squares = hn::LoadU(sums, squares_right + column) - hn::LoadU(sums, squares_left + column);
             const auto sum = hn::PromoteTo(doubles, hn::BitCast(signed_sums, pixels));
             const auto spread = area * hn::PromoteTo(doubles, hn::BitCast(signed_sums, squares)) - sum * sum;
@@ -88,35 +86,39 @@ public:
     }
 
     const TableLayout& layout() const { return layout_; }
-    const std::uint32_t* entries(int column, int row) const { return &table_[layout_.window_offset(column, row)]; }
-    /// The low halves of the same.
-    const std::uint16_t* narrow_entries(int column, int row) const {
-        return &narrow_table_[layout_.window_offset(column, row)];
+    const std::uint16_t* narrow_entries(int column, int row) const { return narrow_.entries(column, row); }
+    /// Null unless the model `has_large_features`.
+    const std::uint32_t* wide_entries(int column, int row) const {
+        return wide_ ? wide_->entries(column, row) : nullptr;
     }
     const float* normalizers(int column, int row) const { return &normalizers_[row * Tile::max_columns + column]; }
-    Window window(int column, int row) const { return {entries(column, row), *normalizers(column, row)}; }
+    NarrowWindow window(int column, int row) const { return {narrow_entries(column, row), *normalizers(column, row)}; }
 
     /// A bit for each lane, the first lowest.
     template <class Tag>
     static RowMask to_bits(Tag tag, hn::Mask<Tag> mask) {
         std::uint8_t bytes[8] = {};
         hn::StoreMaskBits(tag, mask, bytes);
-        return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | RowMask{bytes[3]} << 24;
+        return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | std::uint32_t{bytes[3]} << 24;
     }
 
 private:
     using Integers = hn::RebindToSigned<Words>;
     static constexpr Words words{};
     static constexpr Integers integers{};
+    static constexpr hn::Repartition<std::uint16_t, Words> halves{};
     static constexpr int lanes = hn::MaxLanes(words);
     static constexpr int spare = 64;
-    static constexpr int words_per_block = 4;
 
     static float least_flat_factor(Size window) {
         const double area = interior(window).width * interior(window).height;
         float factor = std::nextafter(static_cast<float>(flatness_limit / area), 0.0F);
         while (area * factor < flatness_limit) factor = std::nextafter(factor, 1.0F);
         return factor;
+    }
+
+    std::vector<Piece> pieces_of_interior(const TableLayout& layout) const {
+        return cut_into_pieces(FeatureType::haar, {{interior(job_.window)}}, layout);
     }
 
     int max_height() const {
@@ -164,105 +166,88 @@ private:
         return before;
     }
 
-    /// Samples row `y` of the tile. Leaves its running sums in `row_sums_`, and adds its squares to their columns.
+    /// Samples row `y` of the tile. Gives the tables its running sums, and adds its squares to their columns.
+    /// Summing pairs of pixels takes half the shuffles.
     template <bool needs_squares>
     void sample_row(int y) {
-        const std::uint32_t* const squares_above = &column_squares_[y * row_length_];
-        std::uint32_t* const squares = &column_squares_[(y + 1) * row_length_];
-        std::uint32_t* const row_sums = row_sums_.data();
+        std::uint32_t* const squares = needs_squares ? &column_squares_[(y + 1) * row_length_] : nullptr;
+        const int row_length = row_length_;
+        std::uint16_t* const narrow_sums = narrow_.row_sums();
+        std::uint32_t* const wide_sums = wide_ ? wide_->row_sums() : nullptr;
+        const auto add_squares = [&](hn::Vec<Words> pixels, int at) HWY_ATTR {
+            const auto low = hn::BitCast(halves, pixels);
+            hn::Store(hn::Load(words, squares + at - row_length) + hn::BitCast(words, low * low), words, squares + at);
+        };
         auto carry = hn::Zero(words);
-        sampler_.sample_row(y, [&](int x, hn::Vec<Words> pixels) HWY_ATTR {
-            if constexpr (needs_squares)
-                hn::StoreU(hn::LoadU(words, squares_above + x) + pixels * pixels, words, squares + x);
-            hn::StoreU(sums_before(pixels, carry), words, row_sums + x);
+        sampler_.sample_row(y, [&](int x, hn::Vec<Words> left, hn::Vec<Words> right) HWY_ATTR {
+            const auto even = hn::ConcatEven(words, right, left);
+            const auto odd = hn::ConcatOdd(words, right, left);
+            if constexpr (needs_squares) {
+                add_squares(even, x);
+                add_squares(odd, x + lanes);
+            }
+            const auto before = sums_before(even + odd, carry);
+            hn::Store(hn::OddEven(hn::BitCast(halves, hn::ShiftLeft<16>(before + even)), hn::BitCast(halves, before)),
+                      halves, narrow_sums + x);
+            if (wide_sums != nullptr) hn::StoreInterleaved2(before, before + even, words, wide_sums + x);
         });
     }
 
-    /// Adds `row_sums_` to a row of sums.
-    void accumulate(std::uint32_t* sums) const {
-        const std::uint32_t* const row_sums = row_sums_.data();
-        for (int x = 0, end = entries_; x < end; x += lanes) {
-            hn::StoreU(hn::LoadU(words, sums + x) + hn::LoadU(words, row_sums + x), words, sums + x);
-        }
+    /// The sums of a rectangle's pixels in a vector of windows, in as many bits as the entries have.
+    template <class Entry>
+    static HWY_INLINE auto sums_at(const Entry* first_window, const Corners& at) {
+        const auto entry = [&](int offset)
+                               HWY_ATTR { return hn::LoadU(hn::Rebind<Entry, Words>{}, first_window + offset); };
+        return entry(at.added[0]) + entry(at.added[1]) - entry(at.subtracted[0]) - entry(at.subtracted[1]);
     }
 
-    /// Copies a row of entries into the order of the table's layout.
-    void arrange(const std::uint32_t* from, std::uint32_t* to) const {
-        const int end = entries_;
-        if (layout_.step == 1) {
-            for (int x = 0; x < end; x += lanes) hn::StoreU(hn::LoadU(words, from + x), words, to + x);
-            return;
-        }
-        for (const int parity : {0, 1}) {
-            std::uint32_t* const plane = to + layout_.offset(parity, 0);
-            for (int x = 0; x < end; x += 2 * lanes) hn::StoreU(every_other(from + parity + x), words, plane + x / 2);
-        }
+    HWY_INLINE hn::Vec<Words> sum_interiors(int first_column, int row) const {
+        if (wide_) return sums_at(wide_entries(first_column, row), corners(interior(job_.window), false, layout_));
+        auto sums = hn::Zero(words);
+        for (const Piece& piece : interiors_[layout_.step - 1])
+            sums += hn::PromoteTo(words, sums_at(narrow_entries(first_column, row), piece.corners));
+        return sums;
     }
 
-    static hn::Vec<Words> every_other(const std::uint32_t* from) {
-        return hn::ConcatEven(words, hn::LoadU(words, from + lanes), hn::LoadU(words, from));
+    /// As in the table, a step of 2 keeps even and odd entries apart.
+    std::uint32_t* squares_before(int x) {
+        return &row_squares_[TableLayout{.step = layout_.step, .plane = row_length_ / 2}.offset(x, 0)];
     }
 
-    void store_upright_row(int y) {
-        accumulate(upright_.data());
-        arrange(upright_.data(), &table_[layout_.offset(0, y)]);
-    }
-
-    /// The sum over a cone is that of the row sums along its right edge, less those along its left edge. Each edge
-    /// keeps its place in `rising_` or `falling_` from row to row. Where an edge enters the tile does not matter: the
-    /// corners of a tilted rectangle lie on its edges in pairs of opposite sign.
-    void store_tilted_row(int y, int height) {
-        std::uint32_t* const right_edges = &rising_[y];
-        std::uint32_t* const left_edges = &falling_[height - y];
-        accumulate(right_edges);
-        accumulate(left_edges + 1);
-        std::uint32_t* const cones = arranged_.data();
-        for (int x = 0, end = entries_; x < end; x += lanes) {
-            hn::StoreU(hn::LoadU(words, right_edges + x) - hn::LoadU(words, left_edges + x), words, cones + x);
-        }
-        arrange(cones, &table_[layout_.offset(0, y) + layout_.tilted]);
-    }
-
-    void store_narrow_table(int entries) {
-        const hn::Repartition<std::uint16_t, Words> halves;
-        const std::uint32_t* const wide = table_.data();
-        std::uint16_t* const narrow = narrow_table_.data();
-        for (int at = 0; at < entries; at += 2 * lanes) {
-            hn::StoreU(hn::ConcatEven(halves, hn::BitCast(halves, hn::LoadU(words, wide + at + lanes)),
-                                      hn::BitCast(halves, hn::LoadU(words, wide + at))),
-                       halves, narrow + at);
-        }
-    }
-
-    /// Leaves the running sums of the squares in the pixel rows from `top` on in `arranged_`.
+    /// Leaves the running sums of the squares in the pixel rows from `top` on in `row_squares_`.
     void sum_squares(int top, int height) {
         const std::uint32_t* const above = &column_squares_[top * row_length_];
         const std::uint32_t* const below = above + height * row_length_;
-        std::uint32_t* const row_sums = row_sums_.data();
+        std::uint32_t* const sums = squares_before(0);
+        std::uint32_t* const odd_sums = squares_before(1);
         auto carry = hn::Zero(words);
-        for (int x = 0, end = entries_; x < end; x += lanes) {
-            const auto squares = hn::LoadU(words, below + x) - hn::LoadU(words, above + x);
-            hn::StoreU(sums_before(squares, carry), words, row_sums + x);
+        for (int x = 0, end = entries_, step = layout_.step; x < end; x += 2 * lanes) {
+            const auto even = hn::Load(words, below + x) - hn::Load(words, above + x);
+            const auto odd = hn::Load(words, below + x + lanes) - hn::Load(words, above + x + lanes);
+            const auto before = sums_before(even + odd, carry);
+            if (step == 1) {
+                hn::StoreInterleaved2(before, before + even, words, sums + x);
+            } else {
+                hn::Store(before, words, sums + x / 2);
+                hn::Store(before + even, words, odd_sums + x / 2);
+            }
         }
-        arrange(row_sums, arranged_.data());
     }
 
     const SearchJob& job_;
     int row_length_;
     float least_flat_factor_;
+    /// For a step of 1, then of 2.
+    std::vector<Piece> interiors_[2];
     TableLayout layout_;
     /// In a row of this tile's tables.
     int entries_ = 0;
     Sampler sampler_;
-    AlignedVector<std::uint32_t> row_sums_;
-    AlignedVector<std::uint32_t> upright_;
-    AlignedVector<std::uint32_t> rising_;
-    AlignedVector<std::uint32_t> falling_;
-    AlignedVector<std::uint32_t> arranged_;
-    /// For each pixel, the squares of those above it.
+    SummedTable<std::uint16_t> narrow_;
+    std::optional<SummedTable<std::uint32_t>> wide_;
+    AlignedVector<std::uint32_t> row_squares_;
+    /// For each pixel, the squares of those above it. A vector of even pixels is followed by one of their odd fellows.
     AlignedVector<std::uint32_t> column_squares_;
-    AlignedVector<std::uint32_t> table_;
-    AlignedVector<std::uint16_t> narrow_table_;
     AlignedVector<float> normalizers_;
 };
 

@@ -83,8 +83,11 @@ private:
     template <Shape shape, bool only_stumps>
     HWY_INLINE void add_trees(const QuickNode* root, const QuickNode* end, Votes& totals) const {
         if constexpr (only_stumps) {
-            for (; root != end && root->is_narrow(); ++root) add_stump<shape, true>(*root, totals);
-            for (; root != end; ++root) add_stump<shape, false>(*root, totals);
+            for (; root != end && root->is_narrow(); ++root) add_stump<shape, Sums::narrow>(*root, totals);
+            if constexpr (Windows::may_have_wide_entries) {
+                for (; root != end && job_.has_large_features; ++root) add_stump<shape, Sums::wide>(*root, totals);
+            }
+            for (; root != end; ++root) add_stump<shape, Sums::in_pieces>(*root, totals);
         } else {
             for (; root != end; ++root) {
                 const Votes votes = vote_of_node<shape>(*root);
@@ -96,11 +99,11 @@ private:
         }
     }
 
-    template <Shape shape, bool is_narrow>
+    template <Shape shape, Sums how>
     HWY_INLINE void add_stump(const QuickNode& stump, Votes& totals) const {
         const Vector vote = hn::Set(integers, stump.left);
         for (int i = 0; i < count; ++i) {
-            const auto left = features_[i].template goes_left<shape, is_narrow>(stump, job_);
+            const auto left = features_[i].template goes_left<shape, how>(stump, job_);
             totals.of_vector[i] = {add_where(left.even, totals.of_vector[i].even, vote),
                                    add_where(left.odd, totals.of_vector[i].odd, vote)};
         }
@@ -112,15 +115,18 @@ private:
         constexpr bool is_lbp = shape == Shape::pattern;
         const Votes left = vote_of_branch<is_lbp>(node.left, (node.packed & QuickNode::left_is_node) != 0);
         const Votes right = vote_of_branch<is_lbp>(node.right, (node.packed & QuickNode::right_is_node) != 0);
-        return HWY_LIKELY(node.is_narrow()) ? choose<shape, true>(node, left, right)
-                                            : choose<shape, false>(node, left, right);
+        if (HWY_LIKELY(node.is_narrow())) return choose<shape, Sums::narrow>(node, left, right);
+        if constexpr (Windows::may_have_wide_entries) {
+            if (job_.has_large_features) return choose<shape, Sums::wide>(node, left, right);
+        }
+        return choose<shape, Sums::in_pieces>(node, left, right);
     }
 
-    template <Shape shape, bool is_narrow>
+    template <Shape shape, Sums how>
     HWY_INLINE Votes choose(const QuickNode& node, const Votes& left, const Votes& right) const {
         Votes votes{};
         for (int i = 0; i < count; ++i) {
-            const auto is_left = features_[i].template goes_left<shape, is_narrow>(node, job_);
+            const auto is_left = features_[i].template goes_left<shape, how>(node, job_);
             votes.of_vector[i] = {hn::IfThenElse(is_left.even, left.of_vector[i].even, right.of_vector[i].even),
                                   hn::IfThenElse(is_left.odd, left.of_vector[i].odd, right.of_vector[i].odd)};
         }

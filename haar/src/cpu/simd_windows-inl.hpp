@@ -44,18 +44,18 @@ struct Place {
 template <int count>
 class Run : public Lanes<count> {
 public:
-    static constexpr bool has_wide_entries = true;
+    static constexpr bool may_have_wide_entries = true;
 
     Run() = default;
     Run(const SimdTables& tables, Place first)
         : narrow_(reinterpret_cast<const std::int16_t*>(tables.narrow_entries(first.column, first.row))),
-          wide_(reinterpret_cast<const std::int32_t*>(tables.entries(first.column, first.row))),
+          wide_(reinterpret_cast<const std::int32_t*>(tables.wide_entries(first.column, first.row))),
           normalizers_(tables.normalizers(first.column, first.row)) {}
 
     HWY_INLINE auto narrow(std::size_t offset, std::size_t more = 0) const {
         return hn::LoadU(this->shorts, narrow_ + offset + more);
     }
-    /// Of the left half of the windows, or of the right.
+    /// Of the left half of the windows, or of the right. Only for a model that `has_large_features`.
     HWY_INLINE auto wide(std::size_t offset, int half) const {
         return hn::LoadU(this->integers, wide_ + offset + half * count / 2);
     }
@@ -72,7 +72,7 @@ private:
 template <int count>
 class Pack : public Lanes<count> {
 public:
-    static constexpr bool has_wide_entries = false;
+    static constexpr bool may_have_wide_entries = false;
     /// Entries are copied in blocks of so many, as a vector's lanes are shuffled within 128 bits.
     static constexpr int block = 8;
 

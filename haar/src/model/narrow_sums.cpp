@@ -58,11 +58,11 @@ int pixels_of(const Rectangle& rectangle, bool is_tilted) {
     return rectangle.width * rectangle.height * (is_tilted ? 2 : 1);
 }
 
-void add_pieces(const Rectangle& whole, bool is_tilted, const TableLayout& layout, std::vector<Piece>& pieces) {
-    if (pixels_of(whole, is_tilted) * UINT8_MAX <= UINT16_MAX) {
-        pieces.push_back({corners(whole, is_tilted, layout), static_cast<int>(whole.weight)});
-        return;
-    }
+bool is_piece(const Rectangle& rectangle, bool is_tilted) {
+    return pixels_of(rectangle, is_tilted) * UINT8_MAX <= UINT16_MAX;
+}
+
+std::array<Rectangle, 2> halves_of(const Rectangle& whole, bool is_tilted) {
     Rectangle first = whole;
     Rectangle second = whole;
     if (whole.width > whole.height) {
@@ -76,8 +76,15 @@ void add_pieces(const Rectangle& whole, bool is_tilted, const TableLayout& layou
         second.y += first.height;
         if (is_tilted) second.x -= first.height;
     }
-    add_pieces(first, is_tilted, layout, pieces);
-    add_pieces(second, is_tilted, layout, pieces);
+    return {first, second};
+}
+
+void add_pieces(const Rectangle& whole, bool is_tilted, const TableLayout& layout, std::vector<Piece>& pieces) {
+    if (is_piece(whole, is_tilted)) {
+        pieces.push_back({corners(whole, is_tilted, layout), static_cast<int>(whole.weight)});
+        return;
+    }
+    for (const Rectangle& half : halves_of(whole, is_tilted)) add_pieces(half, is_tilted, layout, pieces);
 }
 
 }  // namespace
@@ -103,6 +110,20 @@ std::vector<Piece> cut_into_pieces(FeatureType type, const Feature& feature, con
         add_pieces(cell, false, layout, pieces);
     }
     return pieces;
+}
+
+std::int32_t NarrowWindow::sum_of(const Rectangle& rectangle, bool is_tilted, const TableLayout& layout) const {
+    if (is_piece(rectangle, is_tilted))
+        return static_cast<std::uint16_t>(pixel_sum(entries, corners(rectangle, is_tilted, layout)));
+    const auto [first, second] = halves_of(rectangle, is_tilted);
+    return sum_of(first, is_tilted, layout) + sum_of(second, is_tilted, layout);
+}
+
+std::uint32_t NarrowWindow::cell_corner(const Rectangle& cell, int x, int y, const TableLayout& layout) const {
+    Rectangle before = cell;
+    before.width *= x;
+    before.height *= y;
+    return sum_of(before, false, layout);
 }
 
 }  // namespace tandem::haar

@@ -233,6 +233,13 @@ int break_even(int tree_count, double cost_by_tree) {
     return static_cast<int>(lanes * std::pow(2.1 * busy_share / (1 - busy_share), 2));
 }
 
+bool has_large_features(const QuickModel& quick) {
+    double pieces = 0;
+    for (const std::vector<Piece>& of_node : quick.pieces) pieces += static_cast<double>(of_node.size());
+    const double cost_of_node = quick.trees == Trees::lbp ? tuning::cpu_cost_of_pattern : 1;
+    return pieces > static_cast<double>(quick.nodes.size()) * cost_of_node * tuning::cpu_most_pieces_per_node;
+}
+
 void prepare_for_warps(QuickModel& quick) {
     const double cost_by_tree =
         quick.trees == Trees::haar_stumps ? tuning::cost_of_stump_batch : tuning::cost_of_tree_batch;
@@ -256,6 +263,7 @@ QuickModel compile(const Model& model) {
     }
     if (!std::ranges::all_of(quick.stages, &QuickStage::only_stumps)) quick.trees = Trees::haar;
     if (model.feature_type == FeatureType::lbp) quick.trees = Trees::lbp;
+    quick.has_large_features = has_large_features(quick);
     prepare_for_warps(quick);
     return quick;
 }

@@ -119,6 +119,8 @@ struct QuickModel {
     std::vector<QuickNode> nodes;
     /// For each node that is not narrow.
     std::vector<std::vector<Piece>> pieces;
+    /// The pieces are so many that it pays the CPU to build a table of 32 bits too.
+    bool has_large_features = false;
 };
 
 QuickModel compile(const Model& model);

@@ -48,18 +48,10 @@ TANDEM_INLINE Corners corners(const Rectangle& rectangle, bool tilted, const Tab
             {table + layout.offset(x - height, y + height), table + layout.offset(x + width, y + width)}};
 }
 
-TANDEM_INLINE std::int32_t pixel_sum(const std::uint32_t* window, const Corners& at) {
+template <class Entry>
+TANDEM_INLINE std::int32_t pixel_sum(const Entry* window, const Corners& at) {
     return static_cast<std::int32_t>(window[at.added[0]] + window[at.added[1]] - window[at.subtracted[0]] -
                                      window[at.subtracted[1]]);
-}
-
-TANDEM_INLINE float feature_sum(const Feature& feature, const std::uint32_t* window, const TableLayout& layout) {
-    float sum = 0;
-    for (const Rectangle& rectangle : feature.rectangles) {
-        if (rectangle.weight == 0) continue;
-        sum += rectangle.weight * static_cast<float>(pixel_sum(window, corners(rectangle, feature.tilted, layout)));
-    }
-    return sum;
 }
 
 /// The LBP pattern of the cells whose corners have the table entries `entry(column, row)`, each from 0 to 3.
@@ -83,26 +75,42 @@ struct Window {
     const std::uint32_t* entries = nullptr;
     /// 1 for an LBP model.
     float normalizer = 0;
+
+    TANDEM_INLINE std::int32_t sum_of(const Rectangle& rectangle, bool tilted, const TableLayout& layout) const {
+        return pixel_sum(entries, corners(rectangle, tilted, layout));
+    }
+    /// An entry for `pattern_of`, of the LBP feature whose first cell this is.
+    TANDEM_INLINE std::uint32_t cell_corner(const Rectangle& cell, int x, int y, const TableLayout& layout) const {
+        return entries[layout.offset(cell.x + x * cell.width, cell.y + y * cell.height)];
+    }
 };
 
-/// A model's nodes, applied to the tables of one layout.
+/// A model's nodes, applied to the tables of one layout. It takes a `Window` or a `NarrowWindow`.
 struct Reference {
     FeatureType feature_type;
     const Node* nodes;
     TableLayout layout;
 
-    TANDEM_INLINE bool goes_left(const Node& node, const Window& window) const {
-        if (feature_type == FeatureType::haar) {
-            return feature_sum(node.feature, window.entries, layout) * window.normalizer < node.threshold;
+    template <class AnyWindow>
+    TANDEM_INLINE float feature_sum(const Feature& feature, const AnyWindow& window) const {
+        float sum = 0;
+        for (const Rectangle& rectangle : feature.rectangles) {
+            if (rectangle.weight == 0) continue;
+            sum += rectangle.weight * static_cast<float>(window.sum_of(rectangle, feature.tilted, layout));
         }
-        const Rectangle cell = node.feature.rectangles[0];
-        const auto entry = [&](int column, int row) {
-            return window.entries[layout.offset(cell.x + column * cell.width, cell.y + row * cell.height)];
-        };
-        return is_in_subset(pattern_of(entry), node);
+        return sum;
     }
 
-    TANDEM_INLINE float leaf(int root, const Window& window) const {
+    template <class AnyWindow>
+    TANDEM_INLINE bool goes_left(const Node& node, const AnyWindow& window) const {
+        if (feature_type == FeatureType::haar)
+            return feature_sum(node.feature, window) * window.normalizer < node.threshold;
+        const Rectangle cell = node.feature.rectangles[0];
+        return is_in_subset(pattern_of([&](int x, int y) { return window.cell_corner(cell, x, y, layout); }), node);
+    }
+
+    template <class AnyWindow>
+    TANDEM_INLINE float leaf(int root, const AnyWindow& window) const {
         Branch branch;
         do {
             const Node& node = nodes[root + branch.node];
@@ -111,7 +119,8 @@ struct Reference {
         return branch.leaf;
     }
 
-    TANDEM_INLINE double total(const Stage& stage, const Window& window) const {
+    template <class AnyWindow>
+    TANDEM_INLINE double total(const Stage& stage, const AnyWindow& window) const {
         double sum = 0;
         for (int root = stage.first_node; root < stage.end_node; root += nodes[root].tree_size)
             sum += leaf(root, window);
@@ -119,7 +128,8 @@ struct Reference {
     }
 
     /// A total that is not a number passes.
-    TANDEM_INLINE bool passes(const Stage& stage, const Window& window) const {
+    template <class AnyWindow>
+    TANDEM_INLINE bool passes(const Stage& stage, const AnyWindow& window) const {
         return !(total(stage, window) < stage.threshold);
     }
 };
