@@ -16,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -238,7 +239,7 @@ private:
     int row_length_;
     float least_flat_factor_;
     /// For a step of 1, then of 2.
-    std::vector<Piece> interiors_[2];
+    std::array<std::vector<Piece>, 2> interiors_;
     TableLayout layout_;
     /// In a row of this tile's tables.
     int entries_ = 0;
