@@ -1,10 +1,13 @@
 #include "video/conversion.hpp"
 
+#include "cpu/gray_rows.hpp"
 #include "images/pixels.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <random>
 #include <utility>
 
 namespace tandem::haar {
@@ -34,6 +37,30 @@ Bytes display_matrix_of(const AVStream& stream) {
 #endif
 }
 
+ImageView plane_of(const AVFrame& frame, int plane, Size size) {
+    return {frame.data[plane], size.width, size.height, frame.linesize[plane], PixelFormat::gray};
+}
+
+Image directly_to_gray(const AVFrame& frame) {
+    const Size size = visible_size(frame);
+    const Size halved{size.width / 2, (size.height + 1) / 2};
+    Image gray{size, PixelFormat::gray};
+    cpu::write_gray_rows({plane_of(frame, 0, size), plane_of(frame, 1, halved), plane_of(frame, 2, halved)},
+                         gray.row(0));
+    return gray;
+}
+
+Owned<AVFrame> make_noise(Size size) {
+    Owned<AVFrame> frame = make_frame(size, AV_PIX_FMT_YUV420P);
+    std::mt19937_64 random{static_cast<std::uint64_t>(size.width)};
+    const AVBufferRef& planes = *frame->buf[0];
+    for (std::size_t at = 0; at < planes.size; at += sizeof(std::uint64_t)) {
+        const std::uint64_t bits = random();
+        std::memcpy(planes.data + at, &bits, std::min(sizeof bits, planes.size - at));
+    }
+    return frame;
+}
+
 }  // namespace
 
 Size visible_size(const AVFrame& frame) {
@@ -51,6 +78,30 @@ std::optional<Orientation> orientation_of(const AVStream& stream) {
 }
 
 Image FrameConverter::convert(const AVFrame& frame, Wanted wanted) {
+    if (wanted == Wanted::gray && has_direct_way_to_gray(frame)) return directly_to_gray(frame);
+    return convert_through_bgr(frame, wanted);
+}
+
+// By way of BGR, a frame takes a third as long to convert as to decode. How FFmpeg rounds on that way depends on its
+// version, the processor and the frame's size, so the direct way must first give the same for a frame of noise.
+bool FrameConverter::has_direct_way_to_gray(const AVFrame& frame) {
+    constexpr int least_telling_side = 64;
+    const Size size{frame.width, frame.height};
+    if (frame.format != AV_PIX_FMT_YUV420P || std::min(size.width, size.height) < least_telling_side) return false;
+    if (frame.crop_left != 0 || frame.crop_top != 0 || visible_size(frame).width % 2 != 0) return false;
+
+    const std::lock_guard lock{comparison_mutex_};
+    if (size != compared_size_) {
+        const Owned<AVFrame> noise = make_noise(size);
+        const Image direct = directly_to_gray(*noise);
+        const Image expected = convert_through_bgr(*noise, Wanted::gray);
+        do_ways_agree_ = std::equal(direct.row(0), direct.row(size.height), expected.row(0));
+        compared_size_ = size;
+    }
+    return do_ways_agree_;
+}
+
+Image FrameConverter::convert_through_bgr(const AVFrame& frame, Wanted wanted) {
     const Size size = visible_size(frame);
     Workspace space = take_workspace(frame);
     const AVFrame& bgr = *space.bgr;

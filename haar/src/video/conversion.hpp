@@ -32,7 +32,14 @@ private:
         int source_format = AV_PIX_FMT_NONE;
     };
 
+    bool has_direct_way_to_gray(const AVFrame& frame);
+    Image convert_through_bgr(const AVFrame& frame, Wanted wanted);
     Workspace take_workspace(const AVFrame& frame);
+
+    std::mutex comparison_mutex_;
+    /// The size for which the two ways to gray were compared last.
+    Size compared_size_;
+    bool do_ways_agree_ = false;
 
     std::mutex mutex_;
     std::vector<Workspace> idle_;

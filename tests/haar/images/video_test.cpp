@@ -76,6 +76,21 @@ INSTANTIATE_TEST_SUITE_P(Ffmpeg, VideoFormat,
                                            "-pix_fmt gray a.y4m", "-pix_fmt yuv422p12le -strict -1 a.y4m", "a.gif",
                                            "a.apng"));
 
+// Weights change with any pixel of their window. The noise also has colours beyond the range of RGB.
+TEST_F(Video, HasOpenCvsGrayWhateverItsSizeAndColours) {
+    const DetectOptions options{.min_neighbors = 0, .with_weights = true};
+    Detector detector{runtime, cascade};
+    const std::pair<std::string, std::string> films[] = {{"64:64", "a.y4m"},   {"322:130", "a.y4m"},
+                                                         {"328:131", "a.y4m"}, {"95:72", "a.y4m"},
+                                                         {"62:200", "a.y4m"},  {"330:138", "a.mp4"}};
+    for (const auto& [size, name] : films) {
+        const fs::path file = film(name, "scale=" + size + ",format=yuv420p,noise=c0s=30:c1s=100:c2s=100", 1);
+        const DetectResult expected = detector.detect(captured_by_opencv(file).at(0).view(), options);
+        ASSERT_FALSE(expected.weights.empty());
+        EXPECT_EQ(results_of(file, {.detect = options}).at(0).found.weights, expected.weights) << size;
+    }
+}
+
 TEST_F(Video, GivesEachFrameItsOwnTime) {
     const std::string uneven = "crop=96:70,setpts=7+N*N";
     for (const char* name : {"a.mp4", "a.mkv", "a.gif"})
